@@ -1,0 +1,22 @@
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+# smemkit_check_program(TARGET SOURCE [NVCC_FLAG...]) builds a CUDA program for `smemkit check
+# PROGRAM`: line information and PTX, but no machine code, which would only slow the build. It lands
+# in the current binary folder, named after its source. Test programs are faulty on purpose, so
+# warnings are off.
+function(smemkit_check_program target source)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${target} ${source})
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME ${name}
+    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
+    CUDA_ARCHITECTURES 90-virtual
+    COMPILE_OPTIONS "")
+  target_compile_options(${target} PRIVATE -lineinfo -w -UNDEBUG ${ARGN})
+endfunction()
+
+foreach(folder unit isa cases report driver twins)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()

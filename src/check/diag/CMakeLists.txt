@@ -1,0 +1,8 @@
+add_library(smemkit_check_diag STATIC
+  architecture.cpp
+  finding.cpp
+  findings_reader.cpp
+  findings_writer.cpp
+  interruption.cpp
+  settings.cpp)
+target_include_directories(smemkit_check_diag PUBLIC ${PROJECT_SOURCE_DIR}/src)

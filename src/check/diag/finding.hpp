@@ -1,0 +1,114 @@
+// What the checker has to say about a program. Every report format renders the same Finding.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+namespace smemkit::diag {
+
+struct SourceLocation {
+  std::string file;     // as the compiler recorded it; empty when there is no line information
+  uint32_t line = 0;    // from 1; 0 when unknown
+  uint32_t column = 0;  // from 1; 0 when unknown
+
+  bool known() const { return !file.empty() && line != 0; }
+  auto operator<=>(const SourceLocation&) const = default;
+};
+
+struct LabelledLocation {
+  SourceLocation where;
+  std::string label;  // "written by thread (1,0,0), warp 0"
+};
+
+enum class Kind : uint8_t {
+  kRace,
+  kBarrierDivergence,
+  kOutOfBounds,
+  kUninitialized,
+  kMisaligned,
+  kInvalidLaunch,
+  kInvalidWarpMask,
+  kDeadlock,
+  kTrap,
+  kBankConflict,
+  kUncoalesced,
+};
+inline constexpr int kKindCount = static_cast<int>(Kind::kUncoalesced) + 1;
+
+enum class Severity : uint8_t { kWarning, kError };
+
+// The public spellings: "barrier-divergence", "error".
+std::string_view name(Kind kind);
+std::string_view name(Severity severity);
+
+struct Finding {
+  Kind kind = Kind::kRace;
+  Severity severity = Severity::kError;
+  std::string kernel;                       // demangled, without parameters: "matmul_tiled<16>"
+  std::string variable;                     // empty when none is involved
+  uint64_t count = 1;                       // how often it happened
+  std::string message;                      // stands alone, so it names the variable and the kernel
+  std::vector<LabelledLocation> locations;  // the first is the primary one
+  std::vector<std::string> notes;           // what was observed
+  std::vector<std::string> help;            // what to try
+
+  // Tells apart findings of one kind on the same lines and variable, such as "load" and "store".
+  std::string aspect;
+  // When findings merge, the one of highest severity, then weight, supplies the witness.
+  uint64_t weight = 0;
+
+  uint64_t launch = 0;        // index of the witness's launch; set by the findings file's reader
+  uint64_t launch_count = 1;  // how many launches showed it
+};
+
+// Findings in order of first appearance, one per kind, kernel, variable, aspect and set of lines.
+class Findings {
+ public:
+  void add(Finding finding);
+  const std::vector<Finding>& all() const { return findings_; }
+  bool empty() const { return findings_.empty(); }
+  size_t count(Severity severity) const;
+
+ private:
+  using Lines = std::vector<std::pair<std::string, uint32_t>>;
+  using Site = std::tuple<Kind, std::string, std::string, std::string, Lines>;
+  struct Entry {
+    size_t index;
+    uint64_t latest_launch;
+  };
+  static Site site_of(const Finding& finding);
+
+  std::vector<Finding> findings_;
+  std::map<Site, Entry> sites_;
+};
+
+// Why a run does not cover the whole program.
+enum class Cause : uint8_t {
+  kUnsupportedInstruction,
+  kUnsupportedApi,
+  kUnreadableModule,  // no embedded PTX, or PTX that cannot be parsed
+  kLimit,             // the instruction limit, the time limit, or one of the checker's own
+  kSkipped,           // work that the user chose to leave out
+  kHostCrash,
+  kNoLaunch,
+  kInterrupted,
+  kInternalError,
+};
+
+std::string_view name(Cause cause);
+
+struct Incomplete {
+  Cause cause = Cause::kInternalError;
+  std::string message;  // stands alone: "unsupported instruction `tex.2d` in kernel `blur`"
+  std::string kernel;   // empty outside a launch
+  std::vector<LabelledLocation> locations;
+  std::vector<std::string> notes;
+  std::vector<std::string> help;
+};
+
+}  // namespace smemkit::diag

@@ -1,0 +1,113 @@
+#include <array>
+#include <fstream>
+
+#include "check/diag/findings_file.hpp"
+#include "check/diag/record.hpp"
+
+namespace smemkit::diag {
+
+using record::get;
+using record::Type;
+
+void FindingsReader::poll() {
+  std::ifstream file(path_, std::ios::binary);
+  file.seekg(static_cast<std::streamoff>(offset_));
+  std::array<char, 1 << 16> chunk;
+  while (!damaged_ && file.read(chunk.data(), chunk.size()).gcount() > 0) {
+    offset_ += file.gcount();
+    unread_.append(chunk.data(), file.gcount());
+    std::string_view rest = unread_;
+    try {
+      while (rest.size() >= sizeof(record::Size)) {
+        std::string_view body = rest;
+        const auto size = get<record::Size>(body);
+        if (body.size() < size) break;
+        take(body.substr(0, size));
+        rest = body.substr(size);
+      }
+    } catch (const record::Damaged&) {
+      mark_damaged();
+    }
+    unread_.erase(0, unread_.size() - rest.size());
+  }
+  run_.running.reset();
+  if (!open_launches_.empty()) run_.running = open_launches_.begin()->second.progress;
+}
+
+Run FindingsReader::finish() && {
+  poll();
+  if (!unread_.empty() && !damaged_) mark_damaged();
+  for (auto& [process, launch] : open_launches_) close(launch);
+  return std::move(run_);
+}
+
+void FindingsReader::take(std::string_view record) {
+  const auto type = get<Type>(record);
+  const auto process = get<uint32_t>(record);
+  const auto found = open_launches_.find(process);
+  OpenLaunch* launch = found == open_launches_.end() ? nullptr : &found->second;
+  switch (type) {
+    case Type::kLoaded:
+      if (get<uint32_t>(record) != record::kVersion) throw record::Damaged();
+      run_.runtime_loaded = true;
+      return;
+    case Type::kBegin: {
+      if (launch != nullptr) close(*launch);
+      Progress progress{.kernel = get<std::string>(record), .blocks = get<uint64_t>(record)};
+      open_launches_[process] = {.progress = std::move(progress)};
+      return;
+    }
+    case Type::kProgress:
+      if (launch == nullptr) return;
+      launch->progress.blocks_done = get<uint64_t>(record);
+      launch->progress.instructions = get<uint64_t>(record);
+      return;
+    case Type::kEnd:
+      if (launch != nullptr) close(*launch);
+      open_launches_.erase(process);
+      run_.launches.push_back(get<Launch>(record));
+      return;
+    case Type::kFinding: {
+      auto finding = get<Finding>(record);
+      finding.launch = run_.launches.size();
+      if (launch != nullptr) {
+        launch->findings.push_back(std::move(finding));
+      } else {
+        run_.findings.add(std::move(finding));
+      }
+      return;
+    }
+    case Type::kIncomplete:
+      if (seen_incomplete_.emplace(record).second)
+        run_.incomplete.push_back(get<Incomplete>(record));
+      return;
+    case Type::kTrace:
+      if (launch == nullptr) throw record::Damaged();
+      launch->traces.push_back(get<Trace>(record));
+      return;
+  }
+  throw record::Damaged();
+}
+
+// A launch gets its index only when it ends, since other processes may end theirs first.
+void FindingsReader::close(OpenLaunch& launch) {
+  for (Finding& finding : launch.findings) {
+    finding.launch = run_.launches.size();
+    run_.findings.add(std::move(finding));
+  }
+  for (Trace& trace : launch.traces) {
+    trace.launch = run_.launches.size();
+    if (run_.traces.size() < kMaxTracedLaunches) run_.traces.push_back(std::move(trace));
+  }
+}
+
+void FindingsReader::mark_damaged() {
+  damaged_ = true;
+  run_.incomplete.push_back(
+      {.cause = Cause::kInternalError,
+       .message = "part of what the runtime reported could not be read",
+       .notes = {"the program was killed in mid-record, wrote over the checker's memory, or "
+                 "loaded the runtime of another version of smemkit"}});
+}
+
+}  // namespace smemkit::diag

@@ -1,0 +1,77 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+
+#include "check/diag/findings_file.hpp"
+#include "check/diag/record.hpp"
+
+namespace smemkit::diag {
+namespace {
+
+using record::Type;
+
+constexpr int64_t kProgressIntervalMs = 100;
+
+template <class... Fields>
+std::string encode(Type type, const Fields&... field) {
+  return record::encode(type, static_cast<uint32_t>(getpid()), field...);
+}
+
+[[noreturn]] void give_up() {
+  std::perror("smemkit: cannot write the findings file");
+  std::abort();
+}
+
+}  // namespace
+
+FindingsWriter::FindingsWriter(const std::string& path) {
+  if (path.empty()) return;
+  descriptor_ = open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
+  if (descriptor_ < 0) give_up();
+  append(encode(Type::kLoaded, record::kVersion));
+}
+
+FindingsWriter::~FindingsWriter() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+void FindingsWriter::append(std::string_view record) const {
+  if (descriptor_ < 0) return;
+  while (!record.empty()) {
+    const ssize_t written = ::write(descriptor_, record.data(), record.size());
+    if (written < 0 && errno != EINTR) give_up();
+    if (written > 0) record.remove_prefix(written);
+  }
+}
+
+void FindingsWriter::begin_launch(std::string_view kernel, uint64_t blocks) {
+  append(encode(Type::kBegin, std::string(kernel), blocks));
+}
+
+void FindingsWriter::progress(uint64_t blocks_done, uint64_t instructions) {
+  using namespace std::chrono;
+  const int64_t now = duration_cast<milliseconds>(steady_clock::now().time_since_epoch()).count();
+  int64_t due = next_progress_ms_.load(std::memory_order_relaxed);
+  if (now >= due && next_progress_ms_.compare_exchange_strong(due, now + kProgressIntervalMs))
+    append(encode(Type::kProgress, blocks_done, instructions));
+}
+
+void FindingsWriter::end_launch(const Launch& launch) { append(encode(Type::kEnd, launch)); }
+
+void FindingsWriter::write(const Finding& finding) { append(encode(Type::kFinding, finding)); }
+
+void FindingsWriter::write(const Findings& findings) {
+  for (const Finding& finding : findings.all()) write(finding);
+}
+
+void FindingsWriter::write(const Incomplete& incomplete) {
+  append(encode(Type::kIncomplete, incomplete));
+}
+
+void FindingsWriter::write(const Trace& trace) { append(encode(Type::kTrace, trace)); }
+
+}  // namespace smemkit::diag
