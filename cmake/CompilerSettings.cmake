@@ -4,6 +4,12 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
+# CMake learnt nvcc's flag for C++20 in 3.25.2, and Debian 12 has 3.25.1.
+if(NOT CMAKE_CUDA20_STANDARD_COMPILE_OPTION)
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+endif()
+
 foreach(language CXX CUDA)
   set(CMAKE_${language}_STANDARD 20)
   set(CMAKE_${language}_STANDARD_REQUIRED ON)

@@ -1,0 +1,13 @@
+add_library(smemkit_backend OBJECT
+  array.cpp
+  cuda_device.cpp
+  dtype.cpp
+  host_memory.cpp
+  kernel_image.cu
+  scratch.cpp
+  shape.cpp
+  version.cpp
+  view.cpp)
+target_include_directories(smemkit_backend PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(smemkit_backend PUBLIC CUDA::cudart fmt::fmt Threads::Threads)
+set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS SMEMKIT_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "smemkit/api.hpp"
+#include "smemkit/stream.hpp"
+#include "smemkit/view.hpp"
+
+namespace smemkit {
+
+enum class ScanOp { kSum, kProd, kMin, kMax };
+
+struct ScanOptions {
+  int64_t axis = -1;
+  ScanOp op = ScanOp::kSum;
+  /// Leaves each element out of its own result, so that a line starts with the op's identity
+  /// (for min and max, an infinity or the integer type's extreme).
+  bool exclusive = false;
+};
+
+/// As in NumPy, sums and products of bools and integers are int64, or uint64 if unsigned.
+SMEMKIT_API ArraySpec scan_result(const ArraySpec& in, const ScanOptions& options = {});
+
+/// `numpy.cumsum` and its kin along one axis. Min and max propagate NaN. `out` may be exactly `in`.
+SMEMKIT_API void scan(const View& in, const View& out, const ScanOptions& options = {},
+                      Stream stream = {});
+
+}  // namespace smemkit
