@@ -1,0 +1,18 @@
+find_package(CLI11 REQUIRED)
+
+add_executable(smemkit_tool failure.cpp main.cpp)
+set_target_properties(smemkit_tool PROPERTIES OUTPUT_NAME smemkit)
+target_include_directories(smemkit_tool PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(smemkit_tool PRIVATE CLI11::CLI11 fmt::fmt)
+target_compile_definitions(smemkit_tool PRIVATE
+  SMEMKIT_VERSION="${PROJECT_VERSION}"
+  SMEMKIT_BUILD_LIBRARY=$<BOOL:${SMEMKIT_BUILD_LIBRARY}>
+  SMEMKIT_BUILD_CHECKER=$<BOOL:${SMEMKIT_BUILD_CHECKER}>)
+
+# The parser is most of the tool's compile time, and none of its run time.
+set_source_files_properties(main.cpp check.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+if(SMEMKIT_BUILD_CHECKER AND TARGET smemkit_check_driver AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/check.cpp)
+  target_sources(smemkit_tool PRIVATE check.cpp)
+  target_link_libraries(smemkit_tool PRIVATE smemkit_check_driver)
+endif()
