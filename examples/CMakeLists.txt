@@ -1,0 +1,13 @@
+# Each example is one file, which `nvcc FILE` builds for any GPU. These builds are for the tests in
+# tests/check/docs, and hold what `smemkit check FILE` would compile.
+add_custom_target(smemkit_examples)
+foreach(name average divergent_barrier dynamic_shared left_neighbour matmul memory_latency
+             prefix_sum sum_of_eight tile_lifetime transpose_padded transpose_race two_blocks)
+  add_executable(smemkit_example_${name} ${name}.cu)
+  set_target_properties(smemkit_example_${name} PROPERTIES
+    OUTPUT_NAME ${name}
+    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
+    CUDA_ARCHITECTURES 90-virtual)
+  target_compile_options(smemkit_example_${name} PRIVATE -lineinfo)
+  add_dependencies(smemkit_examples smemkit_example_${name})
+endforeach()

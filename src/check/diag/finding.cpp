@@ -46,8 +46,10 @@ std::string_view name(Cause cause) {
       return "unreadable-module";
     case Cause::kLimit:
       return "limit";
-    case Cause::kSkipped:
-      return "skipped";
+    case Cause::kInstructionLimit:
+      return "instruction-limit";
+    case Cause::kTimeLimit:
+      return "time-limit";
     case Cause::kHostCrash:
       return "host-crash";
     case Cause::kNoLaunch:

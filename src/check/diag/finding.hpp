@@ -92,8 +92,9 @@ enum class Cause : uint8_t {
   kUnsupportedInstruction,
   kUnsupportedApi,
   kUnreadableModule,  // no embedded PTX, or PTX that cannot be parsed
-  kLimit,             // the instruction limit, the time limit, or one of the checker's own
-  kSkipped,           // work that the user chose to leave out
+  kLimit,             // one of the checker's own
+  kInstructionLimit,  // --max-instructions
+  kTimeLimit,         // --timeout
   kHostCrash,
   kNoLaunch,
   kInterrupted,

@@ -1,0 +1,141 @@
+#include "check/driver/driver.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <iostream>
+
+#include "check/driver/collect.hpp"
+#include "check/driver/drop_in_runtime.hpp"
+#include "check/driver/errors.hpp"
+#include "check/driver/output_file.hpp"
+#include "check/driver/progress_display.hpp"
+#include "check/driver/scratch_folder.hpp"
+#include "check/report/json.hpp"
+#include "check/report/text.hpp"
+
+namespace smemkit::driver {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kLoaderFailure = 127;  // the dynamic loader's exit code
+
+void require_file(const std::string& input) {
+  std::error_code error;
+  const fs::file_status status = fs::status(input, error);
+  if (error) throw CannotCheck(fmt::format("cannot open {}: {}", input, error.message()));
+  if (fs::is_directory(status))
+    throw CannotCheck(fmt::format("{} is a folder; expected .cu files or a built program", input));
+}
+
+// A file in the working folder wins over a program of the same name on PATH.
+fs::path find_program(const Options& options) {
+  const std::string& name = options.inputs[0];
+  if (options.inputs.size() > 1) {
+    throw CannotCheck(
+        fmt::format("{} is not a source file; expected .cu files, or one built program",
+                    *std::ranges::find_if_not(options.inputs, is_source_file)),
+        "the program's own arguments go after `--`, and headers are found with -I");
+  }
+  const bool has_folder = name.find('/') != std::string::npos;
+  if (std::error_code error; !has_folder && !fs::exists(name, error)) {
+    if (const auto found = find_on_path(name)) return *found;
+  }
+  require_file(name);
+  if (!is_executable_file(name)) {
+    throw CannotCheck(
+        fmt::format("{} is neither a source file nor an executable program", name),
+        "CUDA sources end in .cu; to check a header, include it in a .cu file with a `main`");
+  }
+  return has_folder ? name : "./" + name;
+}
+
+fs::path prepare_program(const Options& options, const fs::path& scratch, Staging& staging) {
+  if (options.inputs.empty())
+    throw CannotCheck("nothing to check; expected .cu files or a built program");
+  if (std::ranges::all_of(options.inputs, is_source_file)) {
+    std::ranges::for_each(options.inputs, require_file);
+    return compile(options.inputs, options.compile, *options.settings.architecture, scratch,
+                   staging);
+  }
+  fs::path program = find_program(options);
+  if (!options.compile.empty()) {
+    throw CannotCheck(
+        fmt::format("-I, -D and --nvcc-flag apply to source files, but {} is already built",
+                    options.inputs[0]));
+  }
+  return program;
+}
+
+Outcome run_checked(const fs::path& program, const Options& options, const DropInRuntime& runtime,
+                    const diag::Settings& settings, diag::FindingsReader& reader) {
+  ProgressDisplay progress;
+  Command command{.program = program,
+                  .arguments = options.program_arguments,
+                  .environment = runtime.environment(),
+                  .timeout = options.timeout,
+                  .while_running = [&](Seconds elapsed) {
+                    reader.poll();
+                    progress.update(reader.run(), elapsed);
+                  }};
+  std::ranges::move(settings.to_environment(), std::back_inserter(command.environment));
+  return run(command);
+}
+
+report::Report make_report(const Options& options) {
+  const ScratchFolder scratch;
+  const DropInRuntime runtime(scratch.path());
+  Staging staging(scratch.path());
+  const fs::path program = prepare_program(options, scratch.path(), staging);
+  const std::optional<ElfFile> elf = read_elf_file(program);
+  if (elf) require_replaceable_runtime(*elf, options.inputs[0]);
+
+  diag::Settings settings = options.settings;
+  settings.findings_path = scratch.path() / "findings";
+  diag::FindingsReader reader(settings.findings_path);
+  const Outcome outcome = run_checked(program, options, runtime, settings, reader);
+
+  Ending ending{.program = outcome.end, .interrupted_by = SignalTrap::caught()};
+  if (outcome.timed_out) ending.timed_out_after = options.timeout;
+  if (elf) ending.known_gaps = unchecked_libraries(*elf);
+  if (elf && !elf->needed_libraries.empty() && outcome.end.exit_code == kLoaderFailure)
+    std::ranges::move(runtime.loading_failures(program), std::back_inserter(ending.known_gaps));
+
+  report::Report report = collect(std::move(reader).finish(), std::move(ending));
+  show_user_paths(report, staging);
+  report.architecture = *settings.architecture;
+  report.policy = options.policy;
+  if (settings.trace) report.traced_block = settings.trace_block;
+  return report;
+}
+
+report::Palette stderr_palette() {
+  const char* no_colour = std::getenv("NO_COLOR");
+  return {.colour = stderr_is_terminal() && (no_colour == nullptr || *no_colour == '\0')};
+}
+
+}  // namespace
+
+int check(const Options& options) {
+  const report::Palette palette = stderr_palette();
+  try {
+    std::optional<OutputFile> json;
+    if (options.json_path) json.emplace(*options.json_path, options.inputs);
+    const SignalTrap trap;
+    const report::Report report = make_report(options);
+    std::cerr << report::to_text(report, palette);
+    if (json) json->write([&](std::ostream& out) { report::write_json(report, out); });
+    return report::exit_code(report);
+  } catch (const Interrupted& interrupted) {
+    std::cerr << "smemkit: interrupted while compiling; nothing was checked\n";
+    return report::kExitSignalBase + interrupted.signal;
+  } catch (const std::runtime_error& error) {  // CannotCheck, or the file system's refusal
+    std::cerr << fmt::format("smemkit: {}: {}\n", palette.paint(report::Tone::kError, "error"),
+                             error.what());
+    return report::kExitWrongCall;
+  }
+}
+
+}  // namespace smemkit::driver

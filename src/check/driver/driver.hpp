@@ -1,0 +1,29 @@
+// `smemkit check` from end to end: compile, run, collect, report.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "check/diag/settings.hpp"
+#include "check/driver/compiler.hpp"
+#include "check/driver/process.hpp"
+#include "check/report/report.hpp"
+
+namespace smemkit::driver {
+
+struct Options {
+  std::vector<std::string> inputs;  // source files, or one built program
+  std::vector<std::string> program_arguments;
+  CompileOptions compile;
+  diag::Settings settings;  // but for findings_path, which the driver chooses
+  std::optional<Seconds> timeout;
+  report::Policy policy;
+  std::optional<std::string> json_path;
+};
+
+// Writes the report, or the reason why there is none, to stderr. Returns the tool's exit code.
+// For the length of the call it handles this process's termination signals and adopts its orphans.
+int check(const Options& options);
+
+}  // namespace smemkit::driver

@@ -1,0 +1,116 @@
+#include "check/driver/drop_in_runtime.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+#include <set>
+
+#include "check/driver/errors.hpp"
+#include "check/driver/process.hpp"
+
+namespace smemkit::driver {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kLibraryName = "libcudart.so.13";
+
+constexpr std::string_view kGpuLibraries[] = {
+    "libcuda.so",  "libcublas",   "libcudnn",    "libcufft", "libcurand",
+    "libcusolver", "libcusparse", "libcutensor", "libnccl",  "libnpp"};
+
+// "NAME=value", followed by what the variable holds already.
+std::string prepended(const char* name, const std::string& value) {
+  const char* existing = std::getenv(name);
+  if (existing == nullptr || *existing == '\0') return fmt::format("{}={}", name, value);
+  return fmt::format("{}={}:{}", name, value, existing);
+}
+
+}  // namespace
+
+DropInRuntime::DropInRuntime(const fs::path& scratch)
+    : scratch_(scratch), library_(scratch / kLibraryName) {
+  const fs::path installed = fs::read_symlink("/proc/self/exe").parent_path().parent_path() /
+                             SMEMKIT_CHECK_RUNTIME_SUBDIR / kLibraryName;
+  if (!fs::exists(installed)) {
+    throw CannotCheck(
+        fmt::format("the checker's CUDA runtime is missing: {}", installed.string()),
+        "build or install smemkit again; its bin and lib folders must stay side by side");
+  }
+  // LD_PRELOAD splits at spaces and colons, which the scratch folder's path never has.
+  fs::create_symlink(installed, library_);
+}
+
+std::vector<std::string> DropInRuntime::environment() const {
+  // Preloading wins even over a program's RPATH. AddressSanitizer must be told to put up with it.
+  return {prepended("LD_PRELOAD", library_), prepended("ASAN_OPTIONS", "verify_asan_link_order=0")};
+}
+
+std::vector<diag::Incomplete> DropInRuntime::loading_failures(const fs::path& program) const {
+  const fs::path log = scratch_ / "loader.log";
+  Command list_imports{.program = program, .environment = environment(), .log = log};
+  for (const char* variable :
+       {"LD_TRACE_LOADED_OBJECTS=1", "LD_WARN=1", "LD_BIND_NOW=1", "LC_ALL=C"})
+    list_imports.environment.emplace_back(variable);
+  run(list_imports);
+
+  std::vector<diag::Incomplete> failures;
+  std::set<std::string> functions;
+  std::ifstream lines(log);
+  for (std::string line; std::getline(lines, line);) {
+    constexpr std::string_view kUndefined = "undefined symbol: ";
+    if (const size_t arrow = line.find(" => not found"); arrow != std::string::npos) {
+      const size_t start = line.find_first_not_of('\t');
+      failures.push_back({.cause = diag::Cause::kHostCrash,
+                          .message = fmt::format("the program needs {}, which was not found",
+                                                 line.substr(start, arrow - start)),
+                          .help = {"add its folder to LD_LIBRARY_PATH"}});
+    } else if (line.starts_with(kUndefined) && line.find(kLibraryName) != std::string::npos) {
+      functions.insert(line.substr(kUndefined.size(), line.find(',') - kUndefined.size()));
+    }
+  }
+  for (const std::string& function : functions) {
+    failures.push_back(
+        {.cause = diag::Cause::kUnsupportedApi,
+         .message =
+             fmt::format("the program uses `{}`, which the checker does not support", function)});
+  }
+  return failures;
+}
+
+void require_replaceable_runtime(const ElfFile& program, const std::string& name) {
+  if (program.has_device_code && !program.imports_cuda_runtime) {
+    throw CannotCheck(
+        fmt::format("{} has the CUDA runtime linked statically, so the checker cannot replace it",
+                    name),
+        "rebuild with `nvcc -cudart shared -lineinfo` (in CMake, set CUDA_RUNTIME_LIBRARY to "
+        "Shared), or give smemkit the source files");
+  }
+  for (const std::string& library : program.needed_libraries) {
+    if (library.starts_with("libcudart.so") && library != kLibraryName) {
+      throw CannotCheck(
+          fmt::format("{} uses {}, but the checker stands in for {}", name, library, kLibraryName),
+          "build it with the CUDA 13 toolkit; CUDACXX chooses the nvcc that smemkit runs");
+    }
+  }
+}
+
+std::vector<diag::Incomplete> unchecked_libraries(const ElfFile& program) {
+  std::vector<diag::Incomplete> reasons;
+  for (const std::string& library : program.needed_libraries) {
+    if (std::ranges::none_of(kGpuLibraries,
+                             [&](auto prefix) { return library.starts_with(prefix); }))
+      continue;
+    reasons.push_back(
+        {.cause = diag::Cause::kUnsupportedApi,
+         .message =
+             fmt::format("the program links {}, whose GPU work the checker cannot run", library),
+         .help = {
+             "for the check, build without that library and compute its results on the host"}});
+  }
+  return reasons;
+}
+
+}  // namespace smemkit::driver

@@ -1,0 +1,35 @@
+// Shows on stderr that a long run is alive.
+#pragma once
+
+#include <string>
+
+#include "check/diag/findings_file.hpp"
+#include "check/driver/process.hpp"
+
+namespace smemkit::driver {
+
+bool stderr_is_terminal();
+
+// "12 s, launch 3, kernel `blur`: 40 of 256 blocks, 1.2 billion instructions"
+std::string describe_progress(const diag::Run& run, Seconds elapsed);
+
+// After two seconds, takes the terminal's bottom row for a status line and lets the program's own
+// output scroll above it. A log gets one line a minute instead.
+class ProgressDisplay {
+ public:
+  ProgressDisplay() = default;
+  ~ProgressDisplay();
+  ProgressDisplay(const ProgressDisplay&) = delete;
+  ProgressDisplay& operator=(const ProgressDisplay&) = delete;
+
+  void update(const diag::Run& run, Seconds elapsed);
+
+ private:
+  void draw(const std::string& status);
+
+  bool on_terminal_ = stderr_is_terminal();
+  unsigned status_row_ = 0;  // 0 until the row is taken
+  int lines_logged_ = 0;
+};
+
+}  // namespace smemkit::driver

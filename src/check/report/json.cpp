@@ -1,0 +1,109 @@
+#include "check/report/json.hpp"
+
+#include <nlohmann/json.hpp>
+#include <ostream>
+
+namespace smemkit::report {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kFormat = 1;
+
+Json or_null(const std::optional<int>& value) { return value ? Json(*value) : Json(); }
+
+Json to_json(const std::vector<diag::LabelledLocation>& locations) {
+  Json list = Json::array();
+  for (const auto& [where, label] : locations)
+    list.push_back(
+        {{"file", where.file}, {"line", where.line}, {"column", where.column}, {"label", label}});
+  return list;
+}
+
+Json to_json(const diag::Finding& finding) {
+  return {{"kind", name(finding.kind)},
+          {"severity", name(finding.severity)},
+          {"kernel", finding.kernel},
+          {"variable", finding.variable},
+          {"count", finding.count},
+          {"message", finding.message},
+          {"locations", to_json(finding.locations)},
+          {"notes", finding.notes},
+          {"help", finding.help},
+          {"launch", finding.launch},
+          {"launch_count", finding.launch_count}};
+}
+
+Json to_json(const diag::Incomplete& reason) {
+  return {{"cause", name(reason.cause)}, {"kernel", reason.kernel},
+          {"message", reason.message},   {"locations", to_json(reason.locations)},
+          {"notes", reason.notes},       {"help", reason.help}};
+}
+
+Json to_json(const diag::GlobalCounters& counters) {
+  return {{"requests", counters.requests},
+          {"elements", counters.elements},
+          {"sectors", counters.sectors}};
+}
+
+Json to_json(const diag::SharedCounters& counters) {
+  return {{"requests", counters.requests},
+          {"elements", counters.elements},
+          {"wavefronts", counters.wavefronts},
+          {"conflicts", counters.conflicts}};
+}
+
+Json with_counters(Json object, const diag::Counters& counters) {
+  object["global_load"] = to_json(counters.global_load);
+  object["global_store"] = to_json(counters.global_store);
+  object["shared_load"] = to_json(counters.shared_load);
+  object["shared_store"] = to_json(counters.shared_store);
+  return object;
+}
+
+Json to_json(const diag::Launch& launch, const diag::Architecture& architecture) {
+  const diag::Occupancy occupancy =
+      diag::occupancy(architecture, diag::volume(launch.block), launch.shared_bytes());
+  Json object = with_counters({{"kernel", launch.kernel},
+                               {"grid", launch.grid},
+                               {"block", launch.block},
+                               {"shared_bytes", launch.shared_bytes()},
+                               {"dynamic_shared_bytes", launch.dynamic_shared_bytes},
+                               {"blocks_per_sm", occupancy.blocks_per_sm},
+                               {"instructions", launch.instructions}},
+                              launch.counters);
+  Json& lines = object["lines"] = Json::array();
+  for (const diag::LineCounters& line : launch.lines)
+    lines.push_back(with_counters({{"file", line.file}, {"line", line.line}}, line.counters));
+  return object;
+}
+
+// Paths and assertion texts need not be UTF-8.
+std::string dump(const Json& value) {
+  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+// One item to a line, so that memory does not grow with the length of the run.
+template <class Item, class... Context>
+void write_list(std::ostream& out, std::string_view key, const std::vector<Item>& items,
+                const Context&... context) {
+  out << ",\n \"" << key << "\": [";
+  for (const Item& item : items)
+    out << (&item == items.data() ? "\n  " : ",\n  ") << dump(to_json(item, context...));
+  out << "]";
+}
+
+}  // namespace
+
+void write_json(const Report& report, std::ostream& out) {
+  const Json program = {{"exit_code", or_null(report.program.exit_code)},
+                        {"signal", or_null(report.program.signal)}};
+  out << "{\"format\": " << kFormat << ", \"verdict\": " << dump(name(verdict(report)))
+      << ", \"arch\": " << dump(report.architecture.name) << ", \"program\": " << dump(program);
+  write_list(out, "findings", report.findings);
+  write_list(out, "incomplete", report.incomplete);
+  write_list(out, "launches", report.launches, report.architecture);
+  out << "}\n";
+}
+
+}  // namespace smemkit::report

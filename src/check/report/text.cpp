@@ -1,0 +1,70 @@
+#include "check/report/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+
+#include "check/report/diagnostic.hpp"
+#include "check/report/kernel_summary.hpp"
+#include "check/report/trace_story.hpp"
+
+namespace smemkit::report {
+namespace {
+
+std::string traces(const Report& report, SourceFiles& sources, Palette palette) {
+  if (!report.traced_block || report.launches.empty()) return "";
+  std::string text;
+  for (const diag::Trace& trace : report.traces) text += render(trace, sources, palette) + "\n";
+  const std::string title = palette.paint(Tone::kGood, "trace");
+  if (report.traces.empty()) {
+    text += fmt::format("{}: no launch ran block {}; choose another with --trace-block\n\n", title,
+                        coordinates(*report.traced_block));
+  } else if (report.traces.size() == diag::kMaxTracedLaunches &&
+             report.traces.back().launch + 1 < report.launches.size()) {
+    text += fmt::format("{}: only {} launches are traced\n\n", title, diag::kMaxTracedLaunches);
+  }
+  return text;
+}
+
+std::string conclusion(const Report& report, Palette palette) {
+  const size_t errors = report.count(diag::Severity::kError);
+  const size_t warnings = report.count(diag::Severity::kWarning);
+  const Verdict result = verdict(report);
+
+  std::string text = errors > 0 ? counted(errors, "error") : "no errors";
+  if (warnings > 0) text += " and " + counted(warnings, "warning");
+  text += " in " + counted(report.launches.size(), "launch", "launches");
+  if (errors == 0 && result == Verdict::kErrors) text += "; --strict fails on warnings";
+  if (!report.incomplete.empty()) text += ", but the check is incomplete";
+  if (report.program.exit_code.value_or(0) != 0)
+    text += fmt::format("; the program returned {}", report.program.exit_code.value_or(0));
+
+  const bool all_well = result == Verdict::kClean && report.program.exit_code == 0;
+  const Tone tone = result == Verdict::kErrors ? Tone::kError
+                    : all_well                 ? Tone::kGood
+                                               : Tone::kWarning;
+  return palette.paint(tone, "smemkit: " + text) + "\n";
+}
+
+}  // namespace
+
+std::string to_text(const Report& report, Palette palette) {
+  SourceFiles sources;
+  std::string text = traces(report, sources, palette);
+
+  const size_t shown = std::min(report.findings.size(), kMaxShownFindings);
+  for (const diag::Finding& finding : std::span(report.findings).first(shown))
+    text += render(finding, sources, palette) + "\n";
+  if (shown < report.findings.size())
+    text += fmt::format("... and {}; --json lists them all\n\n",
+                        counted(report.findings.size() - shown, "more finding"));
+
+  for (const diag::Incomplete& reason : report.incomplete)
+    text += render(reason, sources, palette) + "\n";
+  for (const KernelSummary& summary : summarize(report.launches))
+    text += render(summary, report.architecture, palette) + "\n";
+  return text + conclusion(report, palette);
+}
+
+}  // namespace smemkit::report
