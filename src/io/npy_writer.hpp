@@ -1,0 +1,16 @@
+#pragma once
+
+#include "io/file.hpp"
+#include "smemkit/view.hpp"
+
+namespace smemkit::io {
+
+/// The type that an array is written as: its own, except that .npy has no bfloat16.
+constexpr DType stored_dtype(DType dtype) {
+  return dtype == DType::kBFloat16 ? DType::kFloat32 : dtype;
+}
+
+/// Writes a contiguous array in host memory as .npy.
+void write_npy(File& file, const View& array);
+
+}  // namespace smemkit::io
