@@ -9,10 +9,29 @@ target_compile_definitions(smemkit_tool PRIVATE
   SMEMKIT_BUILD_LIBRARY=$<BOOL:${SMEMKIT_BUILD_LIBRARY}>
   SMEMKIT_BUILD_CHECKER=$<BOOL:${SMEMKIT_BUILD_CHECKER}>)
 
-# The parser is most of the tool's compile time, and none of its run time.
-set_source_files_properties(main.cpp check.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# Nothing here handles an array's elements in bulk, so optimising it would only slow the build.
+target_compile_options(smemkit_tool PRIVATE -O0)
 
+if(SMEMKIT_BUILD_LIBRARY)
+  target_sources(smemkit_tool PRIVATE
+    add.cpp
+    array_text.cpp
+    float_text.cpp
+    info.cpp
+    job.cpp
+    matmul.cpp
+    moving_average.cpp
+    reduce.cpp
+    scan.cpp
+    stencil.cpp
+    transpose.cpp
+    values.cpp)
+  target_link_libraries(smemkit_tool PRIVATE smemkit_io)
+endif()
 if(SMEMKIT_BUILD_CHECKER AND TARGET smemkit_check_driver AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/check.cpp)
   target_sources(smemkit_tool PRIVATE check.cpp)
   target_link_libraries(smemkit_tool PRIVATE smemkit_check_driver)
+endif()
+if(TARGET smemkit_check_cudart)
+  add_dependencies(smemkit_tool smemkit_check_cudart)
 endif()

@@ -46,12 +46,12 @@ void add_parameter(CLI::App& app, const Parameter& parameter) {
       ->required(positional || parameter.required);
 }
 
-[[maybe_unused]] void add_command(CLI::App& tool, const Command& command) {
+[[maybe_unused]] void add_subcommand(CLI::App& tool, const Command& command) {
   CLI::App* app = tool.add_subcommand(command.name, command.summary);
   for (const Parameter& parameter : command.parameters) add_parameter(*app, parameter);
-  std::string footer = command.examples.empty() ? "" : "Examples:";
+  std::string footer = "Examples:";
   for (const std::string& example : command.examples) {
-    footer += fmt::format("\n  smemkit {} {}", command.name, example);
+    footer += fmt::format("\n  smemkit {}{}{}", command.name, example.empty() ? "" : " ", example);
   }
   app->footer(footer);
   app->callback([app, command] {
@@ -81,10 +81,10 @@ int run(int argc, char** argv) {
   tool.require_subcommand(0, 1);
   int exit_code = 0;
 #if SMEMKIT_BUILD_LIBRARY
-  for (const Command& command : library_commands()) add_command(tool, command);
+  for (const Command& command : library_commands()) add_subcommand(tool, command);
 #endif
 #if SMEMKIT_BUILD_CHECKER
-  add_check_command(tool, exit_code);
+  add_check_command(tool, exit_code, take_program_arguments(argc, argv));
 #endif
   tool.footer(kFooter);  // Last, or the subcommands would inherit it.
 

@@ -1,0 +1,31 @@
+#include "smemkit/add.hpp"
+
+#include "cli/commands.hpp"
+#include "cli/job.hpp"
+
+namespace smemkit::cli {
+namespace {
+
+void run(const Arguments& arguments) {
+  run_job(arguments,
+          {
+              .inputs = {{"A"}, {"B"}},
+              .result = [](const Views& in) { return add_result(in[0].spec(), in[1].spec()); },
+              .compute = [](const Views& in, const View& out) { add(in[0], in[1], out); },
+              .ignores_layout = true,
+          });
+}
+
+}  // namespace
+
+Command add_command() {
+  return {
+      .name = "add",
+      .summary = "Add two arrays with broadcasting, as numpy.add",
+      .parameters = with_job_parameters({{"A", "A .npy file"}, {"B", "A .npy file of A's type"}}),
+      .examples = {"a.npy b.npy -o sum.npy", "counts.npy bias.npy --dtype float32"},
+      .run = run,
+  };
+}
+
+}  // namespace smemkit::cli

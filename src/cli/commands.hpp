@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "cli/command.hpp"
+
+namespace smemkit::cli {
+
+Command add_command();
+Command info_command();
+Command matmul_command();
+Command moving_average_command();
+Command reduce_command();
+Command scan_command();
+Command stencil_command();
+Command transpose_command();
+
+/// The kernel library's subcommands, in the help's order.
+inline std::vector<Command> library_commands() {
+  return {matmul_command(),  transpose_command(), moving_average_command(),
+          stencil_command(), scan_command(),      reduce_command(),
+          add_command(),     info_command()};
+}
+
+}  // namespace smemkit::cli

@@ -1,0 +1,165 @@
+#include "cli/job.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <optional>
+#include <stdexcept>
+#include <string_view>
+
+#include "cli/array_text.hpp"
+#include "cli/failure.hpp"
+#include "cli/values.hpp"
+#include "io/npy_reader.hpp"
+#include "io/npy_writer.hpp"
+#include "io/output_file.hpp"
+#include "smemkit/array.hpp"
+#include "smemkit/transpose.hpp"
+
+namespace smemkit::cli {
+namespace {
+
+enum class DeviceChoice { kAuto, kCpu, kCuda };
+
+Choice device_choice() { return {"--device", {"auto", "cpu", "cuda"}}; }
+
+Device choose_device(DeviceChoice choice) {
+  if (choice == DeviceChoice::kCpu) return Device::cpu();
+  const Device device = default_device();
+  if (choice == DeviceChoice::kCuda && !device.is_cuda()) {
+    throw std::invalid_argument("--device is 'cuda', but no GPU is usable: " + why_gpu_unusable());
+  }
+  return device;
+}
+
+std::optional<DType> dtype_in(const Arguments& arguments) {
+  const auto given = arguments.find("--dtype");
+  if (given == arguments.end()) return {};
+  if (const std::optional<DType> dtype = dtype_from_name(given->second)) return dtype;
+  throw_bad_value("--dtype", given->second,
+                  "float16, bfloat16, float32, float64, int8 to int64, uint8 to uint64, bool, "
+                  "complex64 or complex128");
+}
+
+void exit_on_lost_input(int /*signal*/) {
+  constexpr std::string_view kMessage =
+      "smemkit: error: an input file shrank or became unreadable while in use\n";
+  io::remove_temporary_file();
+  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, kMessage.data(), kMessage.size());
+  _exit(kExitFailure);
+}
+
+/// The same error, about the files where the library's message names its own function.
+Error about_files(const Error& error, const std::vector<std::string>& paths) {
+  std::string names;
+  for (const std::string& path : paths)
+    names += (names.empty() ? "" : " and ") + io::input_name(path);
+  std::string_view cause = error.what();
+  const std::size_t word_end = cause.find(' ');
+  if (word_end == cause.find(": ") + 1) cause.remove_prefix(word_end + 1);
+  return {error.kind(), fmt::format("{}: {}", names, cause)};
+}
+
+Array copy_to(Device device, const View& contiguous) {
+  Array copied(contiguous.spec(), device);
+  copy(contiguous, copied);
+  return copied;
+}
+
+/// An input as the op takes it, and the copy that this needed, if any.
+class Operand {
+ public:
+  Operand(const View& loaded, Device device, bool needs_row_major) : view_(loaded) {
+    const bool is_column_major = !loaded.is_contiguous();
+    if (device.is_cuda()) {
+      const View moved =
+          copy_.emplace(copy_to(device, is_column_major ? loaded.transposed() : loaded));
+      view_ = is_column_major ? moved.transposed() : moved;
+    }
+    if (is_column_major && needs_row_major) {
+      Array reordered(loaded.spec(), device);
+      transpose(view_.transposed(), reordered);
+      synchronize(device);
+      view_ = copy_.emplace(std::move(reordered));
+    }
+  }
+
+  [[nodiscard]] const View& view() const { return view_; }
+
+ private:
+  std::optional<Array> copy_;
+  View view_;
+};
+
+/// The op's result, in host memory.
+Array compute(const Job& job, Views inputs, const ArraySpec& result, Device device) {
+  std::vector<Operand> operands;
+  for (std::size_t index = 0; index < inputs.size(); ++index) {
+    const Device place = job.inputs[index].is_weights ? Device::cpu() : device;
+    inputs[index] = operands.emplace_back(inputs[index], place, !job.ignores_layout).view();
+  }
+  Array out(result, device);
+  job.compute(inputs, out);
+  if (!device.is_cuda()) return out;
+  Array on_host = copy_to(Device::cpu(), out);
+  synchronize(device);
+  return on_host;
+}
+
+void print(const View& result) {
+  const std::string text = to_text(result) + '\n';
+  io::OutputFile("-").file().write(text.data(), text.size());
+}
+
+void save(const View& result, io::OutputFile& output, const std::vector<std::string>& input_paths) {
+  io::write_npy(output.file(), result);
+  for (const std::string& path : input_paths) {
+    if (output.replaces(path)) output.flush_to_disk();
+  }
+  output.commit();
+}
+
+}  // namespace
+
+std::vector<Parameter> with_job_parameters(std::vector<Parameter> parameters) {
+  parameters.insert(
+      parameters.end(),
+      {{"--output", "Write the result as .npy (- is standard output) instead of printing it",
+        "OUT.npy", "-o"},
+       device_choice().parameter("Where to compute; auto takes a GPU if there is one"),
+       {"--dtype", "Convert the input on reading, as in float32 or bfloat16", "TYPE"}});
+  return parameters;
+}
+
+void run_job(const Arguments& arguments, const Job& job) {
+  const auto wanted_device = device_choice().value_in<DeviceChoice>(arguments);
+  const std::optional<DType> dtype = dtype_in(arguments);
+  std::signal(SIGBUS, exit_on_lost_input);
+  std::signal(SIGXFSZ, SIG_IGN);  // Past `ulimit -f`, a write fails as on a full disk.
+
+  std::vector<std::string> paths;
+  std::vector<io::LoadedArray> loaded;
+  Views inputs;
+  for (const Job::Input& input : job.inputs) {
+    paths.push_back(arguments.at(input.parameter));
+    loaded.push_back(io::read_npy(paths.back(), input.is_weights ? std::nullopt : dtype));
+    inputs.push_back(loaded.back().view);
+  }
+  // After the inputs, whose writer may open the pipe that we write to only once it has finished.
+  std::optional<io::OutputFile> output;
+  if (const auto path = arguments.find("--output"); path != arguments.end()) {
+    const io::File& file = output.emplace(path->second).file();
+    if (file.is_terminal()) file.refuse("is a terminal; leave out -o to print the result");
+  }
+  try {
+    const ArraySpec spec = job.result(inputs);  // Refuses a wrong call before a GPU is started.
+    const Array result = compute(job, inputs, spec, choose_device(wanted_device));
+    output ? save(result, *output, paths) : print(result);
+  } catch (const Error& error) {
+    throw about_files(error, paths);
+  }
+}
+
+}  // namespace smemkit::cli

@@ -1,0 +1,42 @@
+#include "smemkit/moving_average.hpp"
+
+#include "cli/commands.hpp"
+#include "cli/job.hpp"
+#include "cli/window_options.hpp"
+
+namespace smemkit::cli {
+namespace {
+
+void run(const Arguments& arguments) {
+  const auto options = with_window_options(
+      MovingAverageOptions{.window = integers_of(arguments, "--window")}, arguments);
+  run_job(
+      arguments,
+      {
+          .inputs = {{"IN"}},
+          .result = [&](const Views& in) { return moving_average_result(in[0].spec(), options); },
+          .compute = [&](const Views& in, const View& out) { moving_average(in[0], out, options); },
+      });
+}
+
+}  // namespace
+
+Command moving_average_command() {
+  return {
+      .name = "moving-average",
+      .summary = "Average a sliding window, as scipy.ndimage.uniform_filter",
+      .parameters = with_job_parameters(with_window_parameters({
+          {"IN", "A .npy file"},
+          {.name = "--window",
+           .help = "The window's length: one per axis, or one for them all",
+           .value_name = "N[,M]",
+           .required = true},
+      })),
+      .examples = {"signal.npy --window 31 -o smooth.npy",
+                   "image.npy --window 5 --axis 0,1 --mode nearest -o blurred.npy",
+                   "prices.npy --window 7 --origin 3 --mode constant --cval nan"},
+      .run = run,
+  };
+}
+
+}  // namespace smemkit::cli

@@ -1,0 +1,41 @@
+#include "smemkit/scan.hpp"
+
+#include "cli/commands.hpp"
+#include "cli/job.hpp"
+#include "cli/values.hpp"
+
+namespace smemkit::cli {
+namespace {
+
+Choice op_choice() { return {"--op", {"sum", "prod", "min", "max"}}; }
+
+void run(const Arguments& arguments) {
+  const ScanOptions options{.axis = integer_of(arguments, "--axis", -1),
+                            .op = op_choice().value_in<ScanOp>(arguments),
+                            .exclusive = arguments.contains("--exclusive")};
+  run_job(arguments,
+          {
+              .inputs = {{"IN"}},
+              .result = [&](const Views& in) { return scan_result(in[0].spec(), options); },
+              .compute = [&](const Views& in, const View& out) { scan(in[0], out, options); },
+          });
+}
+
+}  // namespace
+
+Command scan_command() {
+  return {
+      .name = "scan",
+      .summary = "Accumulate along an axis, as numpy.cumsum and its kin",
+      .parameters = with_job_parameters({
+          {"IN", "A .npy file"},
+          {"--axis", "The axis to accumulate along (default: -1, the last)", "A"},
+          op_choice().parameter("What to accumulate"),
+          {"--exclusive", "Leave each element out of its own result"},
+      }),
+      .examples = {"counts.npy --exclusive -o offsets.npy", "prices.npy --op max --axis 0"},
+      .run = run,
+  };
+}
+
+}  // namespace smemkit::cli

@@ -1,0 +1,40 @@
+#include "smemkit/stencil.hpp"
+
+#include "cli/commands.hpp"
+#include "cli/job.hpp"
+#include "cli/window_options.hpp"
+
+namespace smemkit::cli {
+namespace {
+
+void run(const Arguments& arguments) {
+  const auto options =
+      with_window_options(StencilOptions{.steps = integer_of(arguments, "--steps", 1)}, arguments);
+  run_job(
+      arguments,
+      {
+          .inputs = {{"IN"}, {.parameter = "WEIGHTS", .is_weights = true}},
+          .result =
+              [&](const Views& in) { return stencil_result(in[0].spec(), in[1].spec(), options); },
+          .compute = [&](const Views& in, const View& out) { stencil(in[0], in[1], out, options); },
+      });
+}
+
+}  // namespace
+
+Command stencil_command() {
+  return {
+      .name = "stencil",
+      .summary = "Sum each element's weighted neighbours, as scipy.ndimage.correlate",
+      .parameters = with_job_parameters(with_window_parameters({
+          {"IN", "A .npy file"},
+          {"WEIGHTS", "A .npy file with 1 to 3 axes; --dtype leaves it as it is"},
+          {"--steps", "How many times to apply the weights (default: 1)", "N"},
+      })),
+      .examples = {"plate.npy heat.npy --steps 100 --mode constant -o later.npy",
+                   "image.npy sobel.npy --axis 0,1 --origin=-1,0 -o edges.npy"},
+      .run = run,
+  };
+}
+
+}  // namespace smemkit::cli
