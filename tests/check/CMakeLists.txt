@@ -15,7 +15,17 @@ function(smemkit_check_program target source)
   target_compile_options(${target} PRIVATE -lineinfo -w -UNDEBUG ${ARGN})
 endfunction()
 
-foreach(folder unit isa cases report driver twins)
+# smemkit_check_pytest(NAME FILE) registers a pytest file, which may import checker.py, as check.NAME.
+set(SMEMKIT_CHECK_TESTS_DIR ${CMAKE_CURRENT_SOURCE_DIR})
+function(smemkit_check_pytest name file)
+  add_test(NAME check.${name}
+           COMMAND ${Python3_EXECUTABLE} -B -m pytest -q -p no:cacheprovider
+                   ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+  set_tests_properties(check.${name} PROPERTIES ENVIRONMENT
+    "SMEMKIT_BUILD_DIR=${PROJECT_BINARY_DIR};PYTHONPATH=${SMEMKIT_CHECK_TESTS_DIR}")
+endfunction()
+
+foreach(folder unit isa cases report driver twins docs)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

@@ -17,7 +17,7 @@ using record::Type;
 constexpr int64_t kProgressIntervalMs = 100;
 
 template <class... Fields>
-std::string encode(Type type, const Fields&... field) {
+std::string own_record(Type type, const Fields&... field) {
   return record::encode(type, static_cast<uint32_t>(getpid()), field...);
 }
 
@@ -32,7 +32,7 @@ FindingsWriter::FindingsWriter(const std::string& path) {
   if (path.empty()) return;
   descriptor_ = open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
   if (descriptor_ < 0) give_up();
-  append(encode(Type::kLoaded, record::kVersion));
+  append(own_record(Type::kLoaded, record::kVersion));
 }
 
 FindingsWriter::~FindingsWriter() {
@@ -49,7 +49,7 @@ void FindingsWriter::append(std::string_view record) const {
 }
 
 void FindingsWriter::begin_launch(std::string_view kernel, uint64_t blocks) {
-  append(encode(Type::kBegin, std::string(kernel), blocks));
+  append(own_record(Type::kBegin, std::string(kernel), blocks));
 }
 
 void FindingsWriter::progress(uint64_t blocks_done, uint64_t instructions) {
@@ -57,21 +57,21 @@ void FindingsWriter::progress(uint64_t blocks_done, uint64_t instructions) {
   const int64_t now = duration_cast<milliseconds>(steady_clock::now().time_since_epoch()).count();
   int64_t due = next_progress_ms_.load(std::memory_order_relaxed);
   if (now >= due && next_progress_ms_.compare_exchange_strong(due, now + kProgressIntervalMs))
-    append(encode(Type::kProgress, blocks_done, instructions));
+    append(own_record(Type::kProgress, blocks_done, instructions));
 }
 
-void FindingsWriter::end_launch(const Launch& launch) { append(encode(Type::kEnd, launch)); }
+void FindingsWriter::end_launch(const Launch& launch) { append(own_record(Type::kEnd, launch)); }
 
-void FindingsWriter::write(const Finding& finding) { append(encode(Type::kFinding, finding)); }
+void FindingsWriter::write(const Finding& finding) { append(own_record(Type::kFinding, finding)); }
 
 void FindingsWriter::write(const Findings& findings) {
   for (const Finding& finding : findings.all()) write(finding);
 }
 
 void FindingsWriter::write(const Incomplete& incomplete) {
-  append(encode(Type::kIncomplete, incomplete));
+  append(own_record(Type::kIncomplete, incomplete));
 }
 
-void FindingsWriter::write(const Trace& trace) { append(encode(Type::kTrace, trace)); }
+void FindingsWriter::write(const Trace& trace) { append(own_record(Type::kTrace, trace)); }
 
 }  // namespace smemkit::diag
