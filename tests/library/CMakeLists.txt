@@ -13,9 +13,25 @@ add_library(smemkit_test_support STATIC
 target_include_directories(smemkit_test_support PUBLIC . PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(smemkit_test_support PUBLIC smemkit::smemkit GTest::gtest fmt::fmt)
 
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(rapidcheck REQUIRED)
+
 add_executable(smemkit_library_tests
-  random_test.cpp)
-target_link_libraries(smemkit_library_tests PRIVATE smemkit_test_support GTest::gtest_main)
+  cpu_backend_test.cpp
+  edge_case_test.cpp
+  error_test.cpp
+  half_test.cpp
+  huge_test.cpp
+  overlap_test.cpp
+  random_test.cpp
+  repeatability_test.cpp
+  scratch_test.cpp
+  stencil_test.cpp
+  stream_test.cpp)
+# Their time is spent in the library and in the support code, so optimising would only slow the build.
+target_compile_options(smemkit_library_tests PRIVATE -O0)
+target_link_libraries(smemkit_library_tests PRIVATE
+  smemkit_test_support CUDA::cudart GTest::gtest_main OpenMP::OpenMP_CXX rapidcheck Threads::Threads)
 gtest_discover_tests(smemkit_library_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/device/CMakeLists.txt)

@@ -21,7 +21,7 @@ GuardedArray::Placement GuardedArray::place(const ArraySpec& spec, const Layout&
 
 GuardedArray::GuardedArray(const ArraySpec& spec, Device device, const Layout& layout)
     : placement_(place(spec, layout)),
-      stored_(placement_.bytes, std::byte{0xff}),
+      stored_(placement_.bytes, 0xff),
       memory_({DType::kUInt8, {placement_.bytes}}, device),
       view_(static_cast<std::byte*>(memory_.view().mutable_data()) + placement_.first_byte,
             spec.dtype, spec.shape, device, layout.strides) {

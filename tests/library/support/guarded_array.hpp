@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstddef>
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -19,7 +19,7 @@ struct Layout {
   int64_t guard_bytes = 256;
 };
 
-using Bytes = std::vector<std::byte>;
+using Bytes = std::vector<uint8_t>;
 
 /// An array on any device. Its gaps, its guard zones and, until `store`, its elements are poison:
 /// every bit is set, which is a NaN in each float type.
