@@ -6,8 +6,8 @@
 
 namespace smemkit {
 
-/// How float32 operands are multiplied. Other types ignore it, and a device that lacks the choice
-/// uses `kFull`.
+/// How float32 operands may be multiplied. Other types ignore it. `kFull` is used instead on the
+/// CPU, on GPUs before sm_80, and for shapes on which it is the faster.
 enum class Precision {
   kFull,   ///< float32 fused multiply-adds only.
   kSplit,  ///< float32 accuracy on tensor cores, from narrow parts of each value.
@@ -16,6 +16,8 @@ enum class Precision {
 
 struct MatmulOptions {
   Precision precision = Precision::kFull;
+  /// Uses only the kernels that other GPUs get, also on one that has faster kernels of its own.
+  bool portable = false;
 };
 
 SMEMKIT_API ArraySpec matmul_result(const ArraySpec& a, const ArraySpec& b,

@@ -1,0 +1,25 @@
+# Choosing a kernel needs no GPU, so the tests link this part too.
+add_library(smemkit_matmul_plan OBJECT matmul/plan.cpp matmul/product.cpp)
+target_link_libraries(smemkit_matmul_plan PUBLIC smemkit_backend)
+
+add_library(smemkit_matmul OBJECT
+  matmul/cuda.cpp
+  matmul/dot.cu
+  matmul/fma.cu
+  matmul/mma.cu
+  matmul/split.cu)
+target_link_libraries(smemkit_matmul PUBLIC smemkit_backend)
+
+# wgmma exists only in sm_90a, which takes the place of sm_90's machine code here. For every other
+# architecture, and in PTX, these kernels are empty and the planner does not choose them.
+set(smemkit_architectures ${CMAKE_CUDA_ARCHITECTURES})
+if(smemkit_architectures STREQUAL "native")
+  set(smemkit_architectures ${CMAKE_CUDA_ARCHITECTURES_NATIVE})
+endif()
+add_library(smemkit_matmul_hopper OBJECT matmul/hopper.cu)
+target_link_libraries(smemkit_matmul_hopper PUBLIC smemkit_backend)
+if(smemkit_architectures MATCHES "(^|;)(90a?|90a?-real|all|all-major)(;|$)")
+  set_target_properties(smemkit_matmul_hopper PROPERTIES CUDA_ARCHITECTURES "90a-real;75-virtual")
+endif()
+
+target_link_libraries(smemkit PRIVATE smemkit_matmul smemkit_matmul_hopper smemkit_matmul_plan)
