@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "ops/common/indexer.hpp"
+#include "smemkit/device/async_copy.cuh"
+
+namespace smemkit {
+
+template <int kBytes>
+using Bytes = std::integral_constant<int, kBytes>;
+
+/// A contiguous run of global memory, and where it lies in shared memory.
+struct alignas(16) RowPlace {
+  char* global;
+  int shared;  ///< In bytes.
+  int bytes;   ///< 0 for a row past the array's edge.
+};
+
+/// Shares rows of any alignment among a block's threads: as whole aligned chunks, and as single
+/// elements before the first chunk and after the last. No byte outside a row is touched.
+///
+/// `place_of(row)` gives a RowPlace of at most `chunks_per_row` whole chunks, and
+/// `move(place, offset, Bytes<n>{})` moves the n bytes at `offset`. `ragged` may be false if every
+/// row starts and ends on a chunk.
+template <int kThreads, int kElementBytes, int kChunkBytes, class PlaceOf, class Move>
+__device__ __forceinline__ void for_each_piece(int rows, SmallDivisor chunks_per_row, bool ragged,
+                                               PlaceOf place_of, Move move) {
+  const auto head_bytes = [](const RowPlace& place) {
+    return static_cast<int>(-reinterpret_cast<uintptr_t>(place.global) % kChunkBytes);
+  };
+  const int chunks = rows * chunks_per_row.value();
+#pragma unroll 2
+  for (int index = threadIdx.x; index < chunks; index += kThreads) {
+    int row = index;
+    const int chunk = chunks_per_row.split(row);
+    const RowPlace place = place_of(row);
+    const int offset = (kChunkBytes > kElementBytes ? head_bytes(place) : 0) + chunk * kChunkBytes;
+    if (offset + kChunkBytes <= place.bytes) move(place, offset, Bytes<kChunkBytes>{});
+  }
+  if constexpr (kChunkBytes > kElementBytes) {
+    if (!ragged) return;
+    constexpr int kSlots = kChunkBytes / kElementBytes;
+#pragma unroll 1
+    for (unsigned index = threadIdx.x; index < rows * 2U * kSlots; index += kThreads) {
+      const RowPlace place = place_of(index / (2 * kSlots));
+      const int head = min(head_bytes(place), place.bytes);
+      const int tail = head + ((place.bytes - head) & -kChunkBytes);
+      const bool in_head = index % (2 * kSlots) < kSlots;
+      const int offset = (in_head ? 0 : tail) + index % kSlots * kElementBytes;
+      if (offset < (in_head ? head : place.bytes)) move(place, offset, Bytes<kElementBytes>{});
+    }
+  }
+}
+
+/// Copies aligned bytes to shared memory; complete after `wait_copies()`.
+template <int kBytes>
+__device__ __forceinline__ void fetch(char* shared, const char* global, Bytes<kBytes>) {
+  if constexpr (kBytes >= 4) {
+    device::copy_async<kBytes>(shared, global);
+  } else {
+    using Word = device::Word<kBytes>;
+    *reinterpret_cast<Word*>(shared) = *reinterpret_cast<const Word*>(global);
+  }
+}
+
+/// Tells the compiler that a pointer read from memory is a global one.
+template <class T>
+__device__ __forceinline__ T* as_global(T* pointer) {
+  __builtin_assume(__isGlobal(pointer));
+  return pointer;
+}
+
+}  // namespace smemkit

@@ -1,0 +1,175 @@
+#pragma once
+
+#include <algorithm>
+
+#include "ops/common/arithmetic.hpp"
+#include "ops/common/axes.hpp"
+#include "ops/filter/layout.hpp"
+#include "ops/filter/values.cuh"
+#include "smemkit/device/thread.cuh"
+
+// What the marching kernels share. A thread holds four neighbouring columns.
+namespace smemkit {
+
+inline constexpr int kLaneCols = 4;
+
+template <class T>
+using Quad = Pack<T, kLaneCols>;
+
+/// What one tile covers along an axis: it holds cells from `first` on, and its results are good
+/// from `begin` to `end`.
+struct TileSpan {
+  int first;
+  int begin;
+  int end;
+};
+
+/// Cuts an axis into tiles of `width` that overlap, as each step spoils one more cell at each end.
+/// The array's own ends spoil nothing, unless they wrap round.
+class OverlappingTiles {
+ public:
+  OverlappingTiles(int64_t extent, int width, int halo, Mode mode)
+      : extent_(static_cast<int>(extent)), step_(width - 2 * halo), halo_(halo), lead_(mode == Mode::kWrap ? halo : 0),
+        count_(std::max(ceil_div(extent_ - 2 * (halo - lead_), step_), 1)) {}
+
+  [[nodiscard]] __host__ __device__ int extent() const { return extent_; }
+  [[nodiscard]] __host__ __device__ int count() const { return count_; }
+
+  /// Returns the span of tile `rest % count()`, and leaves the quotient in `rest`.
+  __device__ TileSpan split(unsigned& rest) const {
+    const int tile = static_cast<int>(rest % count_);
+    rest /= count_;
+    const int first = tile * step_ - lead_;
+    return {first, tile == 0 ? 0 : first + halo_, tile == count_ - 1 ? extent_ : first + halo_ + step_};
+  }
+
+ private:
+  int extent_;
+  int step_;
+  int halo_;
+  int lead_;
+  int count_;
+};
+
+/// The cell just outside the array. Wrapping needs no such rule: the tiles load round the ends.
+template <class T>
+struct Boundary {
+  Mode mode;
+  T cval;
+
+  [[nodiscard]] __device__ bool wraps() const { return mode == Mode::kWrap; }
+
+  /// From the cell on the edge and the one inside it.
+  [[nodiscard]] __device__ T ghost(T edge, T inner) const {
+    return mode == Mode::kConstant ? cval : mode == Mode::kMirror ? inner : edge;
+  }
+
+  /// Where to load position `index` from, which is less than `extent` outside. Cells past an end
+  /// that does not wrap only have to be readable.
+  [[nodiscard]] __device__ int source(int index, int extent) const {
+    if (wraps()) return index < 0 ? index + extent : index >= extent ? min(index - extent, extent - 1) : index;
+    return min(max(index, 0), extent - 1);
+  }
+};
+
+/// A thread's four columns of the array.
+template <class T>
+class LaneColumns {
+ public:
+  __device__ LaneColumns(TileSpan span, int lane, int extent, bool aligned, Boundary<T> boundary)
+      : col_(span.first + lane * kLaneCols), extent_(extent),
+        wide_(aligned && col_ >= 0 && col_ + kLaneCols <= extent),
+        stored_(col_ >= span.begin ? min(span.end - col_, kLaneCols) : 0), boundary_(boundary) {}
+
+  __device__ __forceinline__ Quad<T> load(const T* row) const {
+    if (wide_) return load_pack<kLaneCols>(row + col_);
+    Quad<T> quad;
+#pragma unroll
+    for (int k = 0; k < kLaneCols; ++k) quad.at[k] = row[boundary_.source(col_ + k, extent_)];
+    return quad;
+  }
+
+  __device__ __forceinline__ void store(T* row, const Quad<T>& quad) const {
+    if (wide_ && stored_ == kLaneCols) return store_pack(row + col_, quad);
+#pragma unroll
+    for (int k = 0; k < kLaneCols; ++k) {
+      if (k < stored_) row[col_ + k] = quad.at[k];
+    }
+  }
+
+  /// The four values between their left and right neighbours. The whole warp calls.
+  template <bool kEdge>
+  __device__ __forceinline__ void widen(T (&wide)[kLaneCols + 2], const Quad<T>& quad) const {
+    wide[0] = __shfl_up_sync(device::kAllLanes, quad.at[kLaneCols - 1], 1);
+    wide[kLaneCols + 1] = __shfl_down_sync(device::kAllLanes, quad.at[0], 1);
+#pragma unroll
+    for (int k = 0; k < kLaneCols; ++k) wide[k + 1] = quad.at[k];
+    if constexpr (kEdge) {
+      if (col_ == 0) wide[0] = boundary_.ghost(wide[1], wide[2]);
+      if (static_cast<unsigned>(extent_ - 1 - col_) >= kLaneCols) return;
+#pragma unroll
+      for (int k = 2; k < kLaneCols + 2; ++k) {
+        if (col_ + k - 1 == extent_) wide[k] = boundary_.ghost(wide[k - 1], wide[k - 2]);
+      }
+    }
+  }
+
+ private:
+  int col_;
+  int extent_;
+  bool wide_;
+  int stored_;
+  Boundary<T> boundary_;
+};
+
+/// Replaces the row or plane before the first, or after the last, with what the mode puts there.
+template <class T>
+__device__ __forceinline__ void apply_boundary(Quad<T>& before, const Quad<T>& middle, Quad<T>& after,
+                                               int index, int extent, Boundary<T> boundary) {
+  if (index != 0 && index != extent - 1) return;
+#pragma unroll
+  for (int k = 0; k < kLaneCols; ++k) {
+    const T ghost = boundary.ghost(middle.at[k], index == 0 ? after.at[k] : before.at[k]);
+    if (index == 0) {
+      before.at[k] = ghost;
+    } else {
+      after.at[k] = ghost;
+    }
+  }
+}
+
+/// Adds `weight` x four values, unless it is zero.
+template <class T>
+__device__ __forceinline__ void add_weighted(Quad<T>& sums, T weight, const T* values) {
+  if (weight == 0) return;
+#pragma unroll
+  for (int k = 0; k < kLaneCols; ++k) sums.at[k] = fma(weight, values[k], sums.at[k]);
+}
+
+/// The axes past the first `rank`, with the strides of the output and the input.
+inline Axes batch_axes(const Filter& filter, int rank) {
+  Axes axes;
+  for (int axis = filter.out.rank() - 1; axis >= rank; --axis) {
+    axes.push_back({filter.out.extents[axis], {filter.out.strides[axis], filter.in.strides[axis]}});
+  }
+  return axes;
+}
+
+/// How long to make the pieces of the marched axis, given `lines` tiles across it and room for
+/// `slots` at once: short enough to fill the GPU evenly, long enough to dwarf their halos.
+inline int piece_length(int64_t extent, int steps, int64_t lines, int64_t slots) {
+  int64_t best_length = extent;
+  int64_t best_time = INT64_MAX;
+  for (int64_t waves = 1; waves <= 8; ++waves) {
+    const int64_t pieces = std::max<int64_t>(waves * slots / lines, 1);
+    const int64_t length = std::max<int64_t>(ceil_div(extent, pieces), 4 * steps + 8);
+    const int64_t time = ceil_div(lines * ceil_div(extent, length), slots) * (length + 2 * steps + 4);
+    // Tiles on an edge are slower, so more and shorter pieces balance better than this says.
+    if (time * 31 / 32 > best_time) continue;
+    best_length = length;
+    best_time = std::min(time, best_time);
+  }
+  return static_cast<int>(std::min(best_length, extent));
+}
+
+}  // namespace smemkit

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+
+#include "ops/filter/layout.hpp"
+#include "ops/stencil/gpu_weights.hpp"
+
+// Stencils of radius 1 that march along the slowest axis, with the last two rows or planes of
+// every step in registers. So one trip through memory applies several steps.
+namespace smemkit {
+
+struct MarchingStencil {
+  int rank;                 ///< 2: any 3 x 3 weights. 3: the centre and its six neighbours.
+  double weights[3][3][3];  ///< By plane, row and column; rank 2 uses the middle plane.
+  int most_steps;           ///< Per launch, as may be any smaller power of two down to `fewest_steps`.
+  int fewest_steps;
+};
+
+/// Nothing unless the weights, the result's type and the shape suit these kernels.
+std::optional<MarchingStencil> as_marching_stencil(const Filter& filter, const GpuWeights& weights);
+
+/// Applies `steps` steps. Both arrays have one type and contiguous rows.
+void march_rows(const Filter& filter, const MarchingStencil& stencil, int steps, const Queue& queue);
+void march_planes(const Filter& filter, const MarchingStencil& stencil, int steps, const Queue& queue);
+
+}  // namespace smemkit

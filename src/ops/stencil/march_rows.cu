@@ -1,0 +1,142 @@
+#include "backend/cuda_device.hpp"
+#include "ops/common/grid.hpp"
+#include "ops/common/tune.hpp"
+#include "ops/stencil/march.cuh"
+#include "ops/stencil/march.hpp"
+#include "smemkit/device/launch.cuh"
+
+namespace smemkit {
+namespace {
+
+constexpr int kWarps = 4;
+constexpr int kBlocksPerSm = 4;
+constexpr int kStripCols = device::kWarpSize * kLaneCols;
+constexpr int kPrefetch = 3;
+
+template <class T>
+struct RowMarch {
+  T* out;
+  const T* in;
+  int64_t out_pitch;
+  int64_t in_pitch;
+  OverlappingTiles strips;
+  int rows;
+  int piece_rows;
+  int pieces;
+  unsigned warps;
+  Indexer<2> batch_offsets;
+  bool aligned;
+  Boundary<T> boundary;
+  T weights[3][3];
+};
+
+template <bool kCorners, bool kEdge, class T>
+__device__ __forceinline__ Quad<T> step(const RowMarch<T>& march, const LaneColumns<T>& columns, int row,
+                                        Quad<T> above, const Quad<T>& middle, Quad<T> below) {
+  if constexpr (kEdge) apply_boundary(above, middle, below, row, march.rows, march.boundary);
+  Quad<T> sums{};
+  const Quad<T>* rows[] = {&above, &middle, &below};
+#pragma unroll
+  for (int y = 0; y < 3; ++y) {
+    if (kCorners || y == 1) {
+      T wide[kLaneCols + 2];
+      columns.template widen<kEdge>(wide, *rows[y]);
+#pragma unroll
+      for (int x = 0; x < 3; ++x) add_weighted(sums, march.weights[y][x], wide + x);
+    } else {
+      add_weighted(sums, march.weights[y][1], rows[y]->at);
+    }
+  }
+  return sums;
+}
+
+/// Each row read moves every step on by one row, each a row behind the step before it.
+template <int kSteps, bool kCorners, bool kEdge, class T>
+__device__ __forceinline__ void march_down(const RowMarch<T>& march, const LaneColumns<T>& columns,
+                                           T* out, const T* in, int begin, int end) {
+  const auto load = [&](int row) {
+    return columns.load(in + march.boundary.source(row, march.rows) * march.in_pitch);
+  };
+  // Interior strips unroll the loop, which turns the moves between rows into renaming.
+  constexpr int kUnroll = kEdge ? 1 : 3;
+  Quad<T> above[kSteps] = {};
+  Quad<T> middle[kSteps] = {};
+  Quad<T> coming[kPrefetch];
+#pragma unroll
+  for (int k = 0; k < kPrefetch; ++k) coming[k] = load(begin - kSteps + k);
+#pragma unroll 1
+  for (int first = begin - kSteps; first < end + kSteps; first += kUnroll) {
+#pragma unroll
+    for (int turn = 0; turn < kUnroll; ++turn) {
+      const int row = first + turn;
+      Quad<T> below = coming[0];
+#pragma unroll
+      for (int k = 1; k < kPrefetch; ++k) coming[k - 1] = coming[k];
+      coming[kPrefetch - 1] = load(row + kPrefetch);
+#pragma unroll
+      for (int s = 0; s < kSteps; ++s) {
+        const Quad<T> result = step<kCorners, kEdge>(march, columns, row - s - 1, above[s], middle[s], below);
+        above[s] = middle[s];
+        middle[s] = below;
+        below = result;
+      }
+      const int done = row - kSteps;
+      if (done >= begin && done < end) columns.store(out + done * march.out_pitch, below);
+    }
+  }
+}
+
+template <class T, int kSteps, bool kCorners>
+__global__ void __launch_bounds__(kWarps* device::kWarpSize, kBlocksPerSm)
+    march_rows_kernel(const __grid_constant__ RowMarch<T> march) {
+  unsigned rest = blockIdx.x * kWarps + threadIdx.x / device::kWarpSize;
+  if (rest >= march.warps) return;
+  const TileSpan strip = march.strips.split(rest);
+  const int begin = static_cast<int>(rest % march.pieces) * march.piece_rows;
+  const int end = min(begin + march.piece_rows, march.rows);
+  const auto offsets = march.batch_offsets(rest / march.pieces);
+  const LaneColumns<T> columns(strip, threadIdx.x % device::kWarpSize, march.strips.extent(), march.aligned, march.boundary);
+  T* out = march.out + offsets.of[0];
+  const T* in = march.in + offsets.of[1];
+  const bool on_edge = strip.begin == 0 || strip.end == march.strips.extent() || begin < kSteps || end > march.rows - kSteps;
+  if (on_edge && !march.boundary.wraps()) {
+    march_down<kSteps, kCorners, true>(march, columns, out, in, begin, end);
+  } else {
+    march_down<kSteps, kCorners, false>(march, columns, out, in, begin, end);
+  }
+}
+
+template <class T, int kSteps>
+void launch_march(const Filter& filter, const MarchingStencil& stencil, int steps, const Queue& queue) {
+  if constexpr (kSteps > 2) {
+    if (steps < kSteps) return launch_march<T, kSteps / 2>(filter, stencil, steps, queue);
+  }
+  const Axes batch = batch_axes(filter, 2);
+  const int64_t rows = filter.out.extents[1];
+  const OverlappingTiles strips(filter.out.extents[0], kStripCols, round_up(kSteps, kLaneCols), filter.mode);
+  const int64_t lines = strips.count() * size_of(batch);
+  const int piece_rows = tune("MARCH_ROWS", piece_length(rows, kSteps, lines, gpu_limits(queue.device).sm_count * kBlocksPerSm * kWarps));
+  const auto pieces = static_cast<int>(ceil_div(rows, piece_rows));
+  RowMarch<T> march{static_cast<T*>(filter.out.data), static_cast<const T*>(filter.in.data),
+                    filter.out.strides[1], filter.in.strides[1], strips, static_cast<int>(rows), piece_rows, pieces,
+                    grid_of(lines * pieces), Indexer<2>(batch),
+                    filter.in.has_aligned_rows() && filter.out.has_aligned_rows(),
+                    {filter.mode, static_cast<T>(filter.cval)}};
+  bool corners = false;
+  for (int y = 0; y < 3; ++y) {
+    for (int x = 0; x < 3; ++x) {
+      march.weights[y][x] = static_cast<T>(stencil.weights[1][y][x]);
+      corners = corners || (y != 1 && x != 1 && march.weights[y][x] != 0);
+    }
+  }
+  device::launch(corners ? march_rows_kernel<T, kSteps, true> : march_rows_kernel<T, kSteps, false>,
+                 {ceil_div(march.warps, kWarps), kWarps * device::kWarpSize, 0, queue.stream.handle}, march);
+}
+
+}  // namespace
+
+void march_rows(const Filter& filter, const MarchingStencil& stencil, int steps, const Queue& queue) {
+  (filter.out.dtype == DType::kFloat64 ? launch_march<double, 4> : launch_march<float, 8>)(filter, stencil, steps, queue);
+}
+
+}  // namespace smemkit
