@@ -1,0 +1,3 @@
+if(SMEMKIT_BUILD_LIBRARY)
+  add_subdirectory(gpu)
+endif()
