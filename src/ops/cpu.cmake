@@ -13,8 +13,10 @@ add_library(smemkit_cpu OBJECT
   common/cpu_tiling.cpp
   matmul/cpu.cpp
   matmul/cpu_blas.cpp
+  matmul/cpu_tiny.cpp
   moving_average/cpu.cpp
   moving_average/cpu_pass.cpp
+  moving_average/cpu_sums.cpp
   reduce/cpu.cpp
   reduce/cpu_fold.cpp
   scan/cpu.cpp

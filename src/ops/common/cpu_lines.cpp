@@ -5,16 +5,12 @@
 namespace smemkit::cpu {
 namespace {
 
-// A line of this many elements pays for a tile of its own.
-constexpr int64_t kLongLine = 64;
-
-Tiling groups_of(Axes others, int axis, int64_t most_per_group) {
+Tiling groups_of(Axes others, int axis, int64_t long_line, int64_t most_per_group) {
   const Axis along = others[axis];
   others.erase(others.begin() + axis);
   others = simplified(others, 1);
-  // Long lines are grouped only with those that interleave with them in memory.
   const auto first = std::ranges::find_if(others, [&](const Axis& other) {
-    return along.extent < kLongLine || std::abs(other.strides[1]) < std::abs(along.strides[1]);
+    return along.extent < long_line || std::abs(other.strides[1]) < std::abs(along.strides[1]);
   });
   if (first == others.end()) return {others, {}, {}};
   const int cols = static_cast<int>(first - others.begin()) + inner_axis({first, others.end()}, 1);
@@ -40,9 +36,9 @@ Run run_at(int64_t position, int64_t size, Mode mode) {
 
 }  // namespace
 
-Lines::Lines(const View& in, const View& out, int axis, int64_t most_per_group)
+Lines::Lines(const View& in, const View& out, int axis, int64_t long_line, int64_t most_per_group)
     : along_(axes_of({&in, &out})[axis]),
-      groups_(groups_of(axes_of({&in, &out}), axis, most_per_group)) {
+      groups_(groups_of(axes_of({&in, &out}), axis, long_line, most_per_group)) {
   if (along_.extent == 1) along_.strides = {};  // A view may hold anything there.
 }
 

@@ -9,7 +9,8 @@ namespace smemkit::cpu {
 /// processed side by side: a row holds one element of each line, and a column is a line.
 class Lines {
  public:
-  Lines(const View& in, const View& out, int axis, int64_t most_per_group);
+  /// Lines of `long_line` elements or more are grouped only if they interleave in memory.
+  Lines(const View& in, const View& out, int axis, int64_t long_line, int64_t most_per_group);
 
   [[nodiscard]] const Axis& along() const { return along_; }
   [[nodiscard]] const Tiling& groups() const { return groups_; }

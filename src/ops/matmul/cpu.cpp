@@ -3,79 +3,41 @@
 #include "backend/scratch.hpp"
 #include "ops/common/cpu_tiling.hpp"
 #include "ops/matmul/cpu_blas.hpp"
-#include "ops/matmul/problem.hpp"
+#include "ops/matmul/cpu_tiny.hpp"
 
 namespace smemkit {
 namespace cpu {
 namespace {
 
-// Multiply-adds per product: up to the first, a call of the BLAS costs more than plain loops; up to
-// the second, the BLAS uses one thread, so we spread the batch.
-constexpr double kTinyProduct = 128;
-constexpr double kSmallProduct = 64 * 64 * 64;
+// Multiply-adds per product between which we spread a batch over threads. Above, the BLAS has
+// threads of its own; below, callers spend more time queueing for OpenBLAS's lock than they gain.
+constexpr double kLeastSpreadProduct = 24 * 24 * 24;
+constexpr double kMostSpreadProduct = 64 * 64 * 64;
 // OpenBLAS has work buffers for only so many callers at once.
 constexpr int kMostBlasCallers = 32;
 constexpr int64_t kLeastBlockSide = 256;
 constexpr int64_t kMostBlockSide = 2048;
 
-/// The axes of a, b and out, which are arrays 0, 1 and 2.
-struct Shape {
-  Axes batch;
-  Axis m;
-  Axis n;
-  Axis k;
-
-  [[nodiscard]] double multiply_adds() const {
-    return static_cast<double>(m.extent * n.extent) * static_cast<double>(k.extent);
-  }
-};
-
-Shape shape_of(const MatmulProblem& problem) {
-  Axes axes = axes_of({&problem.a, &problem.b, &problem.out});
-  const Offsets rows = axes.end()[-2].strides;
-  const Offsets cols = axes.back().strides;
-  Shape shape{.m = {axes.end()[-2].extent, {rows[0], 0, rows[2]}},
-              .n = {problem.out.shape().end()[-1], {0, cols[1], cols[2]}},
-              .k = {axes.back().extent, {cols[0], rows[1], 0}}};
-  for (Axis* axis : {&shape.m, &shape.n, &shape.k}) {
+ProductAxes product_axes(const MatmulProblem& problem) {
+  Axes all = axes_of({&problem.a, &problem.b, &problem.out});
+  const Offsets rows = all.end()[-2].strides;
+  const Offsets cols = all.back().strides;
+  ProductAxes axes{.m = {all.end()[-2].extent, {rows[0], 0, rows[2]}},
+                   .n = {problem.out.shape().end()[-1], {0, cols[1], cols[2]}},
+                   .k = {all.back().extent, {cols[0], rows[1], 0}}};
+  for (Axis* axis : {&axes.m, &axes.n, &axes.k}) {
     if (axis->extent <= 1) axis->strides = {};
   }
-  axes.resize(axes.size() - 2);
-  shape.batch = simplified(axes, 2);
+  all.resize(all.size() - 2);
+  axes.batch = simplified(all, 2);
   // A stack of matrices times one matrix is one taller product, if the rows are evenly spaced.
-  if (!shape.batch.empty() && shape.batch.back().strides[1] == 0 &&
-      shape.multiply_adds() > kTinyProduct) {
-    if (const Axes stack = merged({shape.batch.back(), shape.m}); stack.size() == 1) {
-      shape.m = stack[0];
-      shape.batch.pop_back();
+  if (!axes.batch.empty() && axes.batch.back().strides[1] == 0 && !is_tiny(axes)) {
+    if (const Axes stack = merged({axes.batch.back(), axes.m}); stack.size() == 1) {
+      axes.m = stack[0];
+      axes.batch.pop_back();
     }
   }
-  return shape;
-}
-
-template <class T>
-void multiply_with_loops(const MatmulProblem& problem, const Shape& shape) {
-  const auto* a = static_cast<const T*>(problem.a.data());
-  const auto* b = static_cast<const T*>(problem.b.data());
-  auto* out = static_cast<T*>(problem.out.mutable_data());
-  const Tiling batch(shape.batch, {}, {});
-  const int threads = threads_for(batch.count(), batch.count() * (shape.multiply_adds() + 1));
-  parallel_for(batch.count(), threads, [&](int64_t begin, int64_t end, int /*thread*/) {
-    batch.for_each(begin, end, [&, m = shape.m, n = shape.n, k = shape.k](const Tile& product) {
-      for (int64_t row = 0; row < m.extent; ++row) {
-        for (int64_t col = 0; col < n.extent; ++col) {
-          const int64_t a_first = product.offsets[0] + row * m.strides[0];
-          const int64_t b_first = product.offsets[1] + col * n.strides[1];
-          Arithmetic<T> sum = 0;
-          for (int64_t inner = 0; inner < k.extent; ++inner) {
-            sum += cast<Arithmetic<T>>(a[a_first + inner * k.strides[0]]) *
-                   cast<Arithmetic<T>>(b[b_first + inner * k.strides[1]]);
-          }
-          out[product.offsets[2] + row * m.strides[2] + col * n.strides[2]] = cast<T>(sum);
-        }
-      }
-    });
-  });
+  return axes;
 }
 
 /// Multiplies through the BLAS, in `T`. A matrix that it cannot take, for its type or its strides,
@@ -83,8 +45,8 @@ void multiply_with_loops(const MatmulProblem& problem, const Shape& shape) {
 template <class T>
 class BlasProducts {
  public:
-  BlasProducts(const MatmulProblem& problem, const Shape& shape)
-      : shape_(shape),
+  BlasProducts(const MatmulProblem& problem, const ProductAxes& axes)
+      : axes_(axes),
         a_(readable(problem.a)),
         b_(readable(problem.b)),
         out_(writable(problem.out)),
@@ -94,9 +56,9 @@ class BlasProducts {
       return problem.out.dtype() != dtype_of<T>() ||
              !blas_takes(rows.extent, cols.extent, rows.strides[array], cols.strides[array]);
     };
-    const bool packs_a = needs_packing(shape.m, shape.k, 0);
-    const bool packs_b = needs_packing(shape.k, shape.n, 1);
-    const bool packs_out = needs_packing(shape.m, shape.n, 2);
+    const bool packs_a = needs_packing(axes.m, axes.k, 0);
+    const bool packs_b = needs_packing(axes.k, axes.n, 1);
+    const bool packs_out = needs_packing(axes.m, axes.n, 2);
     choose_blocks(packs_a || packs_b || packs_out);
     a_room_ = packs_a ? block_m_ * block_k_ : 0;
     b_room_ = packs_b ? block_k_ * block_n_ : 0;
@@ -104,18 +66,18 @@ class BlasProducts {
   }
 
   void run(Stream stream) const {
-    const Tiling batch(shape_.batch, {}, {});
-    const double work = shape_.multiply_adds();
+    const Tiling batch(axes_.batch, {}, {});
+    const double work = axes_.multiply_adds();
     const int threads =
-        work > kSmallProduct
+        work < kLeastSpreadProduct || work > kMostSpreadProduct
             ? 1
             : std::min(threads_for(batch.count(), batch.count() * work / 8), kMostBlasCallers);
     const int64_t room = a_room_ + b_room_ + out_room_;
     const Scratch scratch(threads * room * sizeof(T), Device::cpu(), stream);
     parallel_for(batch.count(), threads, [&](int64_t begin, int64_t end, int thread) {
       batch.for_each(begin, end, [&](const Tile& product) {
-        for (int64_t row = 0; row < shape_.m.extent; row += block_m_) {
-          for (int64_t col = 0; col < shape_.n.extent; col += block_n_) {
+        for (int64_t row = 0; row < axes_.m.extent; row += block_m_) {
+          for (int64_t col = 0; col < axes_.n.extent; col += block_n_) {
             multiply_block(product.offsets, row, col, scratch.data<T>() + thread * room);
           }
         }
@@ -127,9 +89,9 @@ class BlasProducts {
   /// Packed blocks are as large as the BLAS likes, while the three together stay smaller than the
   /// largest matrix. What a short axis leaves unused goes to the others.
   void choose_blocks(bool packs) {
-    const int64_t m = shape_.m.extent;
-    const int64_t n = shape_.n.extent;
-    const int64_t k = shape_.k.extent;
+    const int64_t m = axes_.m.extent;
+    const int64_t n = axes_.n.extent;
+    const int64_t k = axes_.k.extent;
     const auto largest = static_cast<double>(std::max({m * n, m * k, k * n}));
     const int64_t side = packs ? std::clamp(static_cast<int64_t>(std::sqrt(largest / 6)),
                                             kLeastBlockSide, kMostBlockSide)
@@ -152,7 +114,7 @@ class BlasProducts {
   }
 
   void multiply_block(const Offsets& offsets, int64_t row, int64_t col, T* room) const {
-    const auto& [batch, m, n, k] = shape_;
+    const auto& [batch, m, n, k] = axes_;
     const int64_t rows = std::min(block_m_, m.extent - row);
     const int64_t cols = std::min(block_n_, n.extent - col);
     const Target out{out_.at(offsets[2] + row * m.strides[2] + col * n.strides[2]), m.strides[2],
@@ -171,7 +133,7 @@ class BlasProducts {
     if (out_room_ > 0) store_({sums.data, cols, 1}, out, rows, cols);
   }
 
-  Shape shape_;
+  ProductAxes axes_;
   Elements<const void> a_;
   Elements<const void> b_;
   Elements<void> out_;
@@ -186,26 +148,17 @@ class BlasProducts {
   int64_t out_room_ = 0;
 };
 
-template <class T>
-void multiply(const MatmulProblem& problem, Stream stream) {
-  const Shape shape = shape_of(problem);
-  if (shape.multiply_adds() <= kTinyProduct) return multiply_with_loops<T>(problem, shape);
-  BlasProducts<Arithmetic<T>>(problem, shape).run(stream);
-}
-
 }  // namespace
 }  // namespace cpu
 
 void matmul_cpu(const MatmulProblem& problem, Stream stream) {
-  switch (problem.out.dtype()) {
-    case DType::kFloat16:
-      return cpu::multiply<Float16>(problem, stream);
-    case DType::kBFloat16:
-      return cpu::multiply<BFloat16>(problem, stream);
-    case DType::kFloat32:
-      return cpu::multiply<float>(problem, stream);
-    default:
-      return cpu::multiply<double>(problem, stream);
+  const cpu::ProductAxes axes = cpu::product_axes(problem);
+  if (cpu::is_tiny(axes)) {
+    cpu::multiply_tiny(problem, axes);
+  } else if (problem.out.dtype() == DType::kFloat64) {
+    cpu::BlasProducts<double>(problem, axes).run(stream);
+  } else {
+    cpu::BlasProducts<float>(problem, axes).run(stream);
   }
 }
 

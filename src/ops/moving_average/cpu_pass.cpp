@@ -1,7 +1,7 @@
 #include "ops/moving_average/cpu_pass.hpp"
 
-#include "backend/cpu_simd.hpp"
 #include "ops/common/cpu_lines.hpp"
+#include "ops/moving_average/cpu_sums.hpp"
 
 // The extended line is cut into blocks as long as the window, so that each window is a suffix of
 // one block plus a prefix of the next: constant work per element, and no subtraction.
@@ -9,11 +9,9 @@ namespace smemkit::cpu {
 namespace {
 
 constexpr int64_t kTileElements = 4096;
-constexpr int64_t kMostLines = 512;
 constexpr int64_t kLeastLines = 16;
-constexpr int64_t kShortLoop = 8;
-// Adding it changes nothing, not even the sign of a zero.
-constexpr double kNothing = -0.0;
+// Shorter lines are faster side by side, even though they must be gathered for it.
+constexpr int64_t kLongLine = 256;
 
 using Row = std::array<double, kMostLines>;
 
@@ -44,57 +42,6 @@ SplitWindow split_window(int64_t window, int64_t before, int64_t size, Mode mode
   return {window - periods * period, before % period, {{{0, period, periods}}}};
 }
 
-/// For each column, sums[row] = seed + left[row] + ... + left[rows - 1] + right[0] + ... +
-/// right[row - 1]; the same again for `blocks` - 1 more blocks of `rows` rows.
-void sum_windows(const double* left, const double* right, int64_t blocks, int64_t rows,
-                 int64_t cols, const double* seeds, double* sums) {
-  const int64_t block_size = rows * cols;
-  for (int64_t start = 0; start < blocks * block_size; start += block_size) {
-    if (cols < kShortLoop) {
-      for (int64_t col = 0; col < cols; ++col) {
-        double suffix = seeds[col];
-        for (int64_t at = start + block_size - cols + col; at >= start; at -= cols) {
-          sums[at] = suffix += left[at];
-        }
-        double prefix = kNothing;
-        for (int64_t at = start + col; at + cols < start + block_size; at += cols) {
-          sums[at + cols] += prefix += right[at];
-        }
-      }
-      continue;
-    }
-    const double* later = seeds;
-    for (int64_t at = start + block_size - cols; at >= start; later = sums + at, at -= cols) {
-#pragma omp simd
-      for (int64_t col = 0; col < cols; ++col) sums[at + col] = later[col] + left[at + col];
-    }
-    Row prefixes;
-    std::fill_n(prefixes.data(), cols, kNothing);
-    for (int64_t at = start; at + cols < start + block_size; at += cols) {
-#pragma omp simd
-      for (int64_t col = 0; col < cols; ++col) {
-        sums[at + cols + col] += prefixes[col] += right[at + col];
-      }
-    }
-  }
-}
-
-void add_rows(const double* values, int64_t rows, int64_t cols, double* totals) {
-  for (int64_t col = 0; col < cols; ++col) {
-    std::array<double, 4> partials{kNothing, kNothing, kNothing, kNothing};
-    int64_t row = 0;
-    for (; row + 4 <= rows; row += 4) {
-      for (int64_t next = 0; next < 4; ++next) partials[next] += values[(row + next) * cols + col];
-    }
-    for (; row < rows; ++row) partials[0] += values[row * cols + col];
-    totals[col] += (partials[0] + partials[1]) + (partials[2] + partials[3]);
-  }
-}
-
-void divide(double* values, int64_t count, double divisor) {
-  for (int64_t index = 0; index < count; ++index) values[index] /= divisor;
-}
-
 /// As many lines as leave room in a tile for a few blocks, or for the whole of a short line.
 int64_t lines_per_group(int64_t length, int64_t size) {
   return std::clamp(kTileElements / std::min(4 * length, size + 2 * length), kLeastLines,
@@ -107,7 +54,7 @@ class Averager {
       : size_(pass.in.shape()[pass.axis]),
         window_(split_window(pass.window, pass.before, size_, pass.mode)),
         divisor_(static_cast<double>(pass.window)),
-        lines_(pass.in, pass.out, pass.axis, lines_per_group(window_.length, size_)),
+        lines_(pass.in, pass.out, pass.axis, kLongLine, lines_per_group(window_.length, size_)),
         reader_(pass.in, size_, lines_.along().strides[0], lines_.groups().cols().strides[0],
                 pass.mode, pass.cval),
         out_(writable(pass.out)),
@@ -142,7 +89,7 @@ class Averager {
  private:
   struct alignas(64) Workspace {
     std::array<double, kTileElements> left;
-    std::array<double, kTileElements> right;
+    std::array<double, kTileElements> right;  // Then the prefix sums.
     std::array<double, kTileElements> sums;
     Row repeated;  // What the repeats add to each window of a line.
   };
@@ -151,10 +98,10 @@ class Averager {
     reader_.read(group.offsets[0], first, rows, group.cols, values);
   }
 
-  void write(const Tile& group, int64_t first, int64_t rows, double* sums) const {
+  void write(const Tile& group, int64_t first, int64_t rows, Workspace& work) const {
     rows = std::min(rows, size_ - first);
-    vectorised<divide>()(sums, rows * group.cols, divisor_);
-    store_({sums, group.cols, 1}, lines_.rows(out_, 1, group, first), rows, group.cols);
+    join_and_divide(work.sums.data(), work.right.data(), rows * group.cols, divisor_);
+    store_({work.sums.data(), group.cols, 1}, lines_.rows(out_, 1, group, first), rows, group.cols);
   }
 
   void add_range(const Tile& group, int64_t first, int64_t end, Workspace& work,
@@ -181,10 +128,11 @@ class Averager {
   void average_blocks(const Tile& group, int64_t first, Workspace& work) const {
     const int64_t length = window_.length;
     const int64_t blocks = ceil_div(std::min(span_, size_ - first), length);
-    read(group, first - window_.before, (blocks + 1) * length - 1, work.left.data());
-    vectorised<sum_windows>()(work.left.data(), work.left.data() + length * group.cols, blocks,
-                              length, group.cols, work.repeated.data(), work.sums.data());
-    write(group, first, blocks * length, work.sums.data());
+    read(group, first - window_.before, (blocks + 1) * length, work.left.data());
+    sum_blocks(
+        {work.left.data(), work.left.data() + length * group.cols, blocks, length, group.cols},
+        work.repeated.data(), work.sums.data(), work.right.data());
+    write(group, first, blocks * length, work);
   }
 
   /// Goes through the block a tile at a time. The windows of one tile all hold the later tiles of
@@ -213,10 +161,10 @@ class Averager {
       }
       read(group, start + done, rows, work.left.data());
       read(group, start + done + window_.length, rows, work.right.data());
-      vectorised<sum_windows>()(work.left.data(), work.right.data(), 1, rows, cols, seeds.data(),
-                                work.sums.data());
-      write(group, first + done, rows, work.sums.data());
       if (tile + 1 < tiles) add_rows(work.right.data(), rows, cols, shared.data());
+      sum_blocks({work.left.data(), work.right.data(), 1, rows, cols}, seeds.data(),
+                 work.sums.data(), work.right.data());
+      write(group, first + done, rows, work);
     }
   }
 

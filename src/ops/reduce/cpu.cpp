@@ -12,13 +12,14 @@ namespace cpu {
 namespace {
 
 constexpr int64_t kTileElements = 16 * 1024;
-constexpr int64_t kMostGroupOutputs = 2048;
+constexpr int64_t kGroupBytes = 16 * 1024;  // Of totals, which stay in the first cache.
+constexpr int64_t kLeastPieceRows = 16;
 constexpr int64_t kEnoughGroups = 64;
 constexpr int64_t kMostSegmentTasks = 1024;
 // Input bytes per 8-byte partial total, which keeps the scratch under 2% even in ragged groups.
 constexpr int64_t kLeastSegmentBytes = 1024;
 
-using GroupTotals = std::array<std::byte, kMostGroupOutputs * sizeof(double)>;
+using GroupTotals = std::array<std::byte, kGroupBytes>;
 
 struct Plan {
   Tiling groups;
@@ -27,7 +28,7 @@ struct Plan {
   int64_t segments;
 };
 
-Plan plan_for(const View& in, const View& out) {
+Plan plan_for(const View& in, const View& out, DType total_dtype) {
   Axes kept;
   Axes reduced;
   for (int axis = 0; axis < in.rank(); ++axis) {
@@ -44,12 +45,13 @@ Plan plan_for(const View& in, const View& out) {
   const int rows = inner_axis(reduced, 0);
   const Axis col_axis = cols == kNoAxis ? Axis{} : kept[cols];
   const Axis row_axis = rows == kNoAxis ? Axis{} : reduced[rows];
-  int64_t group_outputs = std::min(col_axis.extent, kMostGroupOutputs);
+  int64_t group_outputs = std::min<int64_t>(col_axis.extent, kGroupBytes / size_of(total_dtype));
   if (row_axis.strides[0] < col_axis.strides[0] && row_axis.extent > 0) {
     group_outputs = std::clamp<int64_t>(kTileElements / row_axis.extent, 1, group_outputs);
   }
   Plan plan{Tiling(kept, {}, {cols, group_outputs}, kept_origin),
-            Tiling(reduced, {rows, kTileElements / group_outputs}, {}, reduced_origin),
+            Tiling(reduced, {rows, std::max(kTileElements / group_outputs, kLeastPieceRows)}, {},
+                   reduced_origin),
             size_of(reduced), 1};
   if (plan.groups.count() < kEnoughGroups) {
     const int64_t bytes = plan.terms * static_cast<int64_t>(size_of(in.dtype()));
@@ -63,8 +65,8 @@ Plan plan_for(const View& in, const View& out) {
 class Reduction {
  public:
   explicit Reduction(const ReduceProblem& problem)
-      : plan_(plan_for(problem.in, problem.out)),
-        folder_(folder_for(problem.op, problem.in.dtype())),
+      : folder_(folder_for(problem.op, problem.in.dtype())),
+        plan_(plan_for(problem.in, problem.out, folder_.total_dtype)),
         store_(converter(folder_.total_dtype, problem.out.dtype())),
         in_(readable(problem.in)),
         out_(writable(problem.out)),
@@ -128,8 +130,8 @@ class Reduction {
     store_({totals, 0, 1}, plan_.groups.plane(out_, 1, group), 1, group.cols);
   }
 
-  Plan plan_;
   Folder folder_;
+  Plan plan_;
   Convert store_;
   Elements<const void> in_;
   Elements<void> out_;

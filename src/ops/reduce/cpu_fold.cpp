@@ -63,8 +63,21 @@ void fold_down_columns(Source in, int64_t rows, int64_t cols, void* untyped_tota
 template <class Op, class Total, class T>
 void fold_row_by_row(Source in, int64_t rows, int64_t cols, void* untyped_totals) {
   auto* totals = static_cast<Total*>(untyped_totals);
-  for (int64_t row = 0; row < rows; ++row) {
-    const T* values = static_cast<const T*>(in.data) + row * in.row_stride;
+  const int64_t stride = in.row_stride;
+  int64_t row = 0;
+  // Four rows at once save three loads and stores of the totals.
+  for (; row + 4 <= rows; row += 4) {
+    const T* values = static_cast<const T*>(in.data) + row * stride;
+#pragma omp simd
+    for (int64_t col = 0; col < cols; ++col) {
+      const Total upper = Op::combine(cast<Total>(values[col]), cast<Total>(values[col + stride]));
+      const Total lower =
+          Op::combine(cast<Total>(values[col + 2 * stride]), cast<Total>(values[col + 3 * stride]));
+      totals[col] = Op::combine(totals[col], Op::combine(upper, lower));
+    }
+  }
+  for (; row < rows; ++row) {
+    const T* values = static_cast<const T*>(in.data) + row * stride;
 #pragma omp simd
     for (int64_t col = 0; col < cols; ++col) {
       totals[col] = Op::combine(totals[col], cast<Total>(values[col]));

@@ -1,11 +1,10 @@
-#include <utility>
-
 #include "backend/cpu_simd.hpp"
 #include "backend/dtype_traits.hpp"
 #include "backend/scratch.hpp"
 #include "backend/visit_dtype.hpp"
 #include "ops/common/cpu_lines.hpp"
 #include "ops/common/cpu_operators.hpp"
+#include "ops/scan/cpu_tile.hpp"
 #include "ops/scan/problem.hpp"
 
 // Lines are cut into segments by their shape alone, and a result is the carry from the earlier
@@ -20,59 +19,8 @@ constexpr int64_t kMostLines = 512;
 constexpr int64_t kSegmentElements = 16 * 1024;
 // One 8-byte carry per line and segment stays under 1% of the input.
 constexpr int64_t kLeastSegmentRows = 1024;
-constexpr int64_t kShortLoop = 8;
-
-/// Four elements are combined among themselves first, so only one op in four waits for the last.
-template <class Op, class T>
-void scan_column(T* values, int64_t rows, int64_t stride, T carry, T& running, bool exclusive) {
-  T before = running;
-  const auto emit = [&](int64_t row, T without, T with) {
-    values[row * stride] = Op::combine(carry, exclusive ? without : with);
-  };
-  int64_t row = 0;
-  for (; row + 4 <= rows; row += 4) {
-    T local = values[row * stride];
-    T previous = before;
-#pragma GCC unroll 4
-    for (int64_t next = 0; next < 4; ++next) {
-      if (next > 0) local = Op::combine(local, values[(row + next) * stride]);
-      const T current = Op::combine(before, local);
-      emit(row + next, std::exchange(previous, current), current);
-    }
-    before = previous;
-  }
-  for (; row < rows; ++row) {
-    const T current = Op::combine(before, values[row * stride]);
-    emit(row, std::exchange(before, current), current);
-  }
-  running = before;
-}
-
-/// Scans each column of a dense tile in place, and moves `running` on past it.
-template <class Op, class T>
-void scan_tile(T* values, int64_t rows, int64_t cols, const T* carries, T* running,
-               bool exclusive) {
-  if (cols < kShortLoop) {
-    for (int64_t col = 0; col < cols; ++col) {
-      scan_column<Op>(values + col, rows, cols, carries[col], running[col], exclusive);
-    }
-    return;
-  }
-  for (T* row = values; row < values + rows * cols; row += cols) {
-#pragma omp simd
-    for (int64_t col = 0; col < cols; ++col) {
-      const T without = running[col];
-      const T with = Op::combine(without, row[col]);
-      running[col] = with;
-      row[col] = Op::combine(carries[col], exclusive ? without : with);
-    }
-  }
-}
-
-template <class Op, class T>
-void combine_rows(T* totals, const T* values, int64_t cols) {
-  for (int64_t col = 0; col < cols; ++col) totals[col] = Op::combine(totals[col], values[col]);
-}
+// A line of this many elements pays for a tile of its own.
+constexpr int64_t kLongLine = 64;
 
 /// A scan in `T`, which is double or a 64-bit integer.
 template <class T>
@@ -80,14 +28,17 @@ class Scan {
  public:
   template <class Op>
   Scan(const ScanProblem& problem, Op /*op*/, T identity)
-      : scan_tile_(vectorised<scan_tile<Op, T>>()),
+      : scan_tile_(vectorised<scan_tile<Op, T, /*kStores=*/true>>()),
+        total_tile_(vectorised<scan_tile<Op, T, /*kStores=*/false>>()),
         combine_rows_(combine_rows<Op, T>),
         identity_(identity),
-        lines_(problem.in, problem.out, problem.axis, kMostLines),
+        lines_(problem.in, problem.out, problem.axis, kLongLine, kMostLines),
         in_(readable(problem.in)),
         out_(writable(problem.out)),
-        load_(converter(problem.in.dtype(), dtype_of<T>())),
-        store_(converter(dtype_of<T>(), problem.out.dtype())),
+        load_(is_usable_in_place(problem.in, 0) ? nullptr
+                                                : converter(problem.in.dtype(), dtype_of<T>())),
+        store_(is_usable_in_place(problem.out, 1) ? nullptr
+                                                  : converter(dtype_of<T>(), problem.out.dtype())),
         segment_rows_(std::max(kSegmentElements / lines_.width(), kLeastSegmentRows)),
         segments_(ceil_div(lines_.along().extent, segment_rows_)),
         elements_(problem.in.size()),
@@ -113,6 +64,11 @@ class Scan {
 
  private:
   using Row = std::array<T, kMostLines>;
+
+  [[nodiscard]] bool is_usable_in_place(const View& view, int array) const {
+    return size_of(view.dtype()) == sizeof(T) &&
+           (lines_.width() < kLeastVectorLines || lines_.groups().cols().strides[array] == 1);
+  }
 
   void run_in_two_passes(int threads, Stream stream) const {
     const int64_t tasks = lines_.groups().count() * segments_;
@@ -150,19 +106,29 @@ class Scan {
     std::fill_n(totals, group.cols, identity_);
     for (int64_t first = segment * segment_rows_; first < end; first += tile_rows) {
       const int64_t rows = std::min(tile_rows, end - first);
-      load_(lines_.rows(in_, 0, group, first), {tile.data(), group.cols, 1}, rows, group.cols);
-      scan_tile_(tile.data(), rows, group.cols, carries, totals, exclusive_);
-      if (!stores) continue;
-      store_({tile.data(), group.cols, 1}, lines_.rows(out_, 1, group, first), rows, group.cols);
+      const Target staged{tile.data(), group.cols, 1};
+      Source in = lines_.rows(in_, 0, group, first);
+      const Target out = lines_.rows(out_, 1, group, first);
+      if (load_ != nullptr) {
+        load_(in, staged, rows, group.cols);
+        in = {tile.data(), group.cols, 1};
+      }
+      (stores ? scan_tile_ : total_tile_)(in, store_ != nullptr ? staged : out, rows, group.cols,
+                                          carries, totals, exclusive_);
+      if (stores && store_ != nullptr) store_({tile.data(), group.cols, 1}, out, rows, group.cols);
     }
   }
 
-  void (*scan_tile_)(T*, int64_t, int64_t, const T*, T*, bool);
+  using TileKernel = void (*)(Source, Target, int64_t, int64_t, const T*, T*, bool);
+
+  TileKernel scan_tile_;
+  TileKernel total_tile_;
   void (*combine_rows_)(T*, const T*, int64_t);
   T identity_;
   Lines lines_;
   Elements<const void> in_;
   Elements<void> out_;
+  // Null for an array that the kernels use where it lies.
   Convert load_;
   Convert store_;
   int64_t segment_rows_;

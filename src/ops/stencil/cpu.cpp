@@ -33,17 +33,23 @@ struct TapRow {
   std::vector<Tap> taps;
 };
 
+// Spelt as a vector, since the compiler leaves an array of doubles in memory.
+using Four [[gnu::vector_size(4 * sizeof(double)), gnu::aligned(8), gnu::may_alias]] = double;
+
 /// Rounds `count` up to whole batches.
 void apply_taps(std::span<const Tap> taps, const double* values, int64_t count, double* sums) {
   for (int64_t first = 0; first < count; first += kBatch) {
-    std::array<double, kBatch> batch;
-    for (int64_t lane = 0; lane < kBatch; ++lane) batch[lane] = sums[first + lane];
-    for (const Tap tap : taps) {
-      const double* met = values + first + tap.shift;
-#pragma omp simd
-      for (int64_t lane = 0; lane < kBatch; ++lane) batch[lane] += tap.weight * met[lane];
+    auto* stored = reinterpret_cast<Four*>(sums + first);
+    Four batch[kBatch / 4];
+#pragma GCC unroll 8
+    for (int64_t part = 0; part < kBatch / 4; ++part) batch[part] = stored[part];
+    for (const Tap& tap : taps) {
+      const auto* met = reinterpret_cast<const Four*>(values + first + tap.shift);
+#pragma GCC unroll 8
+      for (int64_t part = 0; part < kBatch / 4; ++part) batch[part] += tap.weight * met[part];
     }
-    for (int64_t lane = 0; lane < kBatch; ++lane) sums[first + lane] = batch[lane];
+#pragma GCC unroll 8
+    for (int64_t part = 0; part < kBatch / 4; ++part) stored[part] = batch[part];
   }
 }
 
