@@ -24,6 +24,13 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 # A shared runtime is what lets `smemkit check` put its own in place of NVIDIA's.
 set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
 
+# CMake loses the toolkit's library folder if its path has a space, and assumes that the loader
+# knows that folder, which it does not for a toolkit in .tools.
+set(toolkit_folders ${CMAKE_CUDA_HOST_IMPLICIT_LINK_DIRECTORIES})
+list(FILTER toolkit_folders EXCLUDE REGEX "/stubs$")
+list(PREPEND CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES ${toolkit_folders})
+list(APPEND CMAKE_BUILD_RPATH ${toolkit_folders})
+
 # The build tree mirrors the installed one, so both find their parts by the same relative paths.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

@@ -98,6 +98,18 @@ need_nvcc() {
   [[ $(command -v nvcc) == "$CUDACXX" ]] || PATH=$(dirname "$CUDACXX"):$PATH
 }
 
+# Only the benchmarks use cuBLAS, so the toolkit in .tools gets it on demand. Follows need_nvcc.
+need_cublas() {
+  [[ $CUDACXX == "$tools"/* ]] || return 0
+  install_wheels cublas "$tools/cublas-wheels" --upgrade --no-deps --target "$tools/cublas-wheels"
+  local wheel=$tools/cublas-wheels/nvidia/cu13 name
+  ln -sfr "$wheel"/include/* "$tools/cuda/include"
+  for name in libcublas libcublasLt; do
+    ln -sfr "$wheel/lib/$name.so.13" "$tools/cuda/lib"
+    ln -sfn "$name.so.13" "$tools/cuda/lib/$name.so"
+  done
+}
+
 need_build_tools() {
   need_apt g++ cmake ninja-build libcli11-dev libfmt-dev nlohmann-json3-dev libopenblas-dev \
     libzstd-dev liblz4-dev
@@ -126,6 +138,7 @@ configure() {
     options+=("-DCMAKE_CUDA_ARCHITECTURES=${CUDAARCHS:-$(local_architecture)}")
   fi
   [[ $1 != test ]] || options+=("-DPython3_EXECUTABLE=$python")
+  [[ $* != *SMEMKIT_BUILD_BENCHMARKS=ON* ]] || need_cublas
   say "Configuring build/"
   cmake "${options[@]}" "${@:2}" >/dev/null
 }
