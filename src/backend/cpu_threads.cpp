@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <atomic>
 
 namespace smemkit::cpu {
 namespace {
@@ -37,6 +38,27 @@ void parallel_for(int64_t tasks, int threads, const TaskRange& run) noexcept {
     run(part_begin(tasks, ranges, range), part_begin(tasks, ranges, range + 1),
         omp_get_thread_num());
   }
+}
+
+void parallel_in_order(int64_t tasks, int threads,
+                       const std::function<void(int64_t)>& run) noexcept {
+  std::atomic<int64_t> next = 0;
+  parallel_for(threads, threads, [&](int64_t /*begin*/, int64_t /*end*/, int /*thread*/) {
+    for (int64_t task = next++; task < tasks; task = next++) run(task);
+  });
+}
+
+void Progress::advance() {
+  {
+    const std::lock_guard lock(mutex_);
+    ++count_;
+  }
+  advanced_.notify_all();
+}
+
+void Progress::wait_for(int64_t count) {
+  std::unique_lock lock(mutex_);
+  advanced_.wait(lock, [&] { return count_ >= count; });
 }
 
 }  // namespace smemkit::cpu

@@ -27,8 +27,13 @@ Tiling plan(std::initializer_list<const View*> views, std::array<bool, 3>& stage
     staged[array] = inner == rows;
   }
   if (rows != kNoAxis) {
-    const int64_t side = element_bytes == 1 ? 128 : element_bytes <= 4 ? 64 : 32;
-    return {axes, {rows, side}, {cols, side}, origin};
+    // Square, so that both arrays are touched in long runs; what a short axis leaves, the other
+    // takes.
+    const int64_t side = element_bytes == 1 ? 256 : element_bytes <= 4 ? 128 : 64;
+    const auto length = [&](int other) {
+      return side * std::max<int64_t>(side / (axes[other].extent + kPadding), 1);
+    };
+    return {axes, {rows, length(cols)}, {cols, length(rows)}, origin};
   }
 
   const int last = static_cast<int>(axes.size()) - 1;

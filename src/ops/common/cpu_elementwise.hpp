@@ -11,9 +11,9 @@ namespace smemkit::cpu {
 /// Tiles for an op that maps elements to elements. Columns run along the output's memory.
 class Elementwise {
  public:
-  /// Room for one staged tile.
+  /// Room for the largest staged tile: 64 padded columns of 64 complex128 elements.
   struct alignas(64) Stage {
-    std::array<std::byte, 20 * 1024> bytes;
+    std::array<std::byte, 68 * 1024> bytes;
   };
 
   /// Views of one type and shape: the output, then the inputs, which are arrays 1 and 2.

@@ -11,7 +11,7 @@ namespace {
 
 // Multiply-adds per product between which we spread a batch over threads. Above, the BLAS has
 // threads of its own; below, callers spend more time queueing for OpenBLAS's lock than they gain.
-constexpr double kLeastSpreadProduct = 24 * 24 * 24;
+constexpr double kLeastSpreadProduct = 14 * 14 * 14;
 constexpr double kMostSpreadProduct = 64 * 64 * 64;
 // OpenBLAS has work buffers for only so many callers at once.
 constexpr int kMostBlasCallers = 32;

@@ -6,9 +6,10 @@
 namespace smemkit::cpu {
 namespace {
 
-// Multiply-adds, of a vector or a scalar, that take as long as a call of OpenBLAS does on Zen 3.
-constexpr double kMostSteps = 256;
-constexpr int64_t kWidth = 4;
+// Multiply-adds, of a vector or a scalar, that take about as long as a call of OpenBLAS (Zen 3).
+constexpr double kMostSteps = 512;
+constexpr int64_t kWide = 16;
+constexpr int64_t kNarrow = 4;
 
 /// `kColumns` neighbouring columns of the product; more than one only if they are contiguous in b.
 template <class T, int kColumns>
@@ -30,15 +31,13 @@ void multiply_columns(Source a, Source b, Target out, int64_t m, int64_t k, int6
   }
 }
 
-int64_t vector_columns(int64_t n, int64_t b_col_stride) {
-  return b_col_stride == 1 ? n - n % kWidth : 0;
-}
-
 template <class T>
 void multiply(Source a, Source b, Target out, int64_t m, int64_t n, int64_t k) {
   int64_t col = 0;
-  for (; col < vector_columns(n, b.col_stride); col += kWidth)
-    multiply_columns<T, kWidth>(a, b, out, m, k, col);
+  if (b.col_stride == 1) {
+    for (; col + kWide <= n; col += kWide) multiply_columns<T, kWide>(a, b, out, m, k, col);
+    for (; col + kNarrow <= n; col += kNarrow) multiply_columns<T, kNarrow>(a, b, out, m, k, col);
+  }
   for (; col < n; ++col) multiply_columns<T, 1>(a, b, out, m, k, col);
 }
 
@@ -51,8 +50,8 @@ auto multiplier(DType dtype) {
 }  // namespace
 
 bool is_tiny(const ProductAxes& axes) {
-  const int64_t in_vectors = vector_columns(axes.n.extent, axes.n.strides[1]);
-  const int64_t passes = in_vectors / kWidth + axes.n.extent - in_vectors;
+  const int64_t n = axes.n.extent;
+  const int64_t passes = axes.n.strides[1] == 1 ? n / kWide + n % kWide / kNarrow + n % kNarrow : n;
   return static_cast<double>(axes.m.extent * axes.k.extent) * static_cast<double>(passes) <=
          kMostSteps;
 }

@@ -1,6 +1,5 @@
 #include "backend/cpu_simd.hpp"
 #include "backend/dtype_traits.hpp"
-#include "backend/scratch.hpp"
 #include "backend/visit_dtype.hpp"
 #include "ops/common/cpu_lines.hpp"
 #include "ops/common/cpu_operators.hpp"
@@ -16,9 +15,7 @@ namespace {
 
 constexpr int64_t kTileElements = 2048;
 constexpr int64_t kMostLines = 512;
-constexpr int64_t kSegmentElements = 16 * 1024;
-// One 8-byte carry per line and segment stays under 1% of the input.
-constexpr int64_t kLeastSegmentRows = 1024;
+constexpr int64_t kSegmentElements = 32 * 1024;
 // A line of this many elements pays for a tile of its own.
 constexpr int64_t kLongLine = 64;
 
@@ -39,16 +36,16 @@ class Scan {
                                                 : converter(problem.in.dtype(), dtype_of<T>())),
         store_(is_usable_in_place(problem.out, 1) ? nullptr
                                                   : converter(dtype_of<T>(), problem.out.dtype())),
-        segment_rows_(std::max(kSegmentElements / lines_.width(), kLeastSegmentRows)),
+        segment_rows_(kSegmentElements / lines_.width()),
         segments_(ceil_div(lines_.along().extent, segment_rows_)),
         elements_(problem.in.size()),
         exclusive_(problem.exclusive) {}
 
-  void run(Stream stream) const {
+  void run() const {
     const int64_t groups = lines_.groups().count();
     const int threads = threads_for(groups * segments_, elements_);
     // Finding the totals first nearly doubles the work, so it must at least double the threads.
-    if (segments_ > 1 && threads >= 2 * groups) return run_in_two_passes(threads, stream);
+    if (segments_ > 1 && threads >= 2 * groups) return run_segments_side_by_side(threads);
     parallel_for(groups, threads_for(groups, elements_), [&](int64_t begin, int64_t end, int) {
       Row carries;
       Row totals;
@@ -56,7 +53,7 @@ class Scan {
         std::fill_n(carries.data(), group.cols, identity_);
         for (int64_t segment = 0; segment < segments_; ++segment) {
           if (segment > 0) combine_rows_(carries.data(), totals.data(), group.cols);
-          scan_segment(group, segment, carries.data(), totals.data(), /*stores=*/true);
+          scan_segment(group, segment, carries.data(), totals.data());
         }
       });
     });
@@ -70,36 +67,29 @@ class Scan {
            (lines_.width() < kLeastVectorLines || lines_.groups().cols().strides[array] == 1);
   }
 
-  void run_in_two_passes(int threads, Stream stream) const {
-    const int64_t tasks = lines_.groups().count() * segments_;
-    const int64_t width = lines_.width();
-    const Scratch scratch(tasks * width * sizeof(T), Device::cpu(), stream);
-    T* const carries = scratch.data<T>();
-    std::fill_n(carries, tasks * width, identity_);
-    const auto pass = [&](bool stores) {
-      parallel_for(tasks, threads, [&](int64_t begin, int64_t end, int) {
-        Row totals;
-        for (int64_t task = begin; task < end; ++task) {
-          const Tile group = lines_.groups().tile(task / segments_);
-          scan_segment(group, task % segments_, carries + task * width, totals.data(), stores);
-          if (!stores) std::copy_n(totals.data(), group.cols, carries + task * width);
-        }
-      });
-    };
-    pass(/*stores=*/false);
-    Row carry;
-    Row totals;
-    for (int64_t task = 0; task < tasks; ++task) {
-      if (task % segments_ == 0) carry.fill(identity_);
-      std::copy_n(carries + task * width, width, totals.data());
-      std::copy_n(carry.data(), width, carries + task * width);
-      combine_rows_(carry.data(), totals.data(), width);
-    }
-    pass(/*stores=*/true);
+  /// Each thread totals a segment, takes its turn with the carry, and scans the segment while it is
+  /// still in the cache.
+  void run_segments_side_by_side(int threads) const {
+    Row passed_on;
+    Progress turns;
+    parallel_in_order(lines_.groups().count() * segments_, threads, [&](int64_t task) {
+      const Tile group = lines_.groups().tile(task / segments_);
+      const int64_t segment = task % segments_;
+      Row carries;
+      Row totals;
+      scan_segment(group, segment, nullptr, totals.data());
+      turns.wait_for(task);
+      if (segment == 0) passed_on.fill(identity_);
+      std::copy_n(passed_on.data(), group.cols, carries.data());
+      combine_rows_(passed_on.data(), totals.data(), group.cols);
+      turns.advance();
+      scan_segment(group, segment, carries.data(), totals.data());
+    });
   }
 
-  void scan_segment(const Tile& group, int64_t segment, const T* carries, T* totals,
-                    bool stores) const {
+  /// Without `carries`, it only finds the totals.
+  void scan_segment(const Tile& group, int64_t segment, const T* carries, T* totals) const {
+    const bool stores = carries != nullptr;
     alignas(64) std::array<T, kTileElements> tile;
     const int64_t tile_rows = kTileElements / group.cols;
     const int64_t end = std::min((segment + 1) * segment_rows_, lines_.along().extent);
@@ -138,19 +128,19 @@ class Scan {
 };
 
 template <class Op>
-void accumulate(const ScanProblem& problem, Stream stream) {
+void accumulate(const ScanProblem& problem) {
   if (is_floating(problem.in.dtype())) {
-    Scan<double>(problem, Op{}, Op::template kIdentity<double>).run(stream);
+    Scan<double>(problem, Op{}, Op::template kIdentity<double>).run();
   } else {
-    Scan<uint64_t>(problem, Op{}, Op::template kIdentity<uint64_t>).run(stream);
+    Scan<uint64_t>(problem, Op{}, Op::template kIdentity<uint64_t>).run();
   }
 }
 
 /// The identity is the extreme of the array's own type, since an exclusive scan shows it.
 template <class Op>
-void select(const ScanProblem& problem, Stream stream) {
+void select(const ScanProblem& problem) {
   const DType dtype = problem.in.dtype();
-  if (is_floating(dtype)) return accumulate<Op>(problem, stream);
+  if (is_floating(dtype)) return accumulate<Op>(problem);
   const uint64_t identity =
       visit_real<float, float>(dtype, [&]<class T>(std::type_identity<T>) -> uint64_t {
         if constexpr (std::is_integral_v<T>) {
@@ -160,25 +150,25 @@ void select(const ScanProblem& problem, Stream stream) {
         return 0;
       });
   if (dtype == DType::kUInt64) {
-    Scan<uint64_t>(problem, Op{}, identity).run(stream);
+    Scan<uint64_t>(problem, Op{}, identity).run();
   } else {
-    Scan<int64_t>(problem, Op{}, static_cast<int64_t>(identity)).run(stream);
+    Scan<int64_t>(problem, Op{}, static_cast<int64_t>(identity)).run();
   }
 }
 
 }  // namespace
 }  // namespace cpu
 
-void scan_cpu(const ScanProblem& problem, Stream stream) {
+void scan_cpu(const ScanProblem& problem, Stream /*stream*/) {
   switch (problem.op) {
     case ScanOp::kSum:
-      return cpu::accumulate<cpu::Sum>(problem, stream);
+      return cpu::accumulate<cpu::Sum>(problem);
     case ScanOp::kProd:
-      return cpu::accumulate<cpu::Product>(problem, stream);
+      return cpu::accumulate<cpu::Product>(problem);
     case ScanOp::kMin:
-      return cpu::select<cpu::Min>(problem, stream);
+      return cpu::select<cpu::Min>(problem);
     case ScanOp::kMax:
-      return cpu::select<cpu::Max>(problem, stream);
+      return cpu::select<cpu::Max>(problem);
   }
 }
 

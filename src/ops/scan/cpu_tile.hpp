@@ -41,9 +41,10 @@ void scan_tile(Source in, Target out, int64_t rows, int64_t cols, const T* carri
   auto* results = static_cast<T*>(out.data);
   if (cols < kLeastVectorLines) {
     for (int64_t col = 0; col < cols; ++col) {
+      const T carry = kStores ? carries[col] : T{};
       running[col] = scan_column<Op, T, kStores>(values + col * in.col_stride, in.row_stride,
                                                  results + col * out.col_stride, out.row_stride,
-                                                 rows, carries[col], running[col], exclusive);
+                                                 rows, carry, running[col], exclusive);
     }
     return;
   }

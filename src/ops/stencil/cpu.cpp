@@ -18,6 +18,7 @@ constexpr int64_t kLongestRun = 1024;
 constexpr int64_t kLongestStridedRun = 256;
 constexpr int64_t kLongEnoughRun = 32;
 constexpr int64_t kLongestTapRow = 1024;
+constexpr int64_t kPartsPerThread = 4;
 // Sums that stay in registers over a row of weights.
 constexpr int64_t kBatch = 32;
 
@@ -113,19 +114,20 @@ class Step {
         mode_(problem.mode),
         cval_(problem.cval) {}
 
-  void run() const {
-    parallel_for(runs_.count(), threads_, [this](int64_t begin, int64_t end, int /*thread*/) {
-      alignas(64) std::array<double, kLongestRun + kLongestTapRow> values{};
-      alignas(64) std::array<double, kLongestRun> sums{};
-      runs_.for_each(begin, end, [&](const Tile& run) {
-        // Adding to minus zero keeps the sign of a zero.
-        std::fill_n(sums.data(), run.cols, rows_.empty() ? 0.0 : -0.0);
-        for (const TapRow& row : rows_) {
-          read(run, row, values.data());
-          vectorised<apply_taps>()(row.taps, values.data(), run.cols, sums.data());
-        }
-        store_({sums.data(), 0, 1}, runs_.plane(out_, 1, run), 1, run.cols);
-      });
+  [[nodiscard]] int threads() const { return threads_; }
+
+  void run_part(int64_t parts, int64_t part) const {
+    alignas(64) std::array<double, kLongestRun + kLongestTapRow> values{};
+    alignas(64) std::array<double, kLongestRun> sums{};
+    const int64_t begin = part_begin(runs_.count(), parts, part);
+    runs_.for_each(begin, part_begin(runs_.count(), parts, part + 1), [&](const Tile& run) {
+      // Adding to minus zero keeps the sign of a zero.
+      std::fill_n(sums.data(), run.cols, rows_.empty() ? 0.0 : -0.0);
+      for (const TapRow& row : rows_) {
+        read(run, row, values.data());
+        vectorised<apply_taps>()(row.taps, values.data(), run.cols, sums.data());
+      }
+      store_({sums.data(), 0, 1}, runs_.plane(out_, 1, run), 1, run.cols);
     });
   }
 
@@ -158,6 +160,18 @@ class Step {
   double cval_;
 };
 
+/// Runs `first`, and then the two others in turn, so as to end with `to_out`.
+void run_steps(int64_t steps, const Step& first, const Step& to_out, const Step& to_spare) {
+  const int64_t parts = first.threads() == 1 ? 1 : first.threads() * kPartsPerThread;
+  Progress finished;
+  parallel_in_order(steps * parts, first.threads(), [&](int64_t task) {
+    const int64_t step = task / parts;
+    finished.wait_for(step * parts);
+    (step == 0 ? first : (steps - step) % 2 == 1 ? to_out : to_spare).run_part(parts, task % parts);
+    finished.advance();
+  });
+}
+
 }  // namespace
 }  // namespace cpu
 
@@ -165,16 +179,17 @@ void stencil_cpu(const StencilProblem& problem, Stream stream) {
   using cpu::Step;
   const std::vector<double> weights = read_weights(problem.weights);
   const View& out = problem.out;
-  if (problem.steps == 1) return Step(problem, weights, problem.in, out).run();
+  if (problem.steps == 1) {
+    const Step only(problem, weights, problem.in, out);
+    return cpu::run_steps(1, only, only, only);
+  }
 
   const Scratch scratch(out.size() * size_of(out.dtype()), Device::cpu(), stream);
   const View spare = cpu::dense_like(out, scratch.data(), out.dtype());
   const Step first(problem, weights, problem.in, problem.steps % 2 == 1 ? out : spare);
   const Step to_out(problem, weights, spare, out);
   const Step to_spare(problem, weights, out, spare);
-  first.run();
-  for (int64_t left = problem.steps - 1; left > 0; --left)
-    (left % 2 == 1 ? to_out : to_spare).run();
+  cpu::run_steps(problem.steps, first, to_out, to_spare);
 }
 
 }  // namespace smemkit
