@@ -38,6 +38,7 @@ def cuda_flags(build: Path) -> list[str]:
         f"--cuda-path={toolkit}",
         f"-isystem{toolkit / 'include/cccl'}",
         f"-idirafter{SCRIPTS / 'tidy-include'}",
+        "-includecache_hints.h",
         "-D__CLANG_CUDA_TEXTURE_INTRINSICS_H__",  # Skips a long header that nothing here uses.
     ]
 
@@ -62,8 +63,13 @@ def main() -> None:
     public_headers = [f"-I{SCRIPTS.parent / 'include'}"]
 
     def passes(file: Path) -> bool:
-        flags = known.get(file.resolve(), public_headers) + (cuda if file.suffix == ".cu" else [])
-        command = ["clang-tidy-19", "--quiet", str(file.resolve()), "--", "-std=c++20", *flags]
+        flags = ["-std=c++20", *known.get(file.resolve(), public_headers)]
+        options = ["--quiet"]
+        if file.suffix == ".cu":
+            flags += cuda
+            # A kernel must take its parameters by value.
+            options.append("--checks=-performance-unnecessary-value-param")
+        command = ["clang-tidy-19", *options, str(file.resolve()), "--", *flags]
         result = subprocess.run(command, capture_output=True, text=True, check=False)
         if result.returncode != 0:
             print(result.stdout + result.stderr, end="", flush=True)
