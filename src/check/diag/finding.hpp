@@ -38,7 +38,6 @@ enum class Kind : uint8_t {
   kBankConflict,
   kUncoalesced,
 };
-inline constexpr int kKindCount = static_cast<int>(Kind::kUncoalesced) + 1;
 
 enum class Severity : uint8_t { kWarning, kError };
 

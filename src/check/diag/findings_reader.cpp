@@ -30,8 +30,11 @@ void FindingsReader::poll() {
     }
     unread_.erase(0, unread_.size() - rest.size());
   }
-  run_.running.reset();
-  if (!open_launches_.empty()) run_.running = open_launches_.begin()->second.progress;
+  if (open_launches_.empty()) {
+    run_.running.reset();
+  } else {
+    run_.running = open_launches_.begin()->second.progress;
+  }
 }
 
 Run FindingsReader::finish() && {

@@ -96,7 +96,7 @@ T get(std::string_view& in) {
   if constexpr (Is<T, bool>) {
     value = get<uint8_t>(in) != 0;
   } else if constexpr (std::is_trivially_copyable_v<T>) {
-    std::memcpy(&value, take_bytes(in, sizeof value).data(), sizeof value);
+    take_bytes(in, sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
   } else if constexpr (Is<T, std::string>) {
     const auto size = get<Size>(in);
     value = take_bytes(in, size);

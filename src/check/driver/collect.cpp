@@ -91,11 +91,13 @@ report::Report collect(diag::Run run, Ending ending) {
 
   report::Report report{.program = ending.program,
                         .interrupted_by = ending.interrupted_by,
-                        .findings = run.findings.all(),
                         .incomplete = std::move(run.incomplete),
                         .launches = std::move(run.launches),
                         .traces = std::move(run.traces)};
-  std::ranges::stable_sort(report.findings, std::greater{}, &diag::Finding::severity);
+  for (const diag::Severity severity : {diag::Severity::kError, diag::Severity::kWarning}) {
+    for (const diag::Finding& finding : run.findings.all())
+      if (finding.severity == severity) report.findings.push_back(finding);
+  }
   std::ranges::move(ending.known_gaps, std::back_inserter(report.incomplete));
   if (last) report.incomplete.push_back(std::move(*last));
   return report;

@@ -86,7 +86,8 @@ class Diagnostic {
     std::vector<const LabelledLocation*> marks;
     for (const auto& location : locations_)
       if (location.where.known() && location.where.file == file) marks.push_back(&location);
-    std::ranges::stable_sort(marks, {}, [](const auto* mark) { return mark->where.line; });
+    std::ranges::sort(marks, {},
+                      [](const auto* mark) { return std::pair(mark->where.line, mark); });
 
     add_row("", "");
     uint32_t previous = 0;
