@@ -5,7 +5,8 @@ add_executable(smemkit_bench
   harness.cpp
   jobs.cpp
   main.cpp
-  matmul_cases.cu
+  matmul_cases.cpp
+  matmul_peers.cu
   memory_cases.cpp
   peers.cu
   random_array.cu

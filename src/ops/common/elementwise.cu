@@ -28,7 +28,7 @@ __device__ __forceinline__ uint4 add_as(uint4 a, uint4 b, Add add) {
   memcpy(static_cast<void*>(&other), &b, 16);
 #pragma unroll
   for (int k = 0; k < Chunk<T>::kLength; ++k) sum.at[k] = add(sum.at[k], other.at[k]);
-  memcpy(&a, &sum, 16);
+  memcpy(&a, static_cast<const void*>(&sum), 16);
   return a;
 }
 

@@ -30,14 +30,33 @@ __device__ __forceinline__ void for_each_piece(int rows, SmallDivisor chunks_per
   const auto head_bytes = [](const RowPlace& place) {
     return static_cast<int>(-reinterpret_cast<uintptr_t>(place.global) % kChunkBytes);
   };
-  const int chunks = rows * chunks_per_row.value();
+  const auto first_chunk = [&](const RowPlace& place) {
+    return kChunkBytes > kElementBytes ? head_bytes(place) : 0;
+  };
+  if (chunks_per_row.value() > kThreads / 2) {
+    // Long rows: a warp keeps to one row, or the whole block does if they are few.
+    const int lanes = rows >= kThreads / 32 ? 32 : kThreads;
+#pragma unroll 1
+    for (int row = lanes == 32 ? threadIdx.x / 32 : 0; row < rows; row += lanes == 32 ? kThreads / 32 : 1) {
+      const RowPlace place = place_of(row);
+#pragma unroll 4
+      for (int offset = first_chunk(place) + (threadIdx.x & (lanes - 1)) * kChunkBytes;
+           offset <= place.bytes - kChunkBytes; offset += lanes * kChunkBytes) {
+        move(place, offset, Bytes<kChunkBytes>{});
+      }
+    }
+  } else {
+    // Short rows: a thread keeps to one chunk of them.
+    int row = threadIdx.x;
+    const int start = chunks_per_row.split(row) * kChunkBytes;
+    const int rows_at_once = chunks_per_row.divide(kThreads);
+    if (row >= rows_at_once) row = rows;
 #pragma unroll 2
-  for (int index = threadIdx.x; index < chunks; index += kThreads) {
-    int row = index;
-    const int chunk = chunks_per_row.split(row);
-    const RowPlace place = place_of(row);
-    const int offset = (kChunkBytes > kElementBytes ? head_bytes(place) : 0) + chunk * kChunkBytes;
-    if (offset + kChunkBytes <= place.bytes) move(place, offset, Bytes<kChunkBytes>{});
+    for (; row < rows; row += rows_at_once) {
+      const RowPlace place = place_of(row);
+      const int offset = first_chunk(place) + start;
+      if (offset <= place.bytes - kChunkBytes) move(place, offset, Bytes<kChunkBytes>{});
+    }
   }
   if constexpr (kChunkBytes > kElementBytes) {
     if (!ragged) return;

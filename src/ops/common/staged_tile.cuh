@@ -50,7 +50,7 @@ class StagedTile {
     } else {
       for_each_run_piece([&](const RowPlace& place, int offset, auto bytes) {
         using Piece = device::Word<decltype(bytes)::value>;
-        *reinterpret_cast<Piece*>(place.global + offset) =
+        *reinterpret_cast<Piece*>(as_global(place.global) + offset) =
             *reinterpret_cast<const Piece*>(shared_ + place.shared + offset);
       });
     }

@@ -10,7 +10,7 @@ namespace smemkit {
 namespace {
 
 // Up to this many values between a window's suffix and prefix, adding them one by one is cheaper
-// than two more passes.
+// than another pass.
 constexpr int kMostDirect = 48;
 
 int narrow(int64_t value) { return static_cast<int>(value); }
@@ -68,22 +68,23 @@ BoxTransfer BoxBuilder::transfer(const FilterArray& array, const Box& box, const
                                  const PerAxis& shift) {
   BoxTransfer result{array.data, array.dtype};
   result.group = SmallDivisor(narrow(group()));
-  result.group_stride = line_ == 1 ? array.strides[0] : 0;
+  const auto element_bytes = static_cast<int64_t>(size_of(array.dtype));
+  result.group_stride_bytes = line_ == 1 ? array.strides[0] * element_bytes : 0;
   result.contiguous = array.strides[0] == 1 && array.strides[line_] == group();
-  result.buffer = box.first.buffer;
+  result.first = {box.first.buffer, 0};
   result.lead = box.first.offset;
   result.pitch = line_ + 1 < array.rank() ? narrow(box.pitches[line_ + 1]) : 0;
   result.rows = 1;
   uint64_t steps = tile_[line_] < filter_.out.extents[line_] ? step[line_] * group() : 0;
   for (int axis = line_; axis < array.rank(); ++axis) {
-    result.axes[axis - line_] = {array.extents[axis], array.strides[axis], shift[axis],
+    result.axes[axis - line_] = {array.extents[axis], array.strides[axis] * element_bytes, shift[axis],
                                  narrow(step[axis]), SmallDivisor(narrow(box.extents[axis]))};
     if (axis == line_) continue;
     result.rows *= narrow(box.extents[axis]);
     steps |= array.strides[axis];
   }
   result.aligned = result.contiguous && steps % chunk_ == 0 &&
-                   reinterpret_cast<uintptr_t>(array.data) % (chunk_ * size_of(array.dtype)) == 0;
+                   reinterpret_cast<uintptr_t>(array.data) % (chunk_ * element_bytes) == 0;
   result.chunks_per_row = SmallDivisor(narrow(ceil_div(result.lead + box.extents[line_] * group(), chunk_)));
   result.first_table_row = std::exchange(launch_.table_rows, launch_.table_rows + result.rows);
   return result;
@@ -115,7 +116,11 @@ BoxPass& BoxBuilder::add_pass(BoxPass::Kind kind, const Box& source, const Box& 
   pass.results = narrow(target.extents[axis]);
   pass.source = pass.ahead = source.first;
   pass.target = target.first;
-  pass.middle = middle != nullptr ? middle->first : BoxCell{-1, 0};
+  if (middle != nullptr) {
+    pass.middle = middle->first;
+    pass.middle_pitch = narrow(middle->pitches[axis]);
+    pass.middles = narrow(middle->extents[axis] - ceil_div(target.extents[axis], run) + 1);
+  }
   pass.source_pitch = narrow(source.pitches[axis]);
   pass.target_pitch = narrow(target.pitches[axis]);
   pass.items = 1;
@@ -174,7 +179,8 @@ Box BoxBuilder::run_totals(int buffer, const Box& source, int axis) {
 }
 
 int BoxBuilder::passes_for(int64_t window, DType working) {
-  return window - 1 - long_run(working) > kMostDirect ? 3 : 1;
+  const int64_t between = window - 1 - long_run(working);
+  return between <= kMostDirect ? 1 : between / long_run(working) <= kMostDirect ? 2 : 3;
 }
 
 Box BoxBuilder::moving_sums(int buffer, const Box& source, int axis, int64_t window) {
@@ -193,7 +199,8 @@ Box BoxBuilder::moving_sums(int buffer, const Box& source, int axis, int64_t win
   const int whole_runs = between / run_;
   Box middles = after_first_run;
   middles.extents[axis] = (ceil_div(results, run_) - 1 + whole_runs) * run_;
-  middles = moving_sums(3, run_totals(2, middles, axis), axis, whole_runs);
+  middles = run_totals(2, middles, axis);
+  if (whole_runs > kMostDirect) middles = moving_sums(3, middles, axis, whole_runs);
   return window_sums(buffer, source, advanced(after_first_run, axis, whole_runs * run_),
                      between % run_, &middles, axis, results);
 }
@@ -201,18 +208,21 @@ Box BoxBuilder::moving_sums(int buffer, const Box& source, int axis, int64_t win
 BoxLaunch BoxBuilder::finish(const Box& results, double divisor, int threads) {
   BoxProgram& program = launch_.program;
   program.store = transfer(filter_.out, results, tile_, PerAxis(tile_.size(), 0));
-  if (!program.store.aligned) {
-    program.store.chunks_per_row = SmallDivisor(narrow(ceil_div(tile_[line_] * group() + chunk_ - 1, chunk_)));
-  }
   program.divisor = divisor;
+  program.inverse = 1 / divisor;
   program.weight_count = 1;
   const double one = 1;
   const float narrow_one = 1;
   std::memcpy(program.inline_weights, chunk_ == 2 ? static_cast<const void*>(&one) : &narrow_one, 16 / chunk_);
+  std::array<int, BoxProgram::kBuffers> starts{};
   for (int buffer = 0; buffer < BoxProgram::kBuffers; ++buffer) {
-    program.buffer_starts[buffer] = launch_.cells;
+    starts[buffer] = launch_.cells;
     launch_.cells += narrow(round_up(buffer_cells_[buffer], chunk_));
   }
+  const auto resolve = [&](auto&... cells) { ((cells.offset += starts[cells.buffer]), ...); };
+  for (BoxTransfer& load : program.loads) resolve(load.first);
+  for (BoxPass& pass : program.passes) resolve(pass.source, pass.target, pass.ahead, pass.middle);
+  resolve(program.store.first);
   launch_.threads = threads;
   return launch_;
 }

@@ -35,7 +35,8 @@ class BoxBuilder {
   Box moving_sums(int buffer, const Box& source, int axis, int64_t window);
 
   /// Windows in three parts: `source` holds their starts, `ahead` their ends after `direct` more
-  /// values, and `middle` a sum per run of all that lies between.
+  /// values, and `middle` what lies between: each run adds its own entry, and as many after it as
+  /// there are entries past the last run's.
   Box window_sums(int buffer, const Box& source, const Box& ahead, int direct, const Box* middle,
                   int axis, int64_t results);
 

@@ -10,7 +10,7 @@ namespace {
 
 /// The boxes, the weights, and the tables of rows.
 template <class Acc>
-using BoxArena = device::Arena<Acc, Acc, int64_t>;
+using BoxArena = device::Arena<Acc, Acc, char*>;
 
 template <class In>
 inline constexpr bool kWorksInDouble = sizeof(In) > 2 && !std::is_same_v<In, float>;
@@ -20,7 +20,7 @@ __global__ void __launch_bounds__(1024, 1)
     box_kernel(const __grid_constant__ BoxProgram program, BoxArena<Acc> arena) {
   Acc* cells = arena.template get<0>();
   Acc* weights = arena.template get<1>();
-  int64_t* table = arena.template get<2>();
+  char** table = arena.template get<2>();
 
 #pragma unroll 1
   for (int k = 0; k < program.load_count; ++k) list_rows(table, program, program.loads[k], program.mode);
@@ -30,7 +30,7 @@ __global__ void __launch_bounds__(1024, 1)
     const BoxTransfer& box = program.loads[k];
     visit_real<__half, __nv_bfloat16>(box.dtype, [&]<class In>(std::type_identity<In>) {
       if constexpr (kWorksInDouble<In> == std::is_same_v<Acc, double>) {
-        BoxLoader<Acc, In>(program, box, table, cells + program.buffer_starts[box.buffer]).load();
+        BoxLoader<Acc, In>(program, box, table, cells + box.first.offset).load();
       }
     });
   }
@@ -44,11 +44,11 @@ __global__ void __launch_bounds__(1024, 1)
 
 #pragma unroll 1
   for (int k = 0; k < program.pass_count; ++k) {
-    run_pass(program, program.passes[k], cells, weights);
+    run_pass(program.passes[k], cells, weights);
     __syncthreads();
   }
 
-  const Acc* results = cells + program.buffer_starts[program.store.buffer];
+  const Acc* results = cells + program.store.first.offset;
   if constexpr (std::is_same_v<Acc, float>) {
     if (program.store.dtype == DType::kFloat16) return store_box<__half>(program, table, results);
     if (program.store.dtype == DType::kBFloat16) return store_box<__nv_bfloat16>(program, table, results);

@@ -6,32 +6,37 @@
 // computes from there is never stored.
 namespace smemkit {
 
-/// One thread's run within a pass.
+/// Values along the run's axis in shared memory.
 template <class Acc>
-struct Item {
-  const Acc* source;
-  const Acc* ahead;
-  const Acc* middle;
-  Acc* target;
-  int results;  ///< Left along the run's axis, from this run's first on.
+struct Line {
+  char* first;
+  int pitch_bytes;
+
+  __device__ Line(Acc* cells, int offset, int pitch)
+      : first(reinterpret_cast<char*>(cells + offset)), pitch_bytes(pitch * int{sizeof(Acc)}) {}
+  __device__ Acc& operator[](int index) const { return *reinterpret_cast<Acc*>(first + index * pitch_bytes); }
 };
 
 template <class Acc, int kRun>
-__device__ __forceinline__ void store_run(const BoxPass& pass, const Item<Acc>& item, const Acc (&sums)[kRun]) {
+__device__ __forceinline__ void store_run(Line<Acc> target, int results, const Acc (&sums)[kRun]) {
+  if (results >= kRun) {
 #pragma unroll
-  for (int k = 0; k < kRun; ++k) {
-    if (k < item.results) item.target[k * pass.target_pitch] = sums[k];
+    for (int k = 0; k < kRun; ++k) target[k] = sums[k];
+  } else {
+#pragma unroll
+    for (int k = 0; k < kRun - 1; ++k) {
+      if (k < results) target[k] = sums[k];
+    }
   }
 }
 
-template <int kRun, int kTaps, class Acc>
-__device__ __forceinline__ void weighted_sums(const BoxPass& pass, const Item<Acc>& item, const Acc* weights) {
-  Acc sums[kRun] = {};
+template <int kTaps, class Acc, int kRun>
+__device__ __forceinline__ void weighted_sums(Acc (&sums)[kRun], const BoxPass& pass, Acc* source, const Acc* weights) {
 #pragma unroll 1
   for (int far = 0; far < pass.cross[1].count; ++far) {
 #pragma unroll 1
     for (int near = 0; near < pass.cross[0].count; ++near) {
-      const Acc* line = item.source + far * pass.cross[1].source_step + near * pass.cross[0].source_step;
+      const int line_offset = far * pass.cross[1].source_step + near * pass.cross[0].source_step;
       const Acc* line_weights = weights + far * pass.cross[1].weight_step + near * pass.cross[0].weight_step;
 #pragma unroll 1
       for (int tap = 0; tap < pass.taps; tap += kTaps) {
@@ -43,9 +48,10 @@ __device__ __forceinline__ void weighted_sums(const BoxPass& pass, const Item<Ac
           any = any || weight[t] != 0;
         }
         if (!any) continue;
+        const Line<Acc> line(source, line_offset + tap * pass.source_pitch, pass.source_pitch);
         Acc values[kRun + kTaps - 1];
 #pragma unroll
-        for (int k = 0; k < kRun + kTaps - 1; ++k) values[k] = line[(tap + k) * pass.source_pitch];
+        for (int k = 0; k < kRun + kTaps - 1; ++k) values[k] = line[k];
 #pragma unroll
         for (int t = 0; t < kTaps; ++t) {
           if (weight[t] == 0) continue;
@@ -55,73 +61,97 @@ __device__ __forceinline__ void weighted_sums(const BoxPass& pass, const Item<Ac
       }
     }
   }
-  store_run(pass, item, sums);
-}
-
-/// Window k is the run's inputs from k on, a middle that all share, and k + 1 inputs ahead.
-/// Nothing is subtracted, so no value leaves a trace in a window that does not hold it.
-template <int kRun, class Acc>
-__device__ __forceinline__ void window_sums(const BoxPass& pass, const Item<Acc>& item) {
-  const int pitch = pass.source_pitch;
-  Acc sums[kRun];
-  sums[kRun - 1] = item.source[(kRun - 1) * pitch];
-#pragma unroll
-  for (int k = kRun - 2; k >= 0; --k) sums[k] = item.source[k * pitch] + sums[k + 1];
-
-  Acc rest = 0;
-#pragma unroll 4
-  for (int back = 1; back <= pass.direct; ++back) rest += item.ahead[-back * pitch];
-  if (pass.middle.buffer >= 0) rest += *item.middle;
-  Acc prefix = 0;
-#pragma unroll
-  for (int k = 0; k < kRun; ++k) {
-    prefix += item.ahead[k * pitch];
-    sums[k] = rest + (sums[k] + prefix);
-  }
-  store_run(pass, item, sums);
-}
-
-template <int kRun, class Acc>
-__device__ __forceinline__ void run_total(const BoxPass& pass, const Item<Acc>& item) {
-  Acc total = 0;
-#pragma unroll
-  for (int k = 0; k < kRun; ++k) total += item.source[k * pass.source_pitch];
-  *item.target = total;
 }
 
 template <class Acc>
-__device__ __forceinline__ void run_pass(const BoxProgram& program, const BoxPass& pass, Acc* cells,
-                                         const Acc* weights) {
-  constexpr int kLongRun = sizeof(Acc) == 8 ? kLongRunOfDoubles : kLongRunOfFloats;
-  const auto at = [&](BoxCell cell) { return cells + program.buffer_starts[max(cell.buffer, 0)] + cell.offset; };
+__device__ __forceinline__ Acc sum_of(Line<Acc> line, int count) {
+  Acc total = 0;
+#pragma unroll 4
+  for (int k = 0; k < count; ++k) total += line[k];
+  return total;
+}
+
+/// Window k is the run's inputs from k on, a `middle` that all share, and k + 1 inputs ahead.
+/// Nothing is subtracted, so no value leaves a trace in a window that does not hold it.
+template <class Acc, int kRun>
+__device__ __forceinline__ void window_sums(Acc (&sums)[kRun], Line<Acc> own, Acc middle, Line<Acc> ahead) {
+  sums[kRun - 1] = own[kRun - 1];
+#pragma unroll
+  for (int k = kRun - 2; k >= 0; --k) sums[k] = own[k] + sums[k + 1];
+#pragma unroll
+  for (int k = 0; k < kRun; ++k) {
+    middle += ahead[k];
+    sums[k] += middle;
+  }
+}
+
+/// One thread's run within a pass: its offsets in the boxes, and the results left from its first on.
+struct Item {
+  int source = 0;
+  int target = 0;
+  int middle = 0;
+  int results;
+};
+
+template <bool kWithMiddle, class Visit>
+__device__ __forceinline__ void for_each_item(const BoxPass& pass, Visit visit) {
 #pragma unroll 1
   for (int index = threadIdx.x; index < pass.items; index += blockDim.x) {
-    int source = 0;
-    int target = 0;
-    int middle = 0;
-    int results = pass.results;
+    Item item{.results = pass.results};
     int rest = index;
-#pragma unroll 1
-    for (int k = 0; k < pass.rank; ++k) {
+    const auto place = [&](int k) {
       const int position = pass.axes[k].count.split(rest);
-      source += position * pass.axes[k].source_step;
-      target += position * pass.axes[k].target_step;
-      middle += position * pass.axes[k].middle_step;
-      if (k == pass.run_axis) results -= position * pass.run;
-    }
-    const Item<Acc> item{at(pass.source) + source, at(pass.ahead) + source, at(pass.middle) + middle,
-                         at(pass.target) + target, results};
-    if (pass.kind == BoxPass::Kind::kWindow) {
-      window_sums<kLongRun>(pass, item);
-    } else if (pass.kind == BoxPass::Kind::kTotals) {
-      run_total<kLongRun>(pass, item);
-    } else if (pass.run == kShortRun) {
-      weighted_sums<kShortRun, 3>(pass, item, weights);
-    } else if (pass.taps_at_once == 3) {
-      weighted_sums<kLongRun, 3>(pass, item, weights);
+      item.source += position * pass.axes[k].source_step;
+      item.target += position * pass.axes[k].target_step;
+      if constexpr (kWithMiddle) item.middle += position * pass.axes[k].middle_step;
+      if (k == pass.run_axis) item.results -= position * pass.run;
+    };
+    place(0);
+#pragma unroll 1
+    for (int k = 1; k < pass.rank; ++k) place(k);
+    visit(item);
+  }
+}
+
+template <class Acc>
+__device__ __forceinline__ void run_pass(const BoxPass& pass, Acc* cells, const Acc* weights) {
+  constexpr int kLongRun = sizeof(Acc) == 8 ? kLongRunOfDoubles : kLongRunOfFloats;
+  const auto target = [&](const Item& item) { return Line<Acc>(cells, pass.target.offset + item.target, pass.target_pitch); };
+  const auto weigh = [&]<int kRun, int kTaps>() {
+    for_each_item<false>(pass, [&](const Item& item) {
+      Acc sums[kRun] = {};
+      weighted_sums<kTaps>(sums, pass, cells + pass.source.offset + item.source, weights);
+      store_run(target(item), item.results, sums);
+    });
+  };
+  // With a pitch that the compiler knows, addresses cost no instructions.
+  const auto slide = [&](int source_pitch, int target_pitch) {
+    for_each_item<true>(pass, [&](const Item& item) {
+      const int ahead = pass.ahead.offset + item.source;
+      const Acc middle = sum_of(Line<Acc>(cells, ahead - pass.direct * source_pitch, source_pitch), pass.direct) +
+                         sum_of(Line<Acc>(cells, pass.middle.offset + item.middle, pass.middle_pitch), pass.middles);
+      Acc sums[kLongRun];
+      window_sums(sums, Line<Acc>(cells, pass.source.offset + item.source, source_pitch), middle, Line<Acc>(cells, ahead, source_pitch));
+      store_run(Line<Acc>(cells, pass.target.offset + item.target, target_pitch), item.results, sums);
+    });
+  };
+
+  if (pass.kind == BoxPass::Kind::kTotals) {
+    for_each_item<false>(pass, [&](const Item& item) {
+      target(item)[0] = sum_of(Line<Acc>(cells, pass.source.offset + item.source, pass.source_pitch), kLongRun);
+    });
+  } else if (pass.kind == BoxPass::Kind::kWindow) {
+    if (pass.source_pitch == 1 && pass.target_pitch == 1) {
+      slide(1, 1);
     } else {
-      weighted_sums<kLongRun, 5>(pass, item, weights);
+      slide(pass.source_pitch, pass.target_pitch);
     }
+  } else if (pass.run == kShortRun) {
+    weigh.template operator()<kShortRun, 3>();
+  } else if (pass.taps_at_once == 3) {
+    weigh.template operator()<kLongRun, 3>();
+  } else {
+    weigh.template operator()<kLongRun, 5>();
   }
 }
 

@@ -20,7 +20,8 @@ constexpr int long_run(DType working) {
   return working == DType::kFloat64 ? kLongRunOfDoubles : kLongRunOfFloats;
 }
 
-/// A place in one of the block's buffers, in elements.
+/// A place in shared memory, in elements: within a buffer while a program is being written, and
+/// from the start of them all once their sizes are known.
 struct BoxCell {
   int buffer;
   int offset;
@@ -29,7 +30,7 @@ struct BoxCell {
 /// One axis of a box in its array: for tile `t`, the box starts at `t * step + shift`.
 struct BoxAxis {
   int64_t extent;
-  int64_t stride;
+  int64_t stride_bytes;
   int64_t shift;
   int step;
   SmallDivisor size;
@@ -44,13 +45,13 @@ struct BoxTransfer {
   bool aligned;     ///< So are all their chunks of 16 bytes in shared memory.
   BoxAxis axes[kMaxRank];
   SmallDivisor group;
-  int64_t group_stride;
-  int buffer;
+  int64_t group_stride_bytes;
+  BoxCell first;
   int lead;  ///< Spare values before each row, which make it aligned.
   int pitch;
   int rows;
   int first_table_row;
-  SmallDivisor chunks_per_row;
+  SmallDivisor chunks_per_row;  ///< Whole or not.
 };
 
 struct BoxPass {
@@ -94,7 +95,9 @@ struct BoxPass {
 
   BoxCell ahead;   ///< The last input of the first window.
   int direct;      ///< How many inputs just before it to add one by one.
-  BoxCell middle;  ///< The sum of the window's whole runs before those; buffer -1 if there is none.
+  BoxCell middle;  ///< Sums of the window's whole runs before those.
+  int middles;
+  int middle_pitch;
 };
 
 struct BoxProgram {
@@ -110,11 +113,11 @@ struct BoxProgram {
   BoxPass passes[kMostPasses];
   int pass_count;
   BoxTransfer store;
-  int buffer_starts[kBuffers];
 
   Mode mode;
   double cval;
   double divisor;  ///< Of the results.
+  double inverse;
   int weight_count;
   const void* weights;  ///< In the working type; null if they are inline.
   alignas(8) char inline_weights[kInlineWeightBytes];

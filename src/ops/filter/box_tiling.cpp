@@ -131,7 +131,7 @@ std::optional<BoxPlan> plan_boxes(const Filter& filter, const BoxJob& job, Devic
     // The search goes by an estimate, so it tries again with less until the real program fits.
     for (double budget = room; const auto tile = search.largest_within(budget); budget *= 0.9) {
       BoxBuilder builder(filter, *tile, search.grouped());
-      BoxLaunch launch = builder.finish(job.write(builder, *tile), job.divisor, occupancy.threads);
+      BoxLaunch launch = builder.finish(job.write(builder, *tile), job.divisor, occupancy.threads >> tune("BOX_HALF", 0));
       launch.program.weight_count = job.weight_count;
       if (shared_bytes_of(launch) > room) continue;
       const double cost = occupancy.slowdown * (1 + 0.6 * (search.expansion(*tile) - 1));

@@ -1,34 +1,36 @@
 #pragma once
 
+#include "ops/common/row_pieces.cuh"
 #include "ops/filter/box_program.hpp"
 #include "ops/filter/values.cuh"
 #include "smemkit/device/async_copy.cuh"
 
 namespace smemkit {
 
-/// In a table of rows: one that holds the constant, or that must not be stored.
-inline constexpr int64_t kNoRow = INT64_MIN;
+/// Where this block's box starts along its rows.
+__device__ __forceinline__ int64_t row_start(const BoxProgram& program, const BoxTransfer& box) {
+  return program.tile_counts[0].remainder(blockIdx.x) * box.axes[0].step + box.axes[0].shift;
+}
 
-/// Lists each row's offset in the array, with the boundary mode applied.
-__device__ __forceinline__ void list_rows(int64_t* table, const BoxProgram& program,
-                                          const BoxTransfer& box, Mode mode) {
+/// Lists where in the array each row of the box comes from, with the boundary mode applied: the
+/// address of the row's element 0, or null for a row of the constant.
+__device__ __forceinline__ void list_rows(char** table, const BoxProgram& program, const BoxTransfer& box, Mode mode) {
 #pragma unroll 1
   for (int row = threadIdx.x; row < box.rows; row += blockDim.x) {
     int64_t tiles = program.tile_counts[0].divide(blockIdx.x);
     int rest = row;
-    int64_t offset = 0;
+    char* address = static_cast<char*>(box.data);
     bool exists = true;
 #pragma unroll 1
     for (int k = 1; k < program.rank; ++k) {
       const BoxAxis& axis = box.axes[k];
       const int64_t tile = program.tile_counts[k].remainder(tiles);
       tiles = program.tile_counts[k].divide(tiles);
-      const int64_t index =
-          source_index(tile * axis.step + axis.shift + axis.size.split(rest), axis.extent, mode);
+      const int64_t index = source_index(tile * axis.step + axis.shift + axis.size.split(rest), axis.extent, mode);
       exists = exists && index >= 0;
-      offset += index * axis.stride;
+      address += index * axis.stride_bytes;
     }
-    table[box.first_table_row + row] = exists ? offset : kNoRow;
+    table[box.first_table_row + row] = exists ? address : nullptr;
   }
 }
 
@@ -36,30 +38,32 @@ __device__ __forceinline__ void list_rows(int64_t* table, const BoxProgram& prog
 template <class Acc, class In>
 class BoxLoader {
  public:
-  __device__ BoxLoader(const BoxProgram& program, const BoxTransfer& box, const int64_t* table, Acc* cells)
-      : box_(box),
-        rows_(table + box.first_table_row),
-        cells_(cells),
-        data_(static_cast<const In*>(box.data)),
-        start_(program.tile_counts[0].remainder(blockIdx.x) * box.axes[0].step + box.axes[0].shift),
-        first_value_(start_ * box.group.value() - box.lead),
-        mode_(program.mode),
-        cval_(static_cast<Acc>(program.cval)) {
-    if (!box.contiguous) return;
-    const auto within_row = [&](int64_t value, int64_t least) {
-      return static_cast<int>(max(least, min(value, int64_t{box.chunks_per_row.value()} * kChunk))) & -kChunk;
-    };
-    inside_begin_ = within_row(kChunk - 1 - first_value_, 0);
-    inside_end_ = within_row(box.axes[0].extent * box.group.value() - first_value_, inside_begin_);
-  }
+  __device__ BoxLoader(const BoxProgram& program, const BoxTransfer& box, char* const* table, Acc* cells)
+      : box_(box), rows_(table + box.first_table_row), cells_(cells), start_(row_start(program, box)), program_(program) {}
 
+  /// Whole chunks inside the array move together, and the columns around them one by one.
   __device__ __forceinline__ void load() const {
-    if (kSameType && box_.aligned) {
-      copy_chunks();
-    } else if (inside_end_ > inside_begin_) {
-      convert_chunks();
+    const int64_t first_value = start_ * box_.group.value() - box_.lead;
+    const int64_t values_left = box_.axes[0].extent * box_.group.value() - first_value;
+    SmallDivisor chunks = box_.chunks_per_row;
+    int begin = 0;
+    int end = box_.contiguous ? chunks.value() * kChunk : 0;
+    const bool on_edge = !box_.contiguous || first_value < 0 || values_left < end;
+    if (on_edge) {
+      begin = static_cast<int>(max(int64_t{0}, min(kChunk - 1 - first_value, int64_t{end}))) & -kChunk;
+      end = static_cast<int>(max(int64_t{begin}, min(values_left, int64_t{end}))) & -kChunk;
+      chunks = SmallDivisor(max((end - begin) / kChunk, 1));
     }
-    load_edges();
+    if (end > begin) {
+      const int64_t skipped_bytes = (first_value + begin) * int64_t{sizeof(In)};
+      if (kSameType && box_.aligned) {
+        copy_chunks(cells_ + begin, skipped_bytes, chunks);
+      } else {
+        convert_chunks(cells_ + begin, skipped_bytes, chunks);
+      }
+      if (program_.mode == Mode::kConstant) fill_constant_rows(cells_ + begin, chunks);
+    }
+    if (on_edge) load_columns_outside(begin - box_.lead, end - box_.lead);
   }
 
  private:
@@ -68,153 +72,178 @@ class BoxLoader {
   // Loads that a thread has in flight where they pass through registers.
   static constexpr int kBatch = 4;
   using Values = Pack<Acc, kChunk>;
-  using Raw = Pack<In, kChunk>;
 
-  /// `from` is null for the constant, and `cell` negative where there is nothing to do.
-  struct Move {
-    int cell;
-    const In* from;
-  };
-
-  [[nodiscard]] __device__ int chunk_count() const { return box_.rows * box_.chunks_per_row.value(); }
-
-  [[nodiscard]] __device__ __forceinline__ Move chunk_move(int index) const {
-    int row = index;
-    const int col = box_.chunks_per_row.split(row) * kChunk;
-    if (row >= box_.rows || col < inside_begin_ || col >= inside_end_) return {-1, nullptr};
-    const int64_t offset = rows_[row];
-    return {row * box_.pitch + col, offset == kNoRow ? nullptr : data_ + first_value_ + col + offset};
-  }
-
-  __device__ __forceinline__ void fill_chunk(int cell) const {
-    Values values;
-    for (Acc& value : values.at) value = cval_;
-    *reinterpret_cast<Values*>(cells_ + cell) = values;
-  }
-
-  __device__ __forceinline__ void copy_chunks() const {
+  __device__ __forceinline__ void copy_chunks(Acc* cells, int64_t skipped_bytes, SmallDivisor chunks) const {
+    const int count = box_.rows * chunks.value();
+    const int pitch = box_.pitch;
 #pragma unroll 2
-    for (int index = threadIdx.x; index < chunk_count(); index += blockDim.x) {
-      const Move move = chunk_move(index);
-      if (move.from != nullptr) {
-        device::copy_async<16>(cells_ + move.cell, move.from);
-      } else if (move.cell >= 0) {
-        fill_chunk(move.cell);
-      }
+    for (int index = threadIdx.x; index < count; index += blockDim.x) {
+      int row = index;
+      const unsigned chunk = chunks.split(row);
+      const char* from = rows_[row];
+      if (from != nullptr) device::copy_async<16>(cells + row * pitch + chunk * kChunk, from + skipped_bytes + chunk * 16U);
     }
   }
 
-  __device__ __forceinline__ void convert_chunks() const {
+  __device__ __forceinline__ void convert_chunks(Acc* cells, int64_t skipped_bytes, SmallDivisor chunks) const {
+    const int count = box_.rows * chunks.value();
+    const int pitch = box_.pitch;
+    const bool aligned = !kSameType && box_.aligned;
 #pragma unroll 1
-    for (int first = threadIdx.x; first < chunk_count(); first += kBatch * blockDim.x) {
-      Raw raw[kBatch] = {};
-      int cells[kBatch];
+    for (int first = threadIdx.x; first < count; first += kBatch * blockDim.x) {
+      Pack<In, kChunk> raw[kBatch] = {};
+      int targets[kBatch];
 #pragma unroll
       for (int k = 0; k < kBatch; ++k) {
-        const Move move = chunk_move(first + k * blockDim.x);
-        cells[k] = move.from == nullptr ? -1 : move.cell;
-        if (move.from == nullptr) {
-          if (move.cell >= 0) fill_chunk(move.cell);
+        int row = first + k * blockDim.x;
+        const unsigned col = chunks.split(row) * kChunk;
+        const char* address = row < box_.rows ? rows_[row] : nullptr;
+        targets[k] = address == nullptr ? -1 : row * pitch + static_cast<int>(col);
+        if (address == nullptr) continue;
+        const In* from = reinterpret_cast<const In*>(as_global(address) + skipped_bytes) + col;
+        if (aligned) {
+          raw[k] = load_pack<kChunk>(from);
         } else {
 #pragma unroll
-          for (int j = 0; j < kChunk; ++j) raw[k].at[j] = move.from[j];
+          for (int j = 0; j < kChunk; ++j) raw[k].at[j] = from[j];
         }
       }
 #pragma unroll
       for (int k = 0; k < kBatch; ++k) {
+        if (targets[k] < 0) continue;
         Values values;
 #pragma unroll
         for (int j = 0; j < kChunk; ++j) values.at[j] = static_cast<Acc>(raw[k].at[j]);
-        if (cells[k] >= 0) *reinterpret_cast<Values*>(cells_ + cells[k]) = values;
+        *reinterpret_cast<Values*>(cells + targets[k]) = values;
       }
     }
   }
 
-  /// Loads the columns that no whole chunk inside the array covers, one value at a time.
-  __device__ __forceinline__ void load_edges() const {
+  __device__ __forceinline__ void fill_constant_rows(Acc* cells, SmallDivisor chunks) const {
+    Values values;
+    for (Acc& value : values.at) value = static_cast<Acc>(program_.cval);
+#pragma unroll 1
+    for (int row = threadIdx.x / 8; row < box_.rows; row += blockDim.x / 8) {
+      if (rows_[row] != nullptr) continue;
+#pragma unroll 1
+      for (int chunk = threadIdx.x % 8; chunk < chunks.value(); chunk += 8) {
+        reinterpret_cast<Values*>(cells + row * box_.pitch)[chunk] = values;
+      }
+    }
+  }
+
+  /// A thread keeps to one column, so that it applies the boundary mode once.
+  __device__ __forceinline__ void load_columns_outside(int begin, int end) const {
     const int width = box_.axes[0].size.value() * box_.group.value();
-    const int left = min(max(inside_begin_ - box_.lead, 0), width);
-    const int right_begin = min(max(inside_end_ - box_.lead, left), width);
+    const int left = min(max(begin, 0), width);
+    const int right_begin = min(max(end, left), width);
     const int count = left + width - right_begin;
     if (count == 0) return;
-    const SmallDivisor per_row(count);
+    const SmallDivisor lanes(min(count, static_cast<int>(blockDim.x)));
+    const int rows_at_once = lanes.divide(blockDim.x);
+    const int pitch = box_.pitch;
+    const auto cval = static_cast<Acc>(program_.cval);
+    int first_row = threadIdx.x;
+    int index = lanes.split(first_row);
+    if (first_row >= rows_at_once) return;
 #pragma unroll 1
-    for (int index = threadIdx.x; index < box_.rows * count; index += blockDim.x) {
-      int row = index;
-      int col = per_row.split(row);
-      if (col >= left) col += right_begin - left;
-      Acc& cell = cells_[row * box_.pitch + box_.lead + col];
+    for (; index < count; index += lanes.value()) {
+      int col = index < left ? index : index + right_begin - left;
+      Acc* cells = cells_ + box_.lead + col;
       const int member = box_.group.split(col);
-      const int64_t along = source_index(start_ + col, box_.axes[0].extent, mode_);
-      const int64_t offset = rows_[row];
-      if (along < 0 || offset == kNoRow) {
-        cell = cval_;
-        continue;
-      }
-      const In& value = data_[offset + along * box_.axes[0].stride + member * box_.group_stride];
-      if constexpr (kSameType) {
-        device::copy_async<sizeof(Acc)>(&cell, &value);
-      } else {
-        cell = static_cast<Acc>(value);
+      const int64_t along = source_index(start_ + col, box_.axes[0].extent, program_.mode);
+      const int64_t skipped_bytes = along * box_.axes[0].stride_bytes + member * box_.group_stride_bytes;
+      constexpr int kRows = kSameType ? 1 : kBatch;
+#pragma unroll 1
+      for (int first = first_row; first < box_.rows; first += kRows * rows_at_once) {
+        In raw[kRows] = {};
+        bool constant[kRows];
+#pragma unroll
+        for (int k = 0; k < kRows; ++k) {
+          const int row = first + k * rows_at_once;
+          const char* address = row < box_.rows && along >= 0 ? rows_[row] : nullptr;
+          constant[k] = address == nullptr;
+          if (constant[k]) continue;
+          const In* from = reinterpret_cast<const In*>(as_global(address) + skipped_bytes);
+          if constexpr (kSameType) {
+            device::copy_async<sizeof(Acc)>(cells + row * pitch, from);
+          } else {
+            raw[k] = *from;
+          }
+        }
+#pragma unroll
+        for (int k = 0; k < kRows; ++k) {
+          const int row = first + k * rows_at_once;
+          if (row >= box_.rows) break;
+          if (constant[k]) {
+            cells[row * pitch] = cval;
+          } else if constexpr (!kSameType) {
+            cells[row * pitch] = static_cast<Acc>(raw[k]);
+          }
+        }
       }
     }
   }
 
   const BoxTransfer& box_;
-  const int64_t* rows_;
+  char* const* rows_;
   Acc* cells_;
-  const In* data_;
-  int64_t start_;        // Of the box, along its rows.
-  int64_t first_value_;  // The same in values, and counting the lead.
-  Mode mode_;
-  Acc cval_;
-  // The columns that whole chunks inside the array cover.
-  int inside_begin_ = 0;
-  int inside_end_ = 0;
+  int64_t start_;
+  const BoxProgram& program_;
 };
 
 /// Divides, converts and writes the part of a box that lies inside the output.
 template <class Out, class Acc>
-__device__ __forceinline__ void store_box(const BoxProgram& program, const int64_t* table, const Acc* cells) {
+__device__ __forceinline__ void store_box(const BoxProgram& program, char* const* table, const Acc* cells) {
   constexpr int kChunk = 16 / sizeof(Acc);
   const BoxTransfer& box = program.store;
   const BoxAxis& along = box.axes[0];
-  const Averager<Acc> average(program.divisor);
-  const int64_t start = program.tile_counts[0].remainder(blockIdx.x) * along.step;
+  const auto divisor = static_cast<Acc>(program.divisor);
+  const auto inverse = static_cast<Acc>(program.inverse);
+  const int64_t start = row_start(program, box);
   const int width = static_cast<int>(min(along.extent - start, int64_t{along.step})) * box.group.value();
-  Out* data = static_cast<Out*>(box.data) + start * along.stride;
+  const int chunks = box.chunks_per_row.value();
+  const auto for_each_chunk = [&](auto store) {
 #pragma unroll 1
-  for (int index = threadIdx.x; index < box.rows * box.chunks_per_row.value(); index += blockDim.x) {
-    int row = index;
-    int col = box.chunks_per_row.split(row) * kChunk;
-    const int64_t offset = table[box.first_table_row + row];
-    if (offset == kNoRow) continue;
-    Out* to = data + offset;
-    const Acc* from = cells + row * box.pitch;
-    // Chunks follow the output's alignment: a sector written in pieces costs more than a conflict.
-    if (box.contiguous) col -= static_cast<int>(reinterpret_cast<uintptr_t>(to) / sizeof(Out) % kChunk);
+    for (int index = threadIdx.x; index < box.rows * chunks; index += blockDim.x) {
+      int row = index;
+      const int chunk = box.chunks_per_row.split(row);
+      char* address = table[box.first_table_row + row];
+      if (address != nullptr) store(as_global(address) + start * along.stride_bytes, cells + row * box.pitch, chunk);
+    }
+  };
 
-    if (box.contiguous && col >= 0 && col + kChunk <= width) {
-      Pack<Acc, kChunk> sums;
-      if (col % kChunk == 0) {
-        sums = *reinterpret_cast<const Pack<Acc, kChunk>*>(from + col);
-      } else {
-#pragma unroll
-        for (int k = 0; k < kChunk; ++k) sums.at[k] = from[col + k];
-      }
-      Pack<Out, kChunk> results;
-#pragma unroll
-      for (int k = 0; k < kChunk; ++k) results.at[k] = static_cast<Out>(average(sums.at[k]));
-      store_pack(to + col, results);
-      continue;
-    }
-#pragma unroll 1
-    for (int value = max(col, 0); value < min(col + kChunk, width); ++value) {
-      int element = value;
-      const int member = box.group.split(element);
-      to[element * along.stride + member * box.group_stride] = static_cast<Out>(average(from[value]));
-    }
+  if (box.aligned && width % kChunk == 0) {
+    for_each_chunk([&](char* to, const Acc* from, int chunk) {
+      const int col = chunk * kChunk;
+      if (col >= width) return;
+      store_pack(reinterpret_cast<Out*>(to) + col, to_results<Out>(load_pack<kChunk>(from + col), divisor, inverse));
+    });
+    return;
   }
+  // Without alignment, a thread's values are spread along the row, and the lanes' lie side by side.
+  for_each_chunk([&](char* to, const Acc* from, int chunk) {
+    Pack<Acc, kChunk> sums{};
+#pragma unroll
+    for (int k = 0; k < kChunk; ++k) {
+      if (chunk + k * chunks < width) sums.at[k] = from[chunk + k * chunks];
+    }
+    const auto results = to_results<Out>(sums, divisor, inverse);
+    if (box.contiguous) {
+#pragma unroll
+      for (int k = 0; k < kChunk; ++k) {
+        if (chunk + k * chunks < width) reinterpret_cast<Out*>(to)[chunk + k * chunks] = results.at[k];
+      }
+      return;
+    }
+#pragma unroll
+    for (int k = 0; k < kChunk; ++k) {
+      int element = chunk + k * chunks;
+      if (element >= width) break;
+      const int member = box.group.split(element);
+      *reinterpret_cast<Out*>(to + element * along.stride_bytes + member * box.group_stride_bytes) = results.at[k];
+    }
+  });
 }
 
 }  // namespace smemkit

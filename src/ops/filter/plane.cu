@@ -18,7 +18,7 @@ using WeightAt = std::function<double(int64_t, int64_t)>;
 constexpr int kThreads = 256;
 
 /// A thread computes patches of `kPatchRows` x `kPatchCols` results.
-template <class T, int kRowRadius, int kColRadius, int kTileRows = 32>
+template <class T, int kRowRadius, int kColRadius, bool kNoZeros = false, int kTileRows = 32>
 struct Config {
   using Element = T;
   using Acc = Working<T>;
@@ -30,7 +30,7 @@ struct Config {
   static constexpr int kCols = kUp == 0 ? kTileRows * 512 / sizeof(T) : 32 * kPatchCols;
   static constexpr int kMargin = round_up(kLeft, 16 / sizeof(T));
   /// Testing so many weights for zero would slow the kernel, so it only gets ones that are not.
-  static constexpr bool kDense = kUp > 2;
+  static constexpr bool kDense = kNoZeros;
   using Tile = device::Tile<T, kRows + 2 * kUp, kCols + 2 * kMargin>;
 };
 
@@ -43,7 +43,8 @@ struct PlaneFilter {
   typename C::Acc weights[2 * C::kUp + 1][2 * C::kLeft + 1];
   Mode mode;
   typename C::Element cval;
-  Averager<typename C::Acc> average;
+  typename C::Acc divisor;
+  typename C::Acc inverse;
 };
 
 /// A patch's columns in one row of the tile, with `kLeft` more on each side.
@@ -92,7 +93,7 @@ __global__ void __launch_bounds__(kThreads) plane_kernel(const __grid_constant__
   for (unsigned patch = threadIdx.x; patch < kAcross * C::kRows / C::kPatchRows; patch += kThreads) {
     const int row = patch / kAcross * C::kPatchRows;
     const int col = patch % kAcross * C::kPatchCols;
-    Acc sums[C::kPatchRows][C::kPatchCols] = {};
+    Pack<Acc, C::kPatchCols> sums[C::kPatchRows] = {};
 #pragma unroll
     for (int from = 0; from < C::kPatchRows + 2 * C::kUp; ++from) {
       Acc values[C::kPatchCols + 2 * C::kLeft];
@@ -103,9 +104,12 @@ __global__ void __launch_bounds__(kThreads) plane_kernel(const __grid_constant__
 #pragma unroll
         for (int tap = 0; tap <= 2 * C::kLeft; ++tap) {
           const Acc weight = filter.weights[from - to][tap];
-          if (!C::kDense && weight == 0) continue;
+          if constexpr (C::kDense) {
 #pragma unroll
-          for (int k = 0; k < C::kPatchCols; ++k) sums[to][k] = fma(weight, values[tap + k], sums[to][k]);
+            for (int k = 0; k < C::kPatchCols; ++k) sums[to].at[k] = fma(weight, values[tap + k], sums[to].at[k]);
+          } else {
+            add_weighted(sums[to].at, weight, values + tap);
+          }
         }
       }
     }
@@ -114,9 +118,7 @@ __global__ void __launch_bounds__(kThreads) plane_kernel(const __grid_constant__
 #pragma unroll
     for (int to = 0; to < C::kPatchRows; ++to) {
       if (first_row + row + to >= out.rows) break;
-      Pack<T, C::kPatchCols> results;
-#pragma unroll
-      for (int k = 0; k < C::kPatchCols; ++k) results.at[k] = static_cast<T>(filter.average(sums[to][k]));
+      const auto results = to_results<T>(sums[to], filter.divisor, filter.inverse);
       T* first = &out(first_row + row + to, first_col + col);
       if (cols_left >= C::kPatchCols) {
         store_pack(first, results);
@@ -158,7 +160,7 @@ bool try_config(const Filter& filter, const WeightAt& weight_at, double divisor,
       {static_cast<T*>(filter.out.data), rows, cols, along(filter.out.strides, 1, 0)},
       {static_cast<const T*>(filter.in.data), rows, cols, along(filter.in.strides, 1, 0)},
       Indexer<2>(merged(planes)), Indexer<2>(merged(corners)), {}, filter.mode, static_cast<T>(filter.cval),
-      Averager<typename C::Acc>(divisor)};
+      static_cast<typename C::Acc>(divisor), 1 / static_cast<typename C::Acc>(divisor)};
   // The tile holds the array's own type, in which the constant must be as exact as in the sums.
   using Acc = typename C::Acc;
   if (filter.mode == Mode::kConstant && static_cast<Acc>(plane.cval) != static_cast<Acc>(filter.cval)) return false;
@@ -189,7 +191,7 @@ bool try_plane_filter(const Filter& filter, const WeightAt& weight_at, double di
       !filter.in.has_aligned_rows() || !filter.out.has_aligned_rows() || tune("PLANE_OFF", 0)) {
     return false;
   }
-  if (tune("PLANE_V", 0) == 1 && filter.out.dtype == DType::kFloat32 && try_configs<Config<float, 0, 4, 16>, Config<float, 1, 1, 16>>(filter, weight_at, divisor, stream)) return true;
+  if (tune("PLANE_V", 0) == 1 && filter.out.dtype == DType::kFloat32 && try_configs<Config<float, 0, 4, false, 16>, Config<float, 1, 1, false, 16>, Config<float, 2, 2, true, 16>, Config<float, 4, 4, true, 64>>(filter, weight_at, divisor, stream)) return true;
   switch (filter.out.dtype) {
     case DType::kFloat16:
       return kTrySmallRadii<__half>(filter, weight_at, divisor, stream);
@@ -199,7 +201,7 @@ bool try_plane_filter(const Filter& filter, const WeightAt& weight_at, double di
       return kTrySmallRadii<double>(filter, weight_at, divisor, stream);
     default:
       return kTrySmallRadii<float>(filter, weight_at, divisor, stream) ||
-             try_configs<Config<float, 3, 3>, Config<float, 4, 4>>(filter, weight_at, divisor, stream);
+             try_configs<Config<float, 3, 3, true>, Config<float, 4, 4, true>>(filter, weight_at, divisor, stream);
   }
 }
 

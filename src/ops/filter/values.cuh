@@ -20,41 +20,63 @@ struct alignas(sizeof(T) * kCount < 16 ? sizeof(T) * kCount : 16) Pack {
   T at[kCount];
 };
 
-// A pack of halves is copied member by member unless it goes as plain words.
-template <class T, int kCount>
-using PackWords = Pack<device::Word<alignof(Pack<T, kCount>)>, sizeof(T) * kCount / alignof(Pack<T, kCount>)>;
-
 template <int kCount, class T>
 __device__ __forceinline__ Pack<T, kCount> load_pack(const T* from) {
-  const auto words = *reinterpret_cast<const PackWords<T, kCount>*>(from);
+  using Word = device::Word<alignof(Pack<T, kCount>)>;
+  Word words[sizeof(Pack<T, kCount>) / sizeof(Word)];
+#pragma unroll
+  for (unsigned k = 0; k < sizeof(words) / sizeof(Word); ++k) words[k] = reinterpret_cast<const Word*>(from)[k];
   Pack<T, kCount> pack;
-  memcpy(static_cast<void*>(&pack), &words, sizeof(pack));
+  memcpy(static_cast<void*>(&pack), words, sizeof(pack));
   return pack;
 }
 
+/// To global memory. A plain store may be split up, to share code with a neighbouring branch.
 template <class T, int kCount>
 __device__ __forceinline__ void store_pack(T* to, const Pack<T, kCount>& pack) {
-  PackWords<T, kCount> words;
-  memcpy(&words, &pack, sizeof(pack));
-  *reinterpret_cast<PackWords<T, kCount>*>(to) = words;
+  using Word = device::Word<alignof(Pack<T, kCount>)>;
+  Word words[sizeof(pack) / sizeof(Word)];
+  memcpy(words, &pack, sizeof(pack));
+#pragma unroll
+  for (unsigned k = 0; k < sizeof(words) / sizeof(Word); ++k) __stwb(reinterpret_cast<Word*>(to) + k, words[k]);
 }
 
-/// Division by a window's size, at the price of three multiplications.
-template <class Acc>
-struct Averager {
-  Acc divisor;
-  Acc inverse;
-
-  __host__ __device__ explicit Averager(double count)
-      : divisor(static_cast<Acc>(count)), inverse(1 / divisor) {}
-
-  // The correction makes exact quotients exact, so that a constant signal stays as it is.
-  __device__ Acc operator()(Acc sum) const {
-    if (divisor == 1) return sum;
-    const Acc quotient = sum * inverse;
-    const Acc excess = fma(-quotient, divisor, sum);
-    return isnan(excess) ? quotient : fma(excess, inverse, quotient);
+/// Adds `weight` x `values` to `sums`, unless the weight is zero. Written as predicated
+/// instructions, because the compiler's own version copies each sum first.
+template <int kCount, class T>
+__device__ __forceinline__ void add_weighted(T (&sums)[kCount], T weight, const T* values) {
+#pragma unroll
+  for (int k = 0; k < kCount; ++k) {
+    if constexpr (std::is_same_v<T, float>) {
+      asm("{ .reg .pred p; setp.neu.f32 p, %1, 0f00000000; @p fma.rn.f32 %0, %1, %2, %0; }"
+          : "+f"(sums[k]) : "f"(weight), "f"(values[k]));
+    } else {
+      asm("{ .reg .pred p; setp.neu.f64 p, %1, 0d0000000000000000; @p fma.rn.f64 %0, %1, %2, %0; }"
+          : "+d"(sums[k]) : "d"(weight), "d"(values[k]));
+    }
   }
-};
+}
+
+/// `sum / divisor` in three multiplications. The correction makes exact quotients exact, so that a
+/// constant signal stays as it is.
+template <class Acc>
+__device__ __forceinline__ Acc divide(Acc sum, Acc divisor, Acc inverse) {
+  const Acc quotient = sum * inverse;
+  const Acc excess = fma(-quotient, divisor, sum);
+  return isnan(excess) ? quotient : fma(excess, inverse, quotient);
+}
+
+/// Divides sums by their window's size, and converts them.
+template <class Out, class Acc, int kCount>
+__device__ __forceinline__ Pack<Out, kCount> to_results(Pack<Acc, kCount> sums, Acc divisor, Acc inverse) {
+  if (divisor != 1) {
+#pragma unroll
+    for (Acc& sum : sums.at) sum = divide(sum, divisor, inverse);
+  }
+  Pack<Out, kCount> results;
+#pragma unroll
+  for (int k = 0; k < kCount; ++k) results.at[k] = static_cast<Out>(sums.at[k]);
+  return results;
+}
 
 }  // namespace smemkit

@@ -51,7 +51,9 @@ std::optional<BoxPlan> plan_in_one_box(const Filter& filter, double divisor, Dev
 }
 
 void launch_planned(const Filter& filter, const BoxJob& job, const Queue& queue) {
-  launch_boxes(plan_boxes(filter, job, queue.device).value().launch, queue.stream);
+  const auto plan = plan_boxes(filter, job, queue.device);
+  if (!plan) { fprintf(stderr, "NOPLAN %f %f", job.halo_boxes, job.plain_boxes); for (int k = 0; k < filter.out.rank(); ++k) fprintf(stderr, " [%ld w%ld]", filter.out.extents[k], filter.window[k]); fprintf(stderr, "\n"); }
+  launch_boxes(plan.value().launch, queue.stream);
 }
 
 /// Writes the total of each long run along `axis`, from `-before` on.

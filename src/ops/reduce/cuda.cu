@@ -1,6 +1,5 @@
 #include <deque>
 
-#include "backend/cuda_device.hpp"
 #include "backend/dtype_traits.hpp"
 #include "backend/scratch.hpp"
 #include "ops/common/grid.hpp"
@@ -69,7 +68,7 @@ void reduce_cuda(const ReduceProblem& problem, Stream stream) {
   std::deque<Scratch> partials;
   while (true) {
     const ReducePass pass = plan_reduce_pass(in, static_cast<int>(size_of(in_dtype)), partial_bytes,
-                                             axes, gpu_limits(device).sm_count);
+                                             axes);
     if (pass.is_last) {
       const ReduceOutput out{problem.out.mutable_data(), problem.out.dtype(),
                              problem.op == ReduceOp::kMean ? count : -1};

@@ -40,7 +40,14 @@ __device__ __forceinline__ void store_result(const ReduceOutput& out, int64_t of
 
 /// Combines `count` elements `step` bytes apart, starting `skip` steps in and wrapping round.
 template <class In, class Op, class Acc>
-__device__ __forceinline__ Acc fold(const char* first, int step, int count, int skip, Acc total) {
+__device__ __forceinline__ Acc fold(const char* first, int step, int count, bool rotates, int skip, Acc total) {
+  if (!rotates) {
+#pragma unroll 8
+    for (int done = 0; done < count; ++done, first += step) {
+      total = Op{}(total, static_cast<Acc>(*reinterpret_cast<const In*>(first)));
+    }
+    return total;
+  }
   const int span = count * step;
   int offset = skip * step;
 #pragma unroll 4
@@ -93,7 +100,7 @@ __global__ void __launch_bounds__(kReduceThreads, 6)
       }
       const int count = works ? (length - member + team - 1) >> pass.team_log2 : 0;
       total = op(total, fold<In, Op>(tile.address(line * length + member, col),
-                                     tile.pitch_bytes() << pass.team_log2, count, skip, identity));
+                                     tile.pitch_bytes() << pass.team_log2, count, pass.rotation.mask != 0, skip, identity));
     }
 
     if (team == kReduceThreads) {

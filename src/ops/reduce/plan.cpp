@@ -14,8 +14,8 @@ constexpr int kIn = 0;
 constexpr int kOut = 1;
 constexpr int kTileBytes = 32 * 1024;
 // Enough rows per block that partial results stay under 2% of the input.
-constexpr int64_t kFewestTilesPerBlock = 4;
-constexpr int64_t kMostTilesPerBlock = 16;
+constexpr int64_t kTilesPerBlock = 4;
+constexpr int kNarrowestStripBytes = 256;
 
 struct Split {
   Axes outer;
@@ -52,7 +52,7 @@ Split choose_split(const Axes& axes, int element_bytes, int accumulator_bytes) {
   Split split = split_at_largest_reduced_run(axes);
   const bool needs_more =
       std::ranges::any_of(split.outer, is_reduced) || std::ranges::any_of(split.inner, is_reduced);
-  const bool small = size * element_bytes <= kFewestTilesPerBlock * kTileBytes;
+  const bool small = size * element_bytes <= kTilesPerBlock * kTileBytes;
   const bool shrinks_little = size_of(split.reduced) * element_bytes < 4 * accumulator_bytes;
   return needs_more && (small || shrinks_little) ? split_by_role(axes) : split;
 }
@@ -86,12 +86,14 @@ Axes remaining_axes(const Split& split, int64_t splits) {
 
 }  // namespace
 
-ReducePass plan_reduce_pass(const void* in, int element_bytes, int accumulator_bytes, Axes& axes,
-                            int sm_count) {
+ReducePass plan_reduce_pass(const void* in, int element_bytes, int accumulator_bytes, Axes& axes) {
   const Split split = choose_split(axes, element_bytes, accumulator_bytes);
   const int64_t cols = size_of(split.inner);
-  const int tile_cols = strip_width(cols, std::min(kReduceThreads, tune("RED_WIDTH", 1024) / element_bytes), element_bytes);
-  const int tile_rows = tune("RED_BYTES", kTileBytes) / (tile_cols * element_bytes);
+  // A strip is as wide as whole lines allow. Long lines get narrow strips, and so few splits.
+  const int64_t whole_line_bytes = kTileBytes / std::max<int64_t>(size_of(split.reduced), 1) & -128;
+  const int tile_cols = strip_width(
+      cols, static_cast<int>(std::max<int64_t>(whole_line_bytes, kNarrowestStripBytes)) / element_bytes, element_bytes);
+  const int tile_rows = kTileBytes / (tile_cols * element_bytes);
 
   ReducePass pass{};
   pass.lines = size_of(split.outer);
@@ -103,8 +105,7 @@ ReducePass plan_reduce_pass(const void* in, int element_bytes, int accumulator_b
 
   const int64_t tiles_per_line = std::max<int64_t>(ceil_div(pass.length, tile_rows), 1);
   const int64_t line_groups = ceil_div(pass.lines, pass.lines_per_tile) * pass.strips.value();
-  const int64_t most_tiles = std::clamp<int64_t>(line_groups * tiles_per_line / (32 * sm_count),
-                                        kFewestTilesPerBlock, tune("RED_TILES", kMostTilesPerBlock));
+  const int64_t most_tiles = tune("RED_TILES", kTilesPerBlock);
   const int64_t tiles_per_block = ceil_div(tiles_per_line, ceil_div(tiles_per_line, most_tiles));
   pass.splits = Divisor(ceil_div(tiles_per_line, tiles_per_block));
   pass.rows_per_block = tiles_per_block * tile_rows;

@@ -42,7 +42,6 @@ struct ReducePass {
 
 /// Plans the next pass over `axes`, which hold the input's and the final output's strides, and
 /// replaces them with the axes that remain. No kept axis is empty.
-ReducePass plan_reduce_pass(const void* in, int element_bytes, int accumulator_bytes, Axes& axes,
-                            int sm_count);
+ReducePass plan_reduce_pass(const void* in, int element_bytes, int accumulator_bytes, Axes& axes);
 
 }  // namespace smemkit

@@ -29,38 +29,50 @@ class CarryTree {
     return atomicAdd(reinterpret_cast<unsigned*>(memory_), 1U);
   }
 
-  /// Publishes `total` for one column of `tile`, and returns that column's carry from `first_tile`
-  /// on, where the line that enters the tile began. `restarts` says that a line begins in the tile.
+  /// Publishes the total of one column of `tile`.
+  __device__ void publish(int tile, int64_t col, Acc total) const {
+    if (tile < tiles_ - 1) write(memory_ + kFirstTotal + (tile * cols_ + col) * kWords, total);
+  }
+
+  /// What levels `first_level` to `last_level` add to that column's carry, from `first_tile` on,
+  /// where the line that enters the tile began. `restarts` says that a line begins in the tile.
+  /// Each level must get one such call, which also publishes the total above it if this tile
+  /// completes one. Calls for different levels may wait for each other, so they use different warps.
   template <class Op>
-  __device__ __forceinline__ Acc exchange(int tile, int first_tile, int64_t col, Acc total,
-                                          bool restarts, Op op, Acc identity) const {
+  __device__ __forceinline__ Acc collect(int tile, int first_tile, int64_t col, bool restarts,
+                                         int first_level, int last_level, Op op, Acc identity) const {
     Acc carry = identity;
-    uint64_t* level = memory_ + kFirstTotal + col * kWords;
+    uint64_t* totals = memory_ + kFirstTotal + col * kWords;
     const int64_t step = cols_ * kWords;
-    int64_t level_size = tiles_ - 1;  // Nobody reads the last tile's total.
-    bool completes = tile < level_size;
-    while (completes || tile > first_tile) {
-      uint64_t* own = level + tile * step;
-      if (completes) publish(own, restarts ? total : op(carry, total));
-      const int digit = tile % kRadix;
-      carry = prepend(own, step, min(digit, tile - first_tile), carry, op);
+    auto level_size = static_cast<unsigned>(tiles_ - 1);  // Nobody reads the last tile's total.
+    bool completes = tile < static_cast<int>(level_size);
+    for (int level = 0; level <= last_level && (completes || tile > first_tile); ++level) {
+      const int digit = tile & (kRadix - 1);
       completes = completes && digit == kRadix - 1;
-      level += level_size * step;
-      level_size /= kRadix;
-      tile /= kRadix;
-      first_tile /= kRadix;
+      uint64_t* totals_above = totals + level_size * step;
+      if (level >= first_level) {
+        Acc own;
+        const Acc earlier = fold_before(totals + tile * step, step, min(digit, tile - first_tile), completes, own, op, identity);
+        if (completes) write(totals_above + (tile >> kDigitBits) * step, restarts ? own : op(earlier, own));
+        carry = op(earlier, carry);
+      }
+      totals = totals_above;
+      level_size >>= kDigitBits;
+      tile >>= kDigitBits;
+      first_tile >>= kDigitBits;
     }
     return carry;
   }
 
  private:
-  static constexpr int kRadix = 8;
+  static constexpr int kDigitBits = 3;
+  static constexpr int kRadix = 1 << kDigitBits;
   static constexpr int kFirstTotal = 16;  // The ticket counter has a cache line to itself.
   // Each word holds 32 bits of a total beside its own ready flag, so no fence is needed.
   static constexpr int kWords = sizeof(Acc) / 4;
   static constexpr uint64_t kReady = uint64_t{1} << 32;
 
-  __device__ static void publish(uint64_t* entry, Acc value) {
+  __device__ static void write(uint64_t* entry, Acc value) {
     uint32_t parts[kWords];
     memcpy(parts, &value, sizeof(Acc));
     for (int word = 0; word < kWords; ++word) {
@@ -70,35 +82,36 @@ class CarryTree {
     }
   }
 
-  /// Waits for the `count` totals before `own`, and puts them in front of `carry`.
+  /// Waits for the `count` totals before `entry` and combines them; with `with_own`, also waits
+  /// for the entry's own total.
   template <class Op>
-  __device__ __forceinline__ static Acc prepend(const uint64_t* own, int64_t step, int count,
-                                                Acc carry, Op op) {
-    uint32_t parts[kRadix - 1][kWords];
+  __device__ __forceinline__ static Acc fold_before(const uint64_t* entry, int64_t step, int count,
+                                                    bool with_own, Acc& own, Op op, Acc identity) {
+    uint32_t parts[kRadix][kWords];
     for (uint32_t ready = 0; ready == 0;) {
       ready = 1;
+      const uint64_t* next = entry;
 #pragma unroll
-      for (int back = 0; back < kRadix - 1; ++back) {
+      for (int back = 0; back < kRadix; ++back, next -= step) {
         for (int word = 0; word < kWords; ++word) {
           uint64_t bits = kReady;
-          if (back < count) {
-            asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];"
-                         : "=l"(bits)
-                         : "l"(own - (back + 1) * step + word)
-                         : "memory");
+          if (back == 0 ? with_own : back <= count) {
+            asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(bits) : "l"(next + word) : "memory");
           }
           parts[back][word] = static_cast<uint32_t>(bits);
           ready &= static_cast<uint32_t>(bits >> 32);
         }
       }
     }
+    memcpy(&own, parts[0], sizeof(Acc));
+    Acc total = identity;
 #pragma unroll
-    for (int back = 0; back < kRadix - 1; ++back) {
+    for (int back = 1; back < kRadix; ++back) {
       Acc earlier;
       memcpy(&earlier, parts[back], sizeof(Acc));
-      if (back < count) carry = op(earlier, carry);
+      if (back <= count) total = op(earlier, total);
     }
-    return carry;
+    return total;
   }
 
   uint64_t* memory_;

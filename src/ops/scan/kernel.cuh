@@ -33,7 +33,7 @@ struct ScanStorage {
   device::BlockScanStorage<Run<Acc>, kScanThreads> one_column;
   Acc totals[kScanThreads];
   uint8_t restarts[kScanThreads];
-  Acc carries[64];
+  Acc carries[kScanThreads];
   uint32_t ticket;
 };
 
@@ -57,73 +57,125 @@ __device__ __forceinline__ device::BlockScanResult<Run<Acc>> scan_groups(
   return {groups > 1 ? exchange(1) : nothing, run, nothing};
 }
 
+/// Where lines start among some rows: at `first`, then every `period`.
+struct LineStarts {
+  int first;
+  int period;
+
+  __device__ LineStarts(const Divisor& length, int64_t first_row) {
+    constexpr int64_t kNever = 1 << 20;
+    const int64_t phase = length.remainder(first_row);
+    first = phase == 0 ? 0 : static_cast<int>(min(length.value() - phase, kNever));
+    period = static_cast<int>(min(length.value(), kNever));
+  }
+};
+
+/// Scans `count` elements `pitch` bytes apart, going on from `total`, and calls `emit(before, after)`
+/// with the totals around each. Whole warps call.
+template <class In, class Op, class Acc, class Emit>
+__device__ __forceinline__ Acc walk(const char* from, int pitch, int count, LineStarts starts,
+                                    Acc total, Acc identity, Emit emit) {
+  const auto take = [&](Acc before) {
+    total = Op{}(before, static_cast<Acc>(*reinterpret_cast<const In*>(from)));
+    from += pitch;
+    emit(before, total);
+  };
+  int next_start = starts.first;
+  if (next_start == 0) {
+    total = identity;
+    next_start = starts.period;
+  }
+  if (__all_sync(device::kAllLanes, next_start >= count)) {
+#pragma unroll 4
+    for (int row = 0; row < count; ++row) take(total);
+  } else {
+#pragma unroll 4
+    for (int row = 0; row < count; ++row) {
+      const bool restarts = row == next_start;
+      if (restarts) next_start += starts.period;
+      take(restarts ? identity : total);
+    }
+  }
+  return total;
+}
+
+/// The carry into this tile of column `col`. Each few warps collect one level of the tree.
+template <class Op, class Acc>
+__device__ __forceinline__ Acc find_carry(const ScanPlan& plan, const CarryTree<Acc>& tree, int row_tile,
+                                          const TileBounds& bounds, int col, Acc identity, ScanStorage<Acc>& storage) {
+  const int lanes_log2 = plan.in.tile_cols.value() > device::kWarpSize ? 6 : 5;
+  const int last_slot = (kScanThreads >> lanes_log2) - 1;
+  const int slot = threadIdx.x >> lanes_log2;
+  const int lane = threadIdx.x & ((1 << lanes_log2) - 1);
+  const int levels = min(plan.carry_levels, last_slot + 1);
+  if (lane < bounds.cols && slot < levels) {
+    const int64_t phase = plan.length.remainder(bounds.first_row);
+    const bool restarts = phase == 0 || plan.length.value() - phase < bounds.rows;
+    storage.carries[threadIdx.x] = tree.collect(
+        row_tile, static_cast<int>(plan.rows_per_tile.divide(bounds.first_row - phase)), bounds.first_col + lane,
+        restarts, slot, slot == levels - 1 ? INT32_MAX : slot, Op{}, identity);
+  }
+  __syncthreads();
+  Acc carry = identity;
+  if (col >= bounds.cols) return carry;
+#pragma unroll 1
+  for (int level = 0; level < levels; ++level) carry = Op{}(storage.carries[(level << lanes_log2) + col], carry);
+  return carry;
+}
+
 template <class In, class Op, class Acc = Accumulator<In, Op>>
-__global__ void __launch_bounds__(kScanThreads, sizeof(Acc) == 8 ? 4 : 6)
+__global__ void __launch_bounds__(kScanThreads, sizeof(Acc) == 8 ? 4 : 5)
     scan_kernel(const __grid_constant__ ScanPlan plan, device::Arena<char, char> arena,
                 CarryTree<Acc> tree, Acc identity) {
   using Out = std::conditional_t<std::is_integral_v<In> && !kSelects<Op>, Acc, In>;
   __shared__ ScanStorage<Acc> storage;
-  const Op op;
 
   uint32_t tile = blockIdx.x;
-  if (plan.carries) {
+  if (plan.carries && plan.ticket) {
     if (threadIdx.x == 0) storage.ticket = tree.draw_ticket();
     __syncthreads();
     tile = storage.ticket;
   }
   const int tile_cols = plan.in.tile_cols.value();
-  const int64_t row_tile = plan.strips.divide(tile);
-  TileBounds bounds{row_tile * plan.tile_rows, (tile - row_tile * plan.strips.value()) * tile_cols};
+  const auto row_tile = static_cast<int>(plan.strips.divide(tile));
+  TileBounds bounds{int64_t{row_tile} * plan.tile_rows, (tile - row_tile * plan.strips.value()) * tile_cols};
   bounds.rows = static_cast<int>(min(plan.rows - bounds.first_row, int64_t{plan.tile_rows}));
   bounds.cols = static_cast<int>(min(plan.in.cols - bounds.first_col, int64_t{tile_cols}));
   const StagedTile<In, kScanThreads> in(plan.in, bounds, arena.get<0>());
   in.load();
 
   int group = threadIdx.x;
-  const int col = plan.in.tile_cols.split(group);
+  int col = plan.in.tile_cols.split(group);
   const int first = group * plan.rows_per_thread;
-  const int count = col < bounds.cols ? min(bounds.rows - first, plan.rows_per_thread) : 0;
-  // Lines start at this thread's rows `first_start`, `first_start + period`, ...
-  constexpr int64_t kNever = 1 << 20;
-  const int64_t phase = plan.length.remainder(bounds.first_row + first);
-  const int first_start = phase == 0 ? 0 : static_cast<int>(min(plan.length.value() - phase, kNever));
-  const int period = static_cast<int>(min(plan.length.value(), kNever));
-  const auto walk = [&](Acc total, auto emit) {
-    const char* from = in.address(first, col);
-    int start = first_start;
-#pragma unroll 4
-    for (int row = 0; row < count; ++row, from += in.pitch_bytes()) {
-      const bool starts = row == start;
-      if (starts) start += period;
-      const Acc before = starts ? identity : total;
-      total = op(before, static_cast<Acc>(*reinterpret_cast<const In*>(from)));
-      emit(before, total);
-    }
-    return total;
-  };
+  const int rows = min(bounds.rows - first, plan.rows_per_thread);
+  const LineStarts starts(plan.length, bounds.first_row + first);
   __syncthreads();
 
-  const Run<Acc> run{walk(identity, [](Acc, Acc) {}), first_start < count};
-  const auto scanned = scan_groups<Op>(run, tile_cols, plan.groups, identity, storage);
-  Acc above = scanned.exclusive.total;
-  if (plan.carries) {
-    if (group == plan.groups - 1 && col < bounds.cols) {
-      const int64_t line_start = bounds.first_row - plan.length.remainder(bounds.first_row);
-      storage.carries[col] = tree.exchange(
-          static_cast<int>(row_tile), static_cast<int>(plan.rows_per_tile.divide(line_start)),
-          bounds.first_col + col, scanned.inclusive.total, scanned.inclusive.restarts, op, identity);
+  Acc above = identity;
+  if (plan.groups > 1) {
+    const int count = col < bounds.cols ? rows : 0;
+    const Run<Acc> run{walk<In, Op>(in.address(first, col), in.pitch_bytes(), count, starts, identity, identity, [](Acc, Acc) {}),
+                       starts.first < count};
+    const auto scanned = scan_groups<Op>(run, tile_cols, plan.groups, identity, storage);
+    above = scanned.exclusive.total;
+    if (plan.carries) {
+      if (group == plan.groups - 1 && count > 0) tree.publish(row_tile, bounds.first_col + col, scanned.inclusive.total);
+      const Acc carry = find_carry<Op>(plan, tree, row_tile, bounds, col, identity, storage);
+      if (!scanned.exclusive.restarts) above = Op{}(carry, above);
     }
-    __syncthreads();
-    if (count > 0 && !scanned.exclusive.restarts) above = op(storage.carries[col], above);
   }
 
-  const StagedTile<Out, kScanThreads> out(plan.out, bounds,
-                                          plan.shares_tile ? arena.get<0>() : arena.get<1>());
-  char* to = out.address(first, col);
-  walk(above, [&](Acc before, Acc after) {
-    *reinterpret_cast<Out*>(to) = static_cast<Out>(plan.exclusive ? before : after);
-    to += out.pitch_bytes();
-  });
+  const StagedTile<Out, kScanThreads> out(plan.out, bounds, plan.shares_tile ? arena.get<0>() : arena.get<1>());
+  // Only a tile of one group can have more columns than threads.
+#pragma unroll 1
+  for (int done = 0; done < bounds.cols; done += kScanThreads, col += kScanThreads) {
+    char* to = out.address(first, col);
+    walk<In, Op>(in.address(first, col), in.pitch_bytes(), col < bounds.cols ? rows : 0, starts, above, identity,
+                 [&](Acc before, Acc after) {
+                   *reinterpret_cast<Out*>(to) = static_cast<Out>(plan.exclusive ? before : after);
+                   to += out.pitch_bytes();
+                 });
+  }
   __syncthreads();
   out.store();
 }

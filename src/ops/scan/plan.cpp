@@ -1,6 +1,7 @@
 #include "ops/scan/plan.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "ops/common/arithmetic.hpp"
 #include "ops/common/tune.hpp"
@@ -39,16 +40,17 @@ ScanPlan plan_tiles(const ScanProblem& problem, const Split& split, bool half_si
   plan.length = Divisor(split.length);
   plan.exclusive = problem.exclusive;
   // An odd number of words per thread puts the lanes of a warp in different banks.
-  plan.rows_per_thread = (tune("SCAN_BYTES", 128) / shrink + std::max(out_bytes, 4)) / out_bytes;
+  plan.rows_per_thread = (tune("SCAN_BYTES", 160) / shrink + std::max(out_bytes, 4)) / out_bytes;
 
   // Tiles that hand on a carry per column must be tall, to keep the carries under 2% of the array.
   // Tiles of whole lines can be as wide as the lines are short.
   const int widest_carrying = (out_bytes == 8 ? 32 : 64) / shrink;
   const int64_t groups_per_line = ceil_div(split.length, plan.rows_per_thread);
-  const int widest = std::max(widest_carrying, static_cast<int>(kScanThreads / groups_per_line) & -32);
+  int widest = std::max(widest_carrying, static_cast<int>(kScanThreads / groups_per_line) & -32);
+  if (plan.rows < plan.rows_per_thread) widest *= plan.rows_per_thread / static_cast<int>(plan.rows);
   const int tile_cols = strip_width(cols, widest, out_bytes);
   plan.strips = Divisor(ceil_div(cols, tile_cols));
-  plan.groups = kScanThreads / tile_cols;
+  plan.groups = std::max(kScanThreads / tile_cols, 1);
 
   const int most_rows = plan.groups * plan.rows_per_thread;
   const int64_t whole_lines = most_rows / split.length * split.length;
@@ -60,6 +62,8 @@ ScanPlan plan_tiles(const ScanProblem& problem, const Split& split, bool half_si
     plan.tile_rows = static_cast<int>(whole_lines);
   }
   plan.row_tiles = ceil_div(plan.rows, plan.tile_rows);
+  plan.carry_levels = std::max(ceil_div(static_cast<int>(std::bit_width(static_cast<uint64_t>(plan.row_tiles - 1))), 3), 1);
+  plan.ticket = tune("SCAN_TICKET", 1);
   plan.rows_per_tile = Divisor(plan.tile_rows);
 
   plan.in = stage_matrix(problem.in.data(), in_bytes, split.rows, split.cols, kIn, plan.tile_rows,

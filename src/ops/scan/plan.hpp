@@ -25,6 +25,8 @@ struct ScanPlan {
   int groups;
   bool shares_tile;  ///< The results replace the inputs in shared memory.
   bool carries;      ///< Lines cross from tile to tile.
+  int carry_levels;
+  bool ticket;
   bool exclusive;
 };
 

@@ -42,8 +42,8 @@ void step_once(const Filter& filter, GpuWeights& weights, const Queue& queue) {
 /// Splits the steps among launches.
 class Schedule {
  public:
-  Schedule(const Filter& filter, const GpuWeights& weights, int64_t steps)
-      : marching_(as_marching_stencil(filter, weights)),
+  Schedule(const Filter& filter, const GpuWeights& weights, int64_t steps, Device device)
+      : marching_(as_marching_stencil(filter, weights, device)),
         needs_conversion_(filter.in.dtype != filter.out.dtype || filter.in.strides[0] != 1),
         steps_left_(steps) {}
 
@@ -82,7 +82,7 @@ void stencil_cuda(const StencilProblem& problem, Stream stream) {
   std::vector<int> call_axes;
   Filter filter = make_filter(problem.in, problem.out, problem.window, problem.mode, problem.cval, &call_axes);
   GpuWeights weights(problem.weights, call_axes, working_dtype(filter.out.dtype), queue);
-  Schedule schedule(filter, weights, problem.steps);
+  Schedule schedule(filter, weights, problem.steps, queue.device);
   PingPong arrays(filter, schedule.launches(), queue);
   while (!schedule.done()) {
     arrays.route(filter);

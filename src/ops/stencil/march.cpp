@@ -6,7 +6,7 @@
 
 namespace smemkit {
 
-std::optional<MarchingStencil> as_marching_stencil(const Filter& filter, const GpuWeights& weights) {
+std::optional<MarchingStencil> as_marching_stencil(const Filter& filter, const GpuWeights& weights, Device device) {
   const std::vector<int> windowed = filter.windowed_axes();
   const DType dtype = filter.out.dtype;
   if (!weights.on_host() || windowed.empty() || windowed.back() < 1 || windowed.back() > 2 ||
@@ -24,8 +24,9 @@ std::optional<MarchingStencil> as_marching_stencil(const Filter& filter, const G
     }
   }
 
-  const int doubles = dtype == DType::kFloat64 ? 1 : 0;
-  MarchingStencil stencil{rank, {}, tune("MARCH_STEPS", (rank == 2 ? 8 : 4) >> doubles), rank == 2 ? 2 : 1};
+  const int most_steps = rank == 3 ? most_plane_steps(dtype, device) : dtype == DType::kFloat64 ? 4 : 8;
+  if (most_steps == 0) return std::nullopt;
+  MarchingStencil stencil{rank, {}, tune("MARCH_STEPS", most_steps), rank == 2 ? 2 : 1};
   const auto centred = [&](int axis, int64_t tap) { return axis < rank ? tap - filter.before[axis] : 0; };
   for (int64_t plane = 0; plane < (rank == 3 ? filter.window[2] : 1); ++plane) {
     for (int64_t row = 0; row < filter.window[1]; ++row) {

@@ -89,6 +89,17 @@ class LaneColumns {
     return quad;
   }
 
+  /// Starts the same load into shared memory.
+  __device__ __forceinline__ void fetch(T* to, const T* row) const {
+    if (wide_) {
+#pragma unroll
+      for (int k = 0; k < kLaneCols; k += 16 / sizeof(T)) device::copy_async<16>(to + k, row + col_ + k);
+      return;
+    }
+#pragma unroll 1
+    for (int k = 0; k < kLaneCols; ++k) device::copy_async<sizeof(T)>(to + k, row + boundary_.source(col_ + k, extent_));
+  }
+
   __device__ __forceinline__ void store(T* row, const Quad<T>& quad) const {
     if (wide_ && stored_ == kLaneCols) return store_pack(row + col_, quad);
 #pragma unroll
@@ -98,20 +109,25 @@ class LaneColumns {
   }
 
   /// The four values between their left and right neighbours. The whole warp calls.
-  template <bool kEdge>
   __device__ __forceinline__ void widen(T (&wide)[kLaneCols + 2], const Quad<T>& quad) const {
     wide[0] = __shfl_up_sync(device::kAllLanes, quad.at[kLaneCols - 1], 1);
     wide[kLaneCols + 1] = __shfl_down_sync(device::kAllLanes, quad.at[0], 1);
 #pragma unroll
     for (int k = 0; k < kLaneCols; ++k) wide[k + 1] = quad.at[k];
-    if constexpr (kEdge) {
-      if (col_ == 0) wide[0] = boundary_.ghost(wide[1], wide[2]);
-      if (static_cast<unsigned>(extent_ - 1 - col_) >= kLaneCols) return;
+  }
+
+  /// Puts the boundary's cells in place of neighbours outside the array.
+  __device__ __forceinline__ void apply_boundary(T (&wide)[kLaneCols + 2]) const {
+    if (col_ == 0) wide[0] = boundary_.ghost(wide[1], wide[2]);
+    if (static_cast<unsigned>(extent_ - 1 - col_) >= kLaneCols) return;
 #pragma unroll
-      for (int k = 2; k < kLaneCols + 2; ++k) {
-        if (col_ + k - 1 == extent_) wide[k] = boundary_.ghost(wide[k - 1], wide[k - 2]);
-      }
+    for (int k = 2; k < kLaneCols + 2; ++k) {
+      if (col_ + k - 1 == extent_) wide[k] = boundary_.ghost(wide[k - 1], wide[k - 2]);
     }
+  }
+
+  [[nodiscard]] __device__ bool holds_an_end() const {
+    return col_ == 0 || static_cast<unsigned>(extent_ - 1 - col_) < kLaneCols;
   }
 
  private:
@@ -136,14 +152,6 @@ __device__ __forceinline__ void apply_boundary(Quad<T>& before, const Quad<T>& m
       after.at[k] = ghost;
     }
   }
-}
-
-/// Adds `weight` x four values, unless it is zero.
-template <class T>
-__device__ __forceinline__ void add_weighted(Quad<T>& sums, T weight, const T* values) {
-  if (weight == 0) return;
-#pragma unroll
-  for (int k = 0; k < kLaneCols; ++k) sums.at[k] = fma(weight, values[k], sums.at[k]);
 }
 
 /// The axes past the first `rank`, with the strides of the output and the input.

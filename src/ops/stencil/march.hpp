@@ -17,7 +17,10 @@ struct MarchingStencil {
 };
 
 /// Nothing unless the weights, the result's type and the shape suit these kernels.
-std::optional<MarchingStencil> as_marching_stencil(const Filter& filter, const GpuWeights& weights);
+std::optional<MarchingStencil> as_marching_stencil(const Filter& filter, const GpuWeights& weights, Device device);
+
+/// How many steps of rank 3 fit in the GPU's shared memory; may be 0.
+int most_plane_steps(DType dtype, Device device);
 
 /// Applies `steps` steps. Both arrays have one type and contiguous rows.
 void march_rows(const Filter& filter, const MarchingStencil& stencil, int steps, const Queue& queue);

@@ -1,3 +1,5 @@
+#include <bit>
+
 #include "backend/cuda_device.hpp"
 #include "ops/common/grid.hpp"
 #include "ops/common/tune.hpp"
@@ -16,7 +18,8 @@ constexpr int kSide = 64;
 constexpr int kLaneRows = 2;
 constexpr int kLanesAcross = kSide / kLaneCols;
 constexpr int kThreads = kLanesAcross * kSide / kLaneRows;
-constexpr int kPrefetch = 2;
+// Input planes in shared memory: two in use, and two on their way.
+constexpr int kRing = 4;
 
 template <class T>
 using Plane = device::Tile<T, kSide, kSide>;
@@ -53,34 +56,51 @@ struct Place {
   int row;  // In the array.
 };
 
-template <bool kEdge, class T>
+/// `on_edge` says that the boundary may lie next to this thread's cells.
+template <class T>
 __device__ __forceinline__ Patch<T> step(const PlaneMarch<T>& march, const Place<T>& place, const Plane<T>& shared,
-                                         int plane, Patch<T> behind, const Patch<T>& middle, Patch<T> ahead) {
+                                         int plane, bool on_edge, const Patch<T>& behind, const Patch<T>& middle,
+                                         const Patch<T>& ahead) {
+  const Quad<T> over = load_pack<kLaneCols>(&shared(max(place.tile_row - 1, 0), place.tile_col));
+  const Quad<T> under = load_pack<kLaneCols>(&shared(min(place.tile_row + kLaneRows, kSide - 1), place.tile_col));
+  T wide[kLaneRows][kLaneCols + 2];
+#pragma unroll
+  for (int y = 0; y < kLaneRows; ++y) place.columns.widen(wide[y], middle.rows[y]);
+
   Patch<T> sums{};
+  const auto add_neighbours = [&](bool with_boundary) {
 #pragma unroll
-  for (int y = 0; y < kLaneRows; ++y) {
-    Quad<T> above = y > 0 ? middle.rows[0] : load_pack<kLaneCols>(&shared(max(place.tile_row - 1, 0), place.tile_col));
-    Quad<T> below = y == 0 ? middle.rows[1] : load_pack<kLaneCols>(&shared(min(place.tile_row + kLaneRows, kSide - 1), place.tile_col));
-    if constexpr (kEdge) {
-      apply_boundary(above, middle.rows[y], below, place.row + y, march.row_tiles.extent(), march.boundary);
-      apply_boundary(behind.rows[y], middle.rows[y], ahead.rows[y], plane, march.planes, march.boundary);
+    for (int y = 0; y < kLaneRows; ++y) {
+      Quad<T> above = y == 0 ? over : middle.rows[0];
+      Quad<T> below = y == 0 ? middle.rows[1] : under;
+      Quad<T> before = behind.rows[y];
+      Quad<T> after = ahead.rows[y];
+      if (with_boundary) {
+        place.columns.apply_boundary(wide[y]);
+        apply_boundary(above, middle.rows[y], below, place.row + y, march.row_tiles.extent(), march.boundary);
+        apply_boundary(before, middle.rows[y], after, plane, march.planes, march.boundary);
+      }
+      add_weighted(sums.rows[y].at, march.behind, before.at);
+      add_weighted(sums.rows[y].at, march.above, above.at);
+#pragma unroll
+      for (int x = 0; x < 3; ++x) add_weighted(sums.rows[y].at, march.along_row[x], wide[y] + x);
+      add_weighted(sums.rows[y].at, march.below, below.at);
+      add_weighted(sums.rows[y].at, march.ahead, after.at);
     }
-    T wide[kLaneCols + 2];
-    place.columns.template widen<kEdge>(wide, middle.rows[y]);
-    add_weighted(sums.rows[y], march.behind, behind.rows[y].at);
-    add_weighted(sums.rows[y], march.above, above.at);
-#pragma unroll
-    for (int x = 0; x < 3; ++x) add_weighted(sums.rows[y], march.along_row[x], wide + x);
-    add_weighted(sums.rows[y], march.below, below.at);
-    add_weighted(sums.rows[y], march.ahead, ahead.rows[y].at);
+  };
+  if (on_edge) {
+    add_neighbours(true);
+  } else {
+    add_neighbours(false);
   }
   return sums;
 }
 
 template <class T, int kSteps>
 __global__ void __launch_bounds__(kThreads, kSteps * sizeof(T) <= 4 ? 2 : 1)
-    march_planes_kernel(const __grid_constant__ PlaneMarch<T> march, device::Arena<Plane<T>> arena) {
-  Plane<T>* shared = arena.template get<0>();
+    march_planes_kernel(const __grid_constant__ PlaneMarch<T> march, device::Arena<Plane<T>, Plane<T>> arena) {
+  Plane<T>* ring = arena.template get<0>();
+  Plane<T>* stepped = arena.template get<1>();  // The middle plane of each step after the first.
   unsigned rest = blockIdx.x;
   const TileSpan cols = march.col_tiles.split(rest);
   const TileSpan rows = march.row_tiles.split(rest);
@@ -91,65 +111,71 @@ __global__ void __launch_bounds__(kThreads, kSteps * sizeof(T) <= 4 ? 2 : 1)
   const int tile_row = threadIdx.x / kLanesAcross * kLaneRows;
   const Place<T> place{{cols, lane, march.col_tiles.extent(), march.aligned, march.boundary},
                        tile_row, lane * kLaneCols, rows.first + tile_row};
+  const bool has_boundary = !march.boundary.wraps();
+  const bool on_side = __any_sync(device::kAllLanes, has_boundary && (place.columns.holds_an_end() || place.row == 0 ||
+                                       static_cast<unsigned>(march.row_tiles.extent() - 1 - place.row) < kLaneRows));
 
-  const auto load = [&](int plane) {
-    const T* in = march.in + offsets.of[1] + march.boundary.source(plane, march.planes) * march.in_strides[1];
-    Patch<T> patch;
+  const T* in_rows[kLaneRows];
+  T* out_rows[kLaneRows];
 #pragma unroll
-    for (int y = 0; y < kLaneRows; ++y) {
-      const int row = march.boundary.source(place.row + y, march.row_tiles.extent());
-      patch.rows[y] = place.columns.load(in + row * march.in_strides[0]);
-    }
-    return patch;
+  for (int y = 0; y < kLaneRows; ++y) {
+    const int row = place.row + y;
+    in_rows[y] = march.in + offsets.of[1] + march.boundary.source(row, march.row_tiles.extent()) * march.in_strides[0];
+    out_rows[y] = row >= rows.begin && row < rows.end ? march.out + offsets.of[0] + row * march.out_strides[0] : nullptr;
+  }
+  const auto slot = [&](int plane) -> Plane<T>& { return ring[plane & (kRing - 1)]; };
+  const auto fetch = [&](int plane) {
+    const int64_t offset = march.boundary.source(plane, march.planes) * march.in_strides[1];
+#pragma unroll
+    for (int y = 0; y < kLaneRows; ++y) place.columns.fetch(&slot(plane)(tile_row + y, place.tile_col), in_rows[y] + offset);
+    device::commit_copies();
   };
-  const auto on_end = [](int first, int count, int extent) { return first <= 0 || first + count >= extent; };
-  constexpr int kWarpRows = device::kWarpSize / kLanesAcross * kLaneRows;
-  const bool on_side = on_end(cols.first, kSide, march.col_tiles.extent()) ||
-                       on_end(rows.first + tile_row / kWarpRows * kWarpRows, kWarpRows, march.row_tiles.extent());
 
   Patch<T> behind[kSteps] = {};
   Patch<T> middle[kSteps] = {};
-  Patch<T> coming[kPrefetch];
-#pragma unroll
-  for (int k = 0; k < kPrefetch; ++k) coming[k] = load(begin - kSteps + k);
-  // Each plane read moves every step on by one plane, each a plane behind the step before it.
+  // The first of these only gives the first turn, whose results are not used, something to read.
 #pragma unroll 1
-  for (int plane = begin - kSteps; plane < end + kSteps; ++plane) {
+  for (int k = -1; k < 2; ++k) fetch(begin - kSteps + k);
+  // Each plane read moves every step on by one plane, each a plane behind the step before it.
+  // Unrolling turns the moves between planes into renaming.
+#pragma unroll 1
+  for (int first = begin - kSteps; first < end + kSteps; first += 3) {
 #pragma unroll
-    for (int s = 0; s < kSteps; ++s) {
+    for (int plane = first; plane < first + 3; ++plane) {
 #pragma unroll
-      for (int y = 0; y < kLaneRows; ++y) store_pack(&shared[s](tile_row + y, place.tile_col), middle[s].rows[y]);
-    }
-    Patch<T> ahead = coming[0];
+      for (int s = 1; s < kSteps; ++s) {
 #pragma unroll
-    for (int k = 1; k < kPrefetch; ++k) coming[k - 1] = coming[k];
-    coming[kPrefetch - 1] = load(plane + kPrefetch);
-    __syncthreads();
+        for (int y = 0; y < kLaneRows; ++y) {
+          reinterpret_cast<Quad<T>&>(stepped[s - 1](tile_row + y, place.tile_col)) = middle[s].rows[y];
+        }
+      }
+      device::wait_copy_groups<1>();
+      __syncthreads();
+      fetch(plane + 2);
 
-    const auto advance = [&](auto edge) {
+      Patch<T> ahead;
+#pragma unroll
+      for (int y = 0; y < kLaneRows; ++y) ahead.rows[y] = load_pack<kLaneCols>(&slot(plane)(tile_row + y, place.tile_col));
 #pragma unroll
       for (int s = 0; s < kSteps; ++s) {
-        const Patch<T> result = step<decltype(edge)::value>(march, place, shared[s], plane - s - 1, behind[s], middle[s], ahead);
+        const int index = plane - s - 1;
+        const bool on_edge = on_side || (has_boundary && (index == 0 || index == march.planes - 1));
+        const Patch<T> result = step(march, place, s == 0 ? slot(index) : stepped[s - 1], index, on_edge, behind[s], middle[s], ahead);
         behind[s] = middle[s];
         middle[s] = ahead;
         ahead = result;
       }
-    };
-    if (!march.boundary.wraps() && (on_side || on_end(plane - kSteps, kSteps, march.planes))) {
-      advance(std::true_type{});
-    } else {
-      advance(std::false_type{});
-    }
 
-    const int done = plane - kSteps;
+      const int done = plane - kSteps;
 #pragma unroll
-    for (int y = 0; y < kLaneRows; ++y) {
-      const int row = place.row + y;
-      if (done < begin || row < rows.begin || row >= rows.end) continue;
-      place.columns.store(march.out + offsets.of[0] + done * march.out_strides[1] + row * march.out_strides[0], ahead.rows[y]);
+      for (int y = 0; y < kLaneRows; ++y) {
+        if (done < begin || done >= end || out_rows[y] == nullptr) continue;
+        place.columns.store(out_rows[y] + done * march.out_strides[1], ahead.rows[y]);
+      }
+      if constexpr (kSteps > 1) __syncthreads();
     }
-    __syncthreads();
   }
+  device::wait_copies();
 }
 
 template <class T, int kSteps>
@@ -172,11 +198,17 @@ void launch_march(const Filter& filter, const MarchingStencil& stencil, int step
       col_tiles, row_tiles, static_cast<int>(planes), piece_planes, pieces, Indexer<2>(batch),
       filter.in.has_aligned_rows() && filter.out.has_aligned_rows(), {filter.mode, static_cast<T>(filter.cval)},
       {weight(1, 1, 0), weight(1, 1, 1), weight(1, 1, 2)}, weight(1, 0, 1), weight(1, 2, 1), weight(0, 1, 1), weight(2, 1, 1)};
-  const device::Arena<Plane<T>> arena{kSteps};
+  const device::Arena<Plane<T>, Plane<T>> arena{kRing, kSteps - 1};
   device::launch(march_planes_kernel<T, kSteps>, {grid_of(lines * pieces), kThreads, arena.bytes(), queue.stream.handle}, march, arena);
 }
 
 }  // namespace
+
+int most_plane_steps(DType dtype, Device device) {
+  const auto plane_bytes = static_cast<int>(kSide * kSide * size_of(dtype));
+  const int room = gpu_limits(device).shared_bytes_per_block / plane_bytes - kRing + 1;
+  return static_cast<int>(std::bit_floor<unsigned>(std::clamp(room, 0, dtype == DType::kFloat64 ? 2 : 4)));
+}
 
 void march_planes(const Filter& filter, const MarchingStencil& stencil, int steps, const Queue& queue) {
   (filter.out.dtype == DType::kFloat64 ? launch_march<double, 2> : launch_march<float, 4>)(filter, stencil, steps, queue);

@@ -9,7 +9,7 @@ namespace smemkit {
 namespace {
 
 constexpr int kWarps = 4;
-constexpr int kBlocksPerSm = 4;
+constexpr int kBlocksPerSm = 3;
 constexpr int kStripCols = device::kWarpSize * kLaneCols;
 constexpr int kPrefetch = 3;
 
@@ -40,11 +40,12 @@ __device__ __forceinline__ Quad<T> step(const RowMarch<T>& march, const LaneColu
   for (int y = 0; y < 3; ++y) {
     if (kCorners || y == 1) {
       T wide[kLaneCols + 2];
-      columns.template widen<kEdge>(wide, *rows[y]);
+      columns.widen(wide, *rows[y]);
+      if constexpr (kEdge) columns.apply_boundary(wide);
 #pragma unroll
-      for (int x = 0; x < 3; ++x) add_weighted(sums, march.weights[y][x], wide + x);
+      for (int x = 0; x < 3; ++x) add_weighted(sums.at, march.weights[y][x], wide + x);
     } else {
-      add_weighted(sums, march.weights[y][1], rows[y]->at);
+      add_weighted(sums.at, march.weights[y][1], rows[y]->at);
     }
   }
   return sums;

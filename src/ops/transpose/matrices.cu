@@ -3,7 +3,6 @@
 #include "ops/common/arithmetic.hpp"
 #include "ops/common/grid.hpp"
 #include "ops/common/indexer.hpp"
-#include "ops/common/tune.hpp"
 #include "ops/transpose/word_copy.hpp"
 #include "smemkit/device/launch.cuh"
 #include "smemkit/device/tile_io.cuh"
@@ -43,11 +42,9 @@ bool try_tiles(const WordCopy& copy, const Axis& rows, const Axis& cols, Axes ba
   const bool fills = 4 * rows.extent * cols.extent >= 3 * row_tiles * kRows * col_tiles * kCols;
   if (!fills) return false;
 
-  const Axis down{row_tiles, {0, 0, 0}}, across{col_tiles, {0, 0, 0}};
   const int64_t matrices = size_of(batch);
-  Axes corners{{matrices}, {col_tiles, {0, kCols}}, {row_tiles, {kRows, 0}}};
-  if (tune("TR_ORDER", 0) == 1) std::swap(corners[1], corners[2]);
-  (void)down; (void)across;
+  // Neighbours in the output run together, which suits memory better than neighbours in the input.
+  const Axes corners{{matrices}, {col_tiles, {0, kCols}}, {row_tiles, {kRows, 0}}};
   batch.push_back({row_tiles * col_tiles});
   device::launch(
       transpose_kernel<T, kRows, kCols>, {grid_of(size_of(batch)), kThreads, 0, stream.handle},
@@ -62,7 +59,7 @@ bool try_tiles(const WordCopy& copy, const Axis& rows, const Axis& cols, Axes ba
 bool try_transpose_matrices(const WordCopy& copy, Stream stream) {
   const int row_axis = copy.unit_axis(WordCopy::kOut);
   const int col_axis = copy.unit_axis(WordCopy::kIn);
-  if (row_axis < 0 || col_axis < 0 || row_axis == col_axis || tune("TR_OFF", 0)) return false;
+  if (row_axis < 0 || col_axis < 0 || row_axis == col_axis) return false;
   const Axis rows = copy.axes[row_axis];
   const Axis cols = copy.axes[col_axis];
   Axes batch;
@@ -76,24 +73,19 @@ bool try_transpose_matrices(const WordCopy& copy, Stream stream) {
                          reinterpret_cast<uintptr_t>(copy.out);
   if (bytes % 16 != 0) return false;
 
-  const int v = tune("TR_TILE", 0);
+  // Rows of 256 bytes on both sides are best on the H100; the second tiles suit smaller matrices.
+  const auto either = [&](auto... tries) { return (tries(copy, rows, cols, batch, stream) || ...); };
   switch (copy.word_bytes) {
     case 1:
-      if (v == 1) return try_tiles<uint8_t, 256, 128>(copy, rows, cols, batch, stream);
-      if (v == 2) return try_tiles<uint8_t, 128, 256>(copy, rows, cols, batch, stream);
-      return try_tiles<uint8_t, 128, 128>(copy, rows, cols, batch, stream);
+      return either(try_tiles<uint8_t, 128, 256>, try_tiles<uint8_t, 128, 128>);
     case 2:
-      if (v == 1) return try_tiles<uint16_t, 128, 128>(copy, rows, cols, batch, stream);
-      if (v == 2) return try_tiles<uint16_t, 64, 64>(copy, rows, cols, batch, stream);
-      return try_tiles<uint16_t, 64, 128>(copy, rows, cols, batch, stream);
+      return either(try_tiles<uint16_t, 128, 128>, try_tiles<uint16_t, 64, 128>);
     case 4:
-      if (v == 1) return try_tiles<uint32_t, 128, 64>(copy, rows, cols, batch, stream);
-      if (v == 2) return try_tiles<uint32_t, 32, 64>(copy, rows, cols, batch, stream);
-      return try_tiles<uint32_t, 64, 64>(copy, rows, cols, batch, stream);
+      return either(try_tiles<uint32_t, 64, 64>);
     case 8:
-      return try_tiles<uint2, 32, 32>(copy, rows, cols, batch, stream);
+      return either(try_tiles<uint2, 32, 32>);
     default:
-      return try_tiles<uint4, 32, 32>(copy, rows, cols, batch, stream);
+      return either(try_tiles<uint4, 32, 32>);
   }
 }
 

@@ -143,7 +143,7 @@ class Planner {
   void order_tiles() {
     AxisList order(axes_.size());
     std::iota(order.begin(), order.end(), 0);
-    for (const int array : {tune("PERM_ORDER", 0) ? kOut : kIn, tune("PERM_ORDER", 0) ? kIn : kOut}) {
+    for (const int array : {kIn, kOut}) {
       const int last = run_of(array).back();
       std::ranges::stable_partition(order, [&](int axis) { return axis != last; });
     }
