@@ -1,0 +1,25 @@
+add_library(smemkit_check_analysis STATIC
+  analysis.cpp
+  attempt.cpp
+  bad_accesses.cpp
+  bank_conflicts.cpp
+  checked_launch.cpp
+  coalescing.cpp
+  cost_analysis.cpp
+  cost_model.cpp
+  halts.cpp
+  launch_limits.cpp
+  narrator.cpp
+  race/async_copies.cpp
+  race/clock.cpp
+  race/global_history.cpp
+  race/global_watch.cpp
+  race/history.cpp
+  race/ordering.cpp
+  race/race_finding.cpp
+  race/races.cpp
+  race/shared_history.cpp
+  trace_recorder.cpp
+  undefined_uses.cpp
+  warp_masks.cpp)
+target_link_libraries(smemkit_check_analysis PUBLIC smemkit_check_sim Threads::Threads)

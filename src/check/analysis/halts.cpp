@@ -1,0 +1,106 @@
+// The faults that end a launch: barrier-divergence, deadlock and trap.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "check/analysis/analysis.hpp"
+
+namespace smemkit::analysis {
+namespace {
+
+using State = sim::ThreadGroup::State;
+
+constexpr size_t kMaxGroupsShown = 8;
+
+class Halts final : public FaultAnalysis {
+ public:
+  explicit Halts(const Narrator& narrator) : narrator_(narrator) {}
+
+  void on_barrier_divergence(const sim::Block& block,
+                             std::span<const sim::ThreadGroup> groups) override {
+    const bool is_skipped = groups.back().state == State::kSkippedBarrier;
+    diag::Finding finding =
+        describe(diag::Kind::kBarrierDivergence,
+                 is_skipped ? "some threads skip a barrier and go on using shared memory"
+                            : "threads of one block wait at different barriers",
+                 block, groups);
+    finding.help.emplace_back(
+        "move `__syncthreads()` out of the branch, or make the condition or the "
+        "loop's trip count the same for the whole block");
+    keep(std::move(finding));
+  }
+
+  void on_deadlock(const sim::Block& block, std::span<const sim::ThreadGroup> groups) override {
+    diag::Finding finding =
+        describe(diag::Kind::kDeadlock, "no thread of a block can go on", block, groups);
+    if (std::ranges::count(groups, State::kLooping, &sim::ThreadGroup::state) != 0) {
+      finding.notes.emplace_back(
+          "the loop has come back to an earlier state, and no running thread changes what it "
+          "reads");
+      finding.help.emplace_back(
+          "check who should end the loop, and that it reads the flag through an atomic or a "
+          "volatile pointer");
+      if (narrator_.launch().blocks() > narrator_.launch().resident_blocks())
+        finding.notes.push_back(
+            fmt::format("the device holds at most {} of the grid's {} blocks at once",
+                        narrator_.launch().resident_blocks(), narrator_.launch().blocks()));
+    } else {
+      finding.help.emplace_back(
+          "check each barrier's number and thread count, and that some warp arrives before the "
+          "first wait");
+    }
+    keep(std::move(finding));
+  }
+
+  void on_trap(const sim::Culprits& who, std::string_view assertion) override {
+    diag::Finding finding = narrator_.finding(
+        diag::Kind::kTrap, diag::Severity::kError,
+        assertion.empty() ? "trap" : fmt::format("assertion `{}` failed", assertion));
+    narrator_.add_location(finding, who.site,
+                           fmt::format("{} {}, {}", assertion.empty() ? "reached by" : "fails in",
+                                       narrator_.thread(who.first_thread()),
+                                       narrator_.block(who.warp.block().index())));
+    finding.notes.emplace_back(
+        "the launch ends here and, as on a GPU, every later CUDA call fails");
+    keep(std::move(finding));
+  }
+
+ private:
+  void keep(diag::Finding finding) {
+    note({}, 1, 0, [&] { return std::move(finding); });
+  }
+
+  diag::Finding describe(diag::Kind kind, std::string_view what, const sim::Block& block,
+                         std::span<const sim::ThreadGroup> groups) const {
+    diag::Finding finding = narrator_.finding(kind, diag::Severity::kError, what);
+    for (const sim::ThreadGroup& group : groups.first(std::min(groups.size(), kMaxGroupsShown))) {
+      narrator_.add_location(finding, group.site, label(group));
+      if (group.expected != 0)
+        finding.notes.push_back(fmt::format("barrier {} has {} of the {} threads that it needs",
+                                            group.barrier, group.arrived, group.expected));
+    }
+    finding.notes.push_back(fmt::format("seen in {}, which has {}; the launch ends here",
+                                        narrator_.block(block.index()),
+                                        counted(narrator_.launch().threads(), "thread")));
+    return finding;
+  }
+
+  std::string label(const sim::ThreadGroup& group) const {
+    constexpr std::string_view kDoings[] = {"waiting here", "waiting here for other lanes",
+                                            "looping here", "went on to here"};
+    const std::string who = narrator_.thread(group.first_thread);
+    return fmt::format(
+        "{}: {}", group.threads == 1 ? who : fmt::format("{} and {} more", who, group.threads - 1),
+        kDoings[static_cast<size_t>(group.state)]);
+  }
+
+  const Narrator& narrator_;
+};
+
+}  // namespace
+
+std::unique_ptr<Analysis> make_halts(const Context& context) {
+  return std::make_unique<Halts>(context.narrator);
+}
+
+}  // namespace smemkit::analysis

@@ -1,0 +1,120 @@
+#include "check/analysis/launch_limits.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "check/analysis/narrator.hpp"
+
+namespace smemkit::analysis {
+namespace {
+
+using diag::Architecture;
+using Reason = Refusal::Reason;
+
+struct Complaint {
+  Reason reason;
+  std::string what;
+  std::string note;
+  std::string help;
+};
+
+std::string text(const diag::Dim3& size) {
+  return fmt::format("({},{},{})", size[0], size[1], size[2]);
+}
+
+std::optional<Complaint> check_extents(std::string_view name, const diag::Dim3& size,
+                                       const diag::Dim3& limit) {
+  const std::string what = fmt::format("a {} of {}", name, text(size));
+  if (std::ranges::count(size, 0U) != 0)
+    return Complaint{Reason::kShape, what, "every dimension must be at least 1",
+                     "round the division up, as in `(n + block - 1) / block`, and skip the launch "
+                     "when there is no work"};
+  if (std::ranges::equal(size, limit, std::less_equal())) return std::nullopt;
+  return Complaint{Reason::kShape, what,
+                   fmt::format("a {}'s dimensions may be at most {}", name, text(limit)),
+                   "let each thread or block loop over several elements"};
+}
+
+std::optional<Complaint> check_shape(const sim::Launch& launch) {
+  constexpr uint32_t kMaxThreads = Architecture::kMaxThreadsPerBlock;
+  if (auto complaint = check_extents("grid", launch.grid, kMaxGrid)) return complaint;
+  if (auto complaint = check_extents("block", launch.block, kMaxBlock)) return complaint;
+  const std::string what = fmt::format("a block of {} threads", launch.threads());
+  if (launch.threads() > kMaxThreads)
+    return Complaint{Reason::kShape, what,
+                     fmt::format("the block is {}, and may have at most {} threads",
+                                 text(launch.block), kMaxThreads),
+                     "use smaller blocks, and more of them"};
+  const ptx::Function& kernel = *launch.program->kernel;
+  if (kernel.max_threads != 0 && launch.threads() > kernel.max_threads)
+    return Complaint{Reason::kLaunchBounds, what,
+                     fmt::format("its `__launch_bounds__` allow at most {}", kernel.max_threads),
+                     "use smaller blocks, or raise the bound"};
+  if (kernel.required_block && launch.block != *kernel.required_block)
+    return Complaint{Reason::kLaunchBounds, "a block of " + text(launch.block),
+                     "the kernel requires " + text(*kernel.required_block),
+                     "launch it with that block"};
+  return std::nullopt;
+}
+
+std::optional<Complaint> check_shared_memory(const sim::Launch& launch,
+                                             const LaunchRequest& request) {
+  const uint64_t fixed = launch.program->static_shared_bytes,
+                 dynamic = request.dynamic_shared_bytes;
+  const uint64_t most = launch.architecture->max_shared_bytes_per_block;
+  if (fixed > Architecture::kDefaultSharedBytesPerBlock)
+    return Complaint{
+        Reason::kSharedMemory, fmt::format("{} bytes of static shared memory", fixed),
+        fmt::format("`__shared__` arrays may total at most {} bytes",
+                    Architecture::kDefaultSharedBytesPerBlock),
+        "use an `extern __shared__` array, and raise the kernel's limit with cudaFuncSetAttribute"};
+  const uint64_t limit =
+      request.raised_shared_limit.value_or(default_dynamic_shared_limit(*launch.program));
+  if (dynamic <= limit) return std::nullopt;
+  return Complaint{
+      Reason::kSharedMemory, fmt::format("{} bytes of dynamic shared memory", dynamic),
+      fmt::format("the kernel's limit is {} bytes{}", limit,
+                  fixed == 0 ? "" : fmt::format(", besides its {} static ones", fixed)),
+      dynamic <= most - fixed
+          ? fmt::format("first call `cudaFuncSetAttribute(kernel, "
+                        "cudaFuncAttributeMaxDynamicSharedMemorySize, {})`",
+                        dynamic)
+          : fmt::format("use a smaller tile: on {} a block can have at most {} bytes",
+                        launch.architecture->name, most)};
+}
+
+std::optional<Complaint> check_residence(const sim::Launch& launch, const LaunchRequest& request) {
+  if (!request.is_cooperative || launch.blocks() <= launch.resident_blocks()) return std::nullopt;
+  return Complaint{
+      Reason::kNotResident, fmt::format("a cooperative grid of {} blocks", launch.blocks()),
+      fmt::format("the device holds at most {} of them at once", launch.resident_blocks()),
+      "size the grid with cudaOccupancyMaxActiveBlocksPerMultiprocessor"};
+}
+
+}  // namespace
+
+uint64_t default_dynamic_shared_limit(const sim::Program& program) {
+  constexpr uint32_t kLimit = Architecture::kDefaultSharedBytesPerBlock;
+  return kLimit - std::min(program.static_shared_bytes, kLimit);
+}
+
+std::optional<Refusal> find_refusal(const sim::Launch& launch, const LaunchRequest& request) {
+  std::optional<Complaint> complaint = check_shape(launch);
+  if (!complaint) complaint = check_shared_memory(launch, request);
+  if (!complaint) complaint = check_residence(launch, request);
+  if (!complaint) return std::nullopt;
+  const std::string& kernel = launch.program->name;
+  return Refusal{
+      complaint->reason,
+      {.kind = diag::Kind::kInvalidLaunch,
+       .kernel = kernel,
+       .message = fmt::format("kernel `{}` cannot be launched with {}", kernel, complaint->what),
+       .locations = Narrator(launch).locations(sim::kNoSite, "this kernel never runs"),
+       .notes = {complaint->note,
+                 "the launch only sets an error code, which cudaGetLastError returns"},
+       .help = {complaint->help},
+       .aspect = std::to_string(static_cast<int>(complaint->reason))}};
+}
+
+}  // namespace smemkit::analysis

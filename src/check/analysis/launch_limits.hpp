@@ -1,0 +1,31 @@
+// invalid-launch: what the GPU would refuse to start.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "check/diag/finding.hpp"
+#include "check/sim/executor.hpp"
+
+namespace smemkit::analysis {
+
+inline constexpr diag::Dim3 kMaxGrid = {0x7FFF'FFFF, 65535, 65535};
+inline constexpr diag::Dim3 kMaxBlock = {1024, 1024, 64};
+
+struct Refusal {
+  enum class Reason : uint8_t { kShape, kLaunchBounds, kSharedMemory, kNotResident };
+  Reason reason;
+  diag::Finding finding;
+};
+
+struct LaunchRequest {
+  uint64_t dynamic_shared_bytes = 0;
+  std::optional<uint64_t> raised_shared_limit;  // by cudaFuncSetAttribute
+  bool is_cooperative = false;
+};
+
+uint64_t default_dynamic_shared_limit(const sim::Program& program);
+
+std::optional<Refusal> find_refusal(const sim::Launch& launch, const LaunchRequest& request);
+
+}  // namespace smemkit::analysis

@@ -1,0 +1,122 @@
+#include "check/analysis/race/race_finding.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace smemkit::analysis {
+namespace {
+
+using Distance = Race::Distance;
+using sim::AccessKind;
+
+std::string_view noun(const Stamp& stamp) {
+  if (stamp.is_async) return "asynchronous copy";
+  return stamp.kind == AccessKind::kLoad    ? "read"
+         : stamp.kind == AccessKind::kStore ? "write"
+                                            : "atomic update";
+}
+
+std::string label(const Race& race, const Stamp& stamp, uint32_t lane, const Narrator& narrator) {
+  const std::string_view verb = stamp.is_async                     ? "copied"
+                                : stamp.kind == AccessKind::kLoad  ? "read"
+                                : stamp.kind == AccessKind::kStore ? "written"
+                                                                   : "updated";
+  const uint32_t thread = index_of(stamp.warp) * sim::kWarpSize + lane;
+  if (race.distance() != Distance::kOtherBlock)
+    return fmt::format("{} by {}", verb, narrator.thread_and_warp(thread));
+  return fmt::format("{} by {}, {}", verb, narrator.thread(thread),
+                     narrator.block(block_of(stamp.warp)));
+}
+
+// If the code already has a barrier between the two sites, the missing one is on the way back.
+std::string place_for_barrier(const Race& race, const Narrator& narrator) {
+  sim::Site first = std::min<sim::Site>(race.later.site, race.conflict.earlier.site);
+  sim::Site second = std::max<sim::Site>(race.later.site, race.conflict.earlier.site);
+  const sim::Program& program = *narrator.launch().program;
+  const bool has_barrier = std::any_of(
+      &program.code[first], &program.code[second],
+      [](const sim::Instruction& instruction) { return instruction.flow == sim::Flow::kBarrier; });
+  if (has_barrier && program.reaches(second, first)) std::swap(first, second);
+  // Of inlined functions, the innermost lines that differ.
+  const std::vector<diag::SourceLocation> before = program.source_lines(first),
+                                          after = program.source_lines(second);
+  const auto [from, to] = std::mismatch(
+      before.rbegin(), before.rend(), after.rbegin(), after.rend(),
+      [](const auto& a, const auto& b) { return a.line == b.line && a.file == b.file; });
+  if (from == before.rend() || to == after.rend() || from->file != to->file)
+    return "between the two accesses";
+  if (from->line < to->line) return fmt::format("between lines {} and {}", from->line, to->line);
+  return fmt::format("after line {}, before line {} runs again", from->line, to->line);
+}
+
+void advise(const Race& race, const Narrator& narrator, std::vector<std::string>& help) {
+  const Stamp &later = race.later, &earlier = race.conflict.earlier;
+  const bool both_write = later.writes() && earlier.writes();
+  const bool is_one_line = narrator.line(later.site).line == narrator.line(earlier.site).line;
+  if (earlier.is_async) {
+    help.emplace_back(
+        "wait for the copy's group (`__pipeline_wait_prior`, `cp.async.wait_group`), and then "
+        "call `__syncthreads()` if other threads use the data");
+  } else if (later.is_atomic() && earlier.is_atomic()) {
+    help.emplace_back(
+        "atomics only exclude each other if they have one size and a scope that covers both "
+        "threads");
+  } else if (both_write && is_one_line) {
+    help.emplace_back(
+        "let one thread write each element, or combine the values with an atomic such as "
+        "`atomicAdd`");
+  } else if (race.distance() == Distance::kOtherBlock) {
+    help.emplace_back(
+        "no `__syncthreads()` can order two blocks: write to a separate buffer, split the work "
+        "into two launches, or hand the data over with `__threadfence()` and an atomic");
+  } else if (race.distance() == Distance::kSameWarp) {
+    help.push_back(fmt::format("put `__syncwarp()` {}: the lanes of a warp do not run in lockstep",
+                               place_for_barrier(race, narrator)));
+  } else {
+    help.push_back(fmt::format("put `__syncthreads()` {}, where every thread reaches it",
+                               place_for_barrier(race, narrator)));
+  }
+  if (is_one_line && !both_write && !earlier.is_async)
+    help.emplace_back(
+        "if several threads add to one element, use an atomic such as `atomicAdd` instead");
+}
+
+}  // namespace
+
+diag::Finding describe_race(const Race& race, const Narrator& narrator) {
+  const Stamp &later = race.later, &earlier = race.conflict.earlier;
+  const Object object = narrator.object_at(race.space, race.address);
+  const Stamp &writer = earlier.writes() ? earlier : later,
+              &other = earlier.writes() ? later : earlier;
+  const std::string pair = noun(writer) == noun(other) && !writer.is_async
+                               ? fmt::format("{}s", noun(writer))
+                               : fmt::format("{} and {}", noun(writer), noun(other));
+  diag::Finding finding = narrator.finding(
+      diag::Kind::kRace, race.values_agree ? diag::Severity::kWarning : diag::Severity::kError,
+      fmt::format("unordered {} of {}", pair, object.phrase), object.name);
+  narrator.add_location(finding, later.site, label(race, later, race.conflict.lane, narrator));
+  narrator.add_location(finding, earlier.site,
+                        label(race, earlier, race.conflict.earlier_lane, narrator));
+
+  const std::string bytes = fmt::format(
+      "both touch {} of {} ({})",
+      byte_range(static_cast<int64_t>(race.address - object.start), race.conflict.bytes),
+      object.phrase, counted(object.size, "byte"));
+  finding.notes.push_back(race.distance() == Distance::kOtherBlock
+                              ? bytes + ", and blocks run in any order"
+                              : fmt::format("{} in {}, with no {} between", bytes,
+                                            narrator.block(block_of(later.warp)),
+                                            earlier.is_async ? "wait and barrier" : "barrier"));
+  const std::vector<sim::Instruction>& code = narrator.launch().program->code;
+  if (code[later.site].memory.is_volatile || code[earlier.site].memory.is_volatile)
+    finding.notes.emplace_back(
+        "`volatile` keeps the compiler from caching a value, but orders no threads");
+  if (race.values_agree)
+    finding.notes.emplace_back("the two values were equal every time, so this is only a warning");
+  advise(race, narrator, finding.help);
+  return finding;
+}
+
+}  // namespace smemkit::analysis

@@ -1,0 +1,28 @@
+// The words for a race.
+#pragma once
+
+#include "check/analysis/narrator.hpp"
+#include "check/analysis/race/history.hpp"
+
+namespace smemkit::analysis {
+
+struct Race {
+  // How far apart the two threads are. The farther, the stronger the cure must be.
+  enum class Distance : uint8_t { kSameWarp, kSameBlock, kOtherBlock };
+
+  Stamp later;
+  Conflict conflict;
+  sim::Space space;
+  uint64_t address;  // a shared offset or a global address
+  bool values_agree;
+
+  Distance distance() const {
+    if (later.warp == conflict.earlier.warp) return Distance::kSameWarp;
+    return block_of(later.warp) == block_of(conflict.earlier.warp) ? Distance::kSameBlock
+                                                                   : Distance::kOtherBlock;
+  }
+};
+
+diag::Finding describe_race(const Race& race, const Narrator& narrator);
+
+}  // namespace smemkit::analysis

@@ -1,0 +1,206 @@
+// race: feeds a launch's events to the histories and orderings, and collects their conflicts.
+#include <algorithm>
+#include <unordered_map>
+
+#include "check/analysis/analysis.hpp"
+#include "check/analysis/race/async_copies.hpp"
+#include "check/analysis/race/global_history.hpp"
+#include "check/analysis/race/race_finding.hpp"
+#include "check/analysis/race/shared_history.hpp"
+#include "check/sim/vectorized.hpp"
+
+namespace smemkit::analysis {
+namespace {
+
+using Locations = std::unordered_map<uint64_t, Published>;
+
+struct BlockState {
+  Ordering ordering;
+  SharedHistory shared;
+  AsyncCopies copies;
+  Locations locations;
+
+  BlockState(uint32_t shared_bytes, bool has_fine_ordering)
+      : shared(shared_bytes, has_fine_ordering), copies(shared_bytes) {}
+};
+
+// Volatile accesses count as atomics in global memory, where CUB relies on it, but not in shared.
+sim::Scope atomic_scope(const sim::WarpAccess& access) {
+  const sim::MemoryMode& mode = access.instruction->memory;
+  return mode.is_volatile && access.space == sim::Space::kShared ? sim::Scope::kNone : mode.scope;
+}
+
+void describe(const sim::WarpAccess& access, const Ordering& ordering, Footprint& footprint) {
+  const sim::MemoryMode& mode = access.instruction->memory;
+  const sim::Scope scope = atomic_scope(access);
+  sim::blend(footprint.offsets, access.offsets, sim::kAllLanes);
+  footprint.stamp = Stamp{.warp = warp_id(access.warp->block().index(), access.warp->index()),
+                          .time = ordering.now(),
+                          .site = access.site,
+                          .width_log = static_cast<uint32_t>(std::countr_zero(access.width)),
+                          .kind = access.kind,
+                          .scope = scope,
+                          .observes = mode.observes && scope != sim::Scope::kNone,
+                          .is_async = mode.is_async};
+  footprint.lanes = access.lanes;
+  footprint.used_bytes = access.used_bytes;
+  footprint.is_contiguous = access.is_contiguous;
+}
+
+// Memory still holds the earlier value, unless that comes from another lane of this very store.
+bool values_agree(const sim::WarpAccess& access, const Stamp& stamp, const Conflict& conflict) {
+  const Stamp& earlier = conflict.earlier;
+  if (stamp.kind != sim::AccessKind::kStore || earlier.kind != sim::AccessKind::kStore)
+    return false;
+  const uint32_t start = access.offsets[conflict.lane];
+  const bool is_same_store = earlier.warp == stamp.warp && earlier.site == stamp.site &&
+                             sim::has_lane(access.lanes, conflict.earlier_lane) &&
+                             conflict.earlier_lane != conflict.lane &&
+                             access.offsets[conflict.earlier_lane] == start;
+  for (uint32_t offset = conflict.offset; offset < conflict.offset + conflict.bytes; ++offset) {
+    const std::byte before = is_same_store
+                                 ? access.stored_byte(conflict.earlier_lane, offset - start)
+                                 : access.memory[offset];
+    if (before != access.stored_byte(conflict.lane, offset - start)) return false;
+  }
+  return true;
+}
+
+class Races final : public FaultAnalysis {
+ public:
+  explicit Races(const Context& context)
+      : narrator_(context.narrator),
+        launch_(context.launch),
+        has_fine_ordering_(launch_.program->has_fine_ordering),
+        global_(context.global_watch, has_fine_ordering_) {}
+
+  bool watches_accesses() const override { return true; }
+  void on_access(const sim::WarpAccess& access) override { check_(*this, access); }
+
+  void on_block_start(const sim::Block& block) override {
+    if (block.slot() == blocks_.size())
+      blocks_.push_back(
+          std::make_unique<BlockState>(narrator_.shared_layout().size(), has_fine_ordering_));
+    BlockState& state = state_of(block);
+    state.ordering.start(block.index(), launch_.warps());
+    state.shared.clear();
+    state.copies.clear();
+    if (!state.locations.empty()) state.locations.clear();
+  }
+
+  void on_block_end(const sim::Block&) override {
+    if (launch_.blocks() > 1) global_.end_block();
+  }
+
+  void on_barrier_arrival(const sim::Warp& warp, uint32_t barrier) override {
+    state_of(warp.block()).ordering.arrive(warp.index(), barrier);
+  }
+
+  void on_barrier_release(const sim::BarrierRelease& release) override {
+    BlockState& state = state_of(release.block);
+    state.ordering.release(release.barrier, release.is_whole_block ? 0 : release.waiting_warps);
+    if (!release.is_whole_block) return;
+    state.ordering.sync_block();
+    state.shared.clear();
+  }
+
+  void on_warp_sync(const sim::Culprits& who) override {
+    state_of(who.warp.block())
+        .ordering.sync_warp(who.warp.index(), who.lanes, who.lanes == who.warp.existing_lanes());
+  }
+
+  void on_fence(const sim::Culprits& who, sim::Scope scope) override {
+    state_of(who.warp.block()).ordering.fence(who.warp.index(), who.lanes, scope);
+  }
+
+  void on_async_commit(const sim::Culprits& who) override {
+    state_of(who.warp.block()).copies.commit(who.warp.index(), who.lanes);
+  }
+
+  // A completed copy is its thread's write. Whatever it raced with in flight has been reported.
+  void on_async_wait(const sim::Culprits& who, uint32_t groups_left_pending) override {
+    BlockState& state = state_of(who.warp.block());
+    for (Footprint& copy : state.copies.wait(who.warp.index(), who.lanes, groups_left_pending)) {
+      copy.stamp.time = state.ordering.now();
+      state.shared.next_footprint() = copy;
+      const auto [lowest, highest] = std::ranges::minmax(copy.offsets);
+      state.shared.add(lowest, highest, state.ordering, conflicts_);
+    }
+    conflicts_.clear();
+  }
+
+  void report(Report& report) const override {
+    FaultAnalysis::report(report);
+    for (const auto& [key, finding] : faults())
+      if (finding.severity == diag::Severity::kError)
+        report.explained_sites.insert(
+            {static_cast<sim::Site>(key[0]), static_cast<sim::Site>(key[1])});
+  }
+
+ private:
+  BlockState& state_of(const sim::Block& block) { return *blocks_[block.slot()]; }
+
+  static void check(Races& self, const sim::WarpAccess& access) {
+    BlockState& state = self.state_of(access.warp->block());
+    if (access.space == sim::Space::kShared) {
+      Footprint& footprint = state.shared.next_footprint();
+      describe(access, state.ordering, footprint);
+      if (!state.copies.empty()) state.copies.find_conflicts(footprint, self.conflicts_);
+      if (footprint.stamp.is_async) state.copies.issue(footprint);
+      state.shared.add(access.lowest, access.highest, state.ordering, self.conflicts_);
+    } else if (GlobalWatch::Target& target = self.global_.target(*access.allocation);
+               target.must_record(access.kind != sim::AccessKind::kLoad)) {
+      Footprint footprint;
+      describe(access, state.ordering, footprint);
+      self.global_.add(footprint, target, access.window, state.ordering, self.conflicts_);
+    }
+    if (!self.conflicts_.empty()) self.note_conflicts(access, state);
+    if (self.has_fine_ordering_ && atomic_scope(access) != sim::Scope::kNone)
+      self.synchronise(access, state);
+  }
+
+  [[gnu::noinline]] void synchronise(const sim::WarpAccess& access, BlockState& state) {
+    Locations& locations = access.space == sim::Space::kShared ? state.locations : locations_;
+    for (const uint32_t lane : sim::Each(access.lanes)) {
+      const uint64_t address = access.base_address() + access.offsets[lane];
+      const auto found = locations.find(address);
+      Published fresh;
+      state.ordering.exchange(access.warp->index(), lane, access.instruction->memory,
+                              found == locations.end() ? fresh : found->second);
+      if (!fresh.to_block.empty()) locations.emplace(address, std::move(fresh));
+    }
+  }
+
+  [[gnu::noinline]] void note_conflicts(const sim::WarpAccess& access, const BlockState& state) {
+    Footprint footprint;
+    describe(access, state.ordering, footprint);
+    for (const Conflict& conflict : conflicts_) {
+      const Race race{footprint.stamp, conflict, access.space,
+                      access.base_address() + conflict.offset,
+                      values_agree(access, footprint.stamp, conflict)};
+      const sim::Site other = conflict.earlier.site;
+      const uint64_t object = access.allocation != nullptr ? access.allocation->address : 0;
+      const uint64_t weight = (race.values_agree ? 0 : 4) + static_cast<uint64_t>(race.distance());
+      note({std::min(access.site, other), std::max(access.site, other), object}, 1, weight,
+           [&] { return describe_race(race, narrator_); });
+    }
+    conflicts_.clear();
+  }
+
+  const Narrator& narrator_;
+  const sim::Launch& launch_;
+  bool has_fine_ordering_;
+  decltype(&check) check_ = sim::vectorized<&check>();
+  std::vector<std::unique_ptr<BlockState>> blocks_;  // by slot
+  GlobalHistory global_;
+  Locations locations_;
+  std::vector<Conflict> conflicts_;
+};
+
+}  // namespace
+
+std::unique_ptr<Analysis> make_races(const Context& context) {
+  return std::make_unique<Races>(context);
+}
+
+}  // namespace smemkit::analysis

@@ -1,0 +1,104 @@
+// A kernel's attributes and occupancy.
+#include <algorithm>
+
+#include "check/analysis/launch_limits.hpp"
+#include "check/cudart/runtime.hpp"
+
+using namespace smemkit;
+using namespace smemkit::cudart;
+
+namespace {
+
+// PTX does not tell. With this many, registers never limit occupancy.
+constexpr int kAssumedRegisters = 32;
+
+uint64_t dynamic_shared_limit(Runtime& state, const Kernel& kernel) {
+  return kernel.raised_shared_limit.value_or(
+      analysis::default_dynamic_shared_limit(state.program_of(kernel)));
+}
+
+int max_threads(const sim::Program& program) {
+  const uint64_t stated = program.kernel->max_threads;
+  return stated != 0 ? std::min<uint64_t>(stated, diag::Architecture::kMaxThreadsPerBlock)
+                     : diag::Architecture::kMaxThreadsPerBlock;
+}
+
+int blocks_per_sm(Runtime& state, const Kernel& kernel, int threads, size_t dynamic_bytes) {
+  require(threads > 0);
+  const sim::Program& program = state.program_of(kernel);
+  if (threads > max_threads(program) || dynamic_bytes > dynamic_shared_limit(state, kernel))
+    return 0;
+  return diag::occupancy(state.architecture(), threads, program.static_shared_bytes + dynamic_bytes)
+      .blocks_per_sm;
+}
+
+}  // namespace
+
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* function) {
+  return call([&](Runtime& state) {
+    const Kernel& kernel = state.kernel(function);
+    const sim::Program& program = state.program_of(kernel);
+    out(attributes) = {};
+    attributes->sharedSizeBytes = program.static_shared_bytes;
+    attributes->maxThreadsPerBlock = max_threads(program);
+    attributes->numRegs = kAssumedRegisters;
+    attributes->ptxVersion = state.module_of(kernel).syntax().target;
+    attributes->binaryVersion = 10 * state.architecture().major + state.architecture().minor;
+    attributes->maxDynamicSharedSizeBytes = dynamic_shared_limit(state, kernel);
+    attributes->preferredShmemCarveout = kernel.shared_carveout;
+  });
+}
+
+cudaError_t cudaFuncSetAttribute(const void* function, cudaFuncAttribute attribute, int value) {
+  return call([&](Runtime& state) {
+    Kernel& kernel = state.kernel(function);
+    if (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize) {
+      require(value >= 0 && state.program_of(kernel).static_shared_bytes + value <=
+                                state.architecture().max_shared_bytes_per_block);
+      kernel.raised_shared_limit = value;
+    } else if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout) {
+      require(value >= -1 && value <= 100);
+      kernel.shared_carveout = value;
+    } else if (attribute != cudaFuncAttributeNonPortableClusterSizeAllowed) {
+      state.refuse("cluster attribute in `cudaFuncSetAttribute`");
+    }
+  });
+}
+
+cudaError_t cudaKernelSetAttributeForDevice(cudaKernel_t kernel, cudaFuncAttribute attribute,
+                                            int value, int) {
+  return cudaFuncSetAttribute(kernel, attribute, value);
+}
+
+cudaError_t cudaFuncSetCacheConfig(const void*, cudaFuncCache) { return no_effect(); }
+cudaError_t cudaFuncSetSharedMemConfig(const void*, cudaSharedMemConfig) { return no_effect(); }
+
+cudaError_t cudaFuncGetName(const char** name, const void* function) {
+  return call([&](Runtime& state) { out(name) = state.kernel(function).name.c_str(); });
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* function,
+                                                          int threads, size_t dynamic_bytes) {
+  return call([&](Runtime& state) {
+    out(blocks) = blocks_per_sm(state, state.kernel(function), threads, dynamic_bytes);
+  });
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks,
+                                                                   const void* function,
+                                                                   int threads,
+                                                                   size_t dynamic_bytes, unsigned) {
+  return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, function, threads, dynamic_bytes);
+}
+
+cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* bytes, const void* function,
+                                                      int blocks, int threads) {
+  return call([&](Runtime& state) {
+    const Kernel& kernel = state.kernel(function);
+    require(blocks > 0 && blocks_per_sm(state, kernel, threads, 0) >= blocks);
+    size_t fits = 0;
+    for (size_t step = 1 << 18; step != 0; step /= 2)
+      if (blocks_per_sm(state, kernel, threads, fits + step) >= blocks) fits += step;
+    out(bytes) = fits;
+  });
+}

@@ -1,0 +1,59 @@
+#include "check/ptx/line_table.hpp"
+
+#include <algorithm>
+
+namespace smemkit::ptx {
+
+bool is_system_header(std::string_view path) {
+  // The toolkit's own layout, then those of Debian, of conda and of the Python wheels.
+  static constexpr std::string_view kMarks[] = {"-linux/include/",
+                                                "/bin/../include/",
+                                                "/bin/..//include/",
+                                                "/usr/include/",
+                                                "/usr/lib/gcc/",
+                                                "/usr/local/cuda/include/",
+                                                "/include/cccl/",
+                                                "/include/c++/",
+                                                "/include/crt/",
+                                                "/nvidia/cu13/include/",
+                                                "/nvidia/cuda_runtime/include/"};
+  return std::ranges::any_of(
+      kMarks, [&](std::string_view mark) { return path.find(mark) != std::string_view::npos; });
+}
+
+void LineTable::add_file(uint32_t index, const std::string& path) {
+  files_[index] = {path, !is_system_header(path)};
+}
+
+LocationId LineTable::add(Position position, LocationId inlined_at) {
+  const auto [found, is_new] = ids_.try_emplace({position, inlined_at}, entries_.size());
+  if (is_new) entries_.push_back({position, inlined_at});
+  return found->second;
+}
+
+bool LineTable::is_user_line(Position position) const {
+  const auto file = files_.find(position.file);
+  return position.line != 0 && file != files_.end() && file->second.is_users;
+}
+
+bool LineTable::has_user_line(LocationId location) const {
+  for (; location != kNoLocation; location = entries_[location].inlined_at)
+    if (is_user_line(entries_[location].position)) return true;
+  return false;
+}
+
+std::vector<diag::SourceLocation> LineTable::user_lines(LocationId location) const {
+  std::vector<diag::SourceLocation> lines;
+  for (; location != kNoLocation; location = entries_[location].inlined_at)
+    if (is_user_line(entries_[location].position)) lines.push_back(line(location));
+  return lines;
+}
+
+diag::SourceLocation LineTable::line(LocationId location) const {
+  const Position position = entries_[location].position;
+  const auto file = files_.find(position.file);
+  if (file == files_.end() || position.line == 0) return {};
+  return {file->second.path, position.line, position.column};
+}
+
+}  // namespace smemkit::ptx

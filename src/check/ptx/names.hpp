@@ -1,0 +1,15 @@
+// Turns mangled symbols back into the names that the source uses.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace smemkit::ptx {
+
+// With its namespaces and template arguments, but no result or parameters: "matmul_tiled<16>".
+std::string function_name(std::string_view symbol);
+
+// Without the function or namespace that holds it: "tile".
+std::string variable_name(std::string_view symbol);
+
+}  // namespace smemkit::ptx

@@ -1,0 +1,47 @@
+add_library(smemkit_check_sim STATIC
+  barriers.cpp
+  block.cpp
+  decode/block_order.cpp
+  decode/decoder.cpp
+  decode/flow_graph.cpp
+  decode/known_bits.cpp
+  decode/neighbouring_accesses.cpp
+  decode/program_builder.cpp
+  decode/register_allocation.cpp
+  decode/symbols.cpp
+  executor.cpp
+  frame.cpp
+  global_memory.cpp
+  isa/atomic.cpp
+  isa/bits.cpp
+  isa/builtin_functions.cpp
+  isa/comparison.cpp
+  isa/control.cpp
+  isa/conversion.cpp
+  isa/float.cpp
+  isa/float_arithmetic.cpp
+  isa/float_format.cpp
+  isa/instruction_set.cpp
+  isa/integer.cpp
+  isa/matrix.cpp
+  isa/matrix_memory.cpp
+  isa/memory.cpp
+  isa/move.cpp
+  isa/packed_integer.cpp
+  isa/special_registers.cpp
+  isa/warp_wide.cpp
+  journal.cpp
+  load.cpp
+  locator.cpp
+  module.cpp
+  program.cpp
+  row_file.cpp
+  shared_memory.cpp
+  store.cpp
+  undefined_values.cpp
+  warp.cpp
+  warp_sync.cpp)
+target_link_libraries(smemkit_check_sim PUBLIC smemkit_check_ptx)
+# Results must equal the GPU's, so the compiler may not fuse a product into a sum. Nothing reads
+# errno or the exception flags, and saying so lets it vectorise.
+target_compile_options(smemkit_check_sim PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math)

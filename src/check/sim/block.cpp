@@ -1,0 +1,108 @@
+#include "check/sim/block.hpp"
+
+#include <algorithm>
+#include <string_view>
+#include <utility>
+
+#include "check/sim/executor.hpp"
+
+namespace smemkit::sim {
+namespace {
+
+// Polling warps go round this often before the block concludes that it waits for another block.
+constexpr uint32_t kIdleRoundsPerTurn = 4;
+
+template <class T>
+size_t mix(size_t hash, const std::vector<T>& values) {
+  const std::string_view bytes(reinterpret_cast<const char*>(values.data()),
+                               values.size() * sizeof(T));
+  return hash * 0x9E37'79B9'7F4A'7C15 + std::hash<std::string_view>()(bytes);
+}
+
+}  // namespace
+
+Block::Block(Executor& executor, uint32_t slot)
+    : executor_(executor), instructions_(&executor.instructions()), slot_(slot) {
+  const uint32_t count = executor.launch().warps();
+  warps_.reserve(count);
+  for (uint32_t index = 0; index < count; ++index) warps_.emplace_back(*this, executor, index);
+}
+
+void Block::start(uint64_t index) {
+  index_ = index;
+  coordinates_ = coordinates_in(executor_.launch().grid, index);
+  shared_.reset(executor_.shared_layout());
+  barriers_ = {};
+  previous_barrier_ = {};
+  cycles_ = signals_ = quiet_turns_ = 0;
+  is_repeating_ = false;
+  live_warps_ = low_bits(warps_.size());
+  for (Warp& warp : warps_) warp.start();
+}
+
+Block::Turn Block::run() {
+  had_long_turn_ = false;
+  for (uint32_t idle_rounds = 0; live_warps_ != 0;) {
+    const uint64_t signals_before = signals_;
+    bool any_ran = false, any_yielded = false;
+    // Warps that a barrier frees wait for the next round, so each phase runs them in order.
+    uint32_t runnable = 0;
+    for (const uint32_t index : Each(live_warps_))
+      if (warps_[index].can_run()) runnable |= 1U << index;
+    for (const uint32_t index : Each(runnable)) {
+      Warp& warp = warps_[index];
+      warp.run();
+      any_ran = true;
+      any_yielded |= warp.can_run();
+      if (warp.live_lanes() != 0) {
+        arrive_if_complete(warp);
+        continue;
+      }
+      live_warps_ &= ~(1U << index);
+      for (uint32_t id = 0; id < kBarrierCount; ++id) release_if_complete(id);
+    }
+    if (!any_ran) handle_standstill();
+    idle_rounds = signals_ != signals_before ? 0 : idle_rounds + any_yielded;
+    if (had_long_turn_ || idle_rounds == kIdleRoundsPerTurn) {
+      look_for_repetition();
+      return had_long_turn_ ? Turn::kRanLong : Turn::kWaited;
+    }
+  }
+  return Turn::kFinished;
+}
+
+void Block::handle_standstill() {
+  bool any_freed = false;
+  for (Warp& warp : warps_) any_freed |= warp.abandon_warp_sync();
+  if (any_freed) return;
+  check_convergence(live_warps_);
+  report_deadlock();
+}
+
+// Brent's cycle detection over a hash of the block's whole state.
+void Block::look_for_repetition() {
+  if (std::exchange(global_writes_seen_, executor_.global_writes()) != executor_.global_writes()) {
+    quiet_turns_ = 0;
+    is_repeating_ = false;
+  }
+  if (++quiet_turns_ < 4 || is_repeating_) return;
+  size_t state = mix(0, shared_.data);
+  for (Warp& warp : warps_) {
+    state = mix(mix(state, warp.registers().rows()), warp.locals().rows());
+    for (const Path& path : warp.paths()) state += (size_t{path.at.pc} + 1) * path.lanes;
+  }
+  is_repeating_ = quiet_turns_ > 4 && state == earlier_state_;
+  if (std::has_single_bit(quiet_turns_)) earlier_state_ = state;
+}
+
+bool Block::is_repeating() const {
+  return is_repeating_ && global_writes_seen_ == executor_.global_writes();
+}
+
+void Block::report_deadlock() {
+  const std::vector<ThreadGroup> groups = thread_groups();
+  executor_.notify(&Observer::on_deadlock, *this, std::span(groups));
+  throw Stop{Stop::Reason::kHang};
+}
+
+}  // namespace smemkit::sim

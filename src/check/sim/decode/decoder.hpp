@@ -1,0 +1,92 @@
+// What an instruction's definition uses to read its modifiers and operands and to emit the
+// Instructions that carry it out. A modifier that nobody accepts makes the instruction unsupported.
+#pragma once
+
+#include <initializer_list>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "check/sim/decode/symbols.hpp"
+#include "check/sim/program.hpp"
+
+namespace smemkit::sim {
+
+// The row of each constant, by its number of rows and its value.
+using ConstantRows = std::map<std::pair<uint32_t, uint64_t>, uint32_t>;
+
+class Decoder {
+ public:
+  Decoder(Program& program, ConstantRows& constant_rows, Symbols& symbols)
+      : program_(program), constant_rows_(constant_rows), symbols_(symbols) {}
+
+  // Branch targets in the result are indices into it, and registers are virtual.
+  std::vector<Instruction> decode(const ptx::Body& body) &&;
+
+  // Gives up on the instruction; `what` replaces its spelling in the report.
+  [[noreturn]] static void refuse(std::string what = {});
+  static void require(bool condition) {
+    if (!condition) refuse();
+  }
+
+  // Modifiers, in any order. Each is accepted once.
+  bool accept(std::string_view modifier);
+  // The index of the one that was there.
+  std::optional<uint8_t> accept_any(std::initializer_list<std::string_view> modifiers);
+  uint8_t expect_any(std::initializer_list<std::string_view> modifiers);
+  std::optional<std::string_view> accept_prefix(std::string_view prefix);
+  Space accept_space();
+  std::optional<Type> peek_type() const;
+  Type type();
+  Type type(std::initializer_list<Type> allowed);
+  std::span<const std::string_view> remaining_modifiers() const { return modifiers_; }
+
+  const ptx::Instruction& syntax() const { return *syntax_; }
+  size_t operand_count() const { return syntax_->operands.size(); }
+  const ptx::Operand& operand(size_t index) const;
+  // The members of `{a, b}` or `a|b`; any other operand is its own only member.
+  std::span<const ptx::Operand> members(size_t index) const;
+
+  Operand input(const ptx::Operand& operand, Type type);
+  Operand input(size_t index, Type type) { return input(operand(index), type); }
+  Operand output(const ptx::Operand& operand, Type type);
+  Operand output(size_t index, Type type) { return output(operand(index), type); }
+  // For `ld` and `cvt`, whose register may be wider than their type.
+  Operand wide_output(const ptx::Operand& operand, Type type);
+  Operand constant(uint64_t value, Type type = Type::kB32);
+  Operand constant(const Row& values);
+  Operand carry_flag();
+  Operand temporary(Type type = Type::kB32) { return symbols_.new_register(type, true); }
+  uint64_t integer(size_t index) const;
+  // The base of `[base+offset]`; the offset goes to `mode`, whose space is already set.
+  Operand address(const ptx::Operand& operand, MemoryMode& mode);
+  std::optional<Symbol> symbol(std::string_view name) {
+    return symbols_.find(name, syntax_->scope);
+  }
+  const ptx::Label& label(std::string_view name) const;
+  const Symbols& symbols() const { return symbols_; }
+  Program& program() { return program_; }
+
+  // The result is valid until the next emit, which reading an input may cause.
+  Instruction& emit(Handler handler, const std::vector<Operand>& outputs,
+                    const std::vector<Operand>& inputs, Dataflow dataflow = Dataflow::kMix);
+  Instruction& emit(Flow flow, const std::vector<Operand>& inputs = {});
+
+ private:
+  void decode(const ptx::Instruction& syntax);
+  Operand literal(const ptx::Operand& operand, Type type);
+
+  Program& program_;
+  ConstantRows& constant_rows_;
+  Symbols& symbols_;
+  std::vector<Instruction> code_;
+  const ptx::Instruction* syntax_ = nullptr;
+  std::vector<std::string_view> modifiers_;
+  std::optional<Operand> carry_flag_;
+  Instruction common_;  // the guard and line of whatever is emitted
+};
+
+}  // namespace smemkit::sim

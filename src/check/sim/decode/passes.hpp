@@ -1,0 +1,27 @@
+// What is done to a function's code after decoding, in this order. Registers are virtual, and
+// branch targets are indices into `code`.
+#pragma once
+
+#include <vector>
+
+#include "check/sim/decode/symbols.hpp"
+#include "check/sim/program.hpp"
+
+namespace smemkit::sim {
+
+// Predicts which neighbouring shared accesses the assembler will issue as one, and sets their
+// `issued_width`. They still run one by one.
+void merge_shared_accesses(std::vector<Instruction>& code, uint32_t register_count,
+                           const Program& program);
+
+// Sets `sibling_bytes` of the loads that copy one struct piece by piece.
+void mark_sibling_loads(std::vector<Instruction>& code);
+
+// Reorders the code so that every branch goes forward, but for one at the very end of each loop.
+void order_blocks(std::vector<Instruction>& code);
+
+// Packs the registers into as few rows as their lifetimes allow, which keeps a warp in the cache.
+void allocate_registers(std::vector<Instruction>& code,
+                        const std::vector<VirtualRegister>& registers, Function& function);
+
+}  // namespace smemkit::sim

@@ -1,0 +1,118 @@
+// Runs blocks of one launch on the calling thread. Several executors may share a launch whose
+// blocks do not communicate.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "check/diag/architecture.hpp"
+#include "check/diag/launch.hpp"
+#include "check/sim/block.hpp"
+#include "check/sim/frame.hpp"
+#include "check/sim/global_memory.hpp"
+#include "check/sim/journal.hpp"
+#include "check/sim/observer.hpp"
+#include "check/sim/program.hpp"
+
+namespace smemkit::sim {
+
+struct Launch {
+  const Program* program = nullptr;  // with its arguments filled in
+  GlobalMemory* memory = nullptr;
+  const diag::Architecture* architecture = nullptr;
+  diag::Dim3 grid = {1, 1, 1};
+  diag::Dim3 block = {1, 1, 1};
+  uint32_t dynamic_shared_bytes = 0;
+  uint64_t grid_workspace = 0;  // where a cooperative launch's blocks meet
+
+  uint64_t blocks() const { return diag::volume(grid); }
+  uint32_t threads() const { return diag::volume(block); }
+  uint32_t warps() const { return (threads() + kWarpSize - 1) / kWarpSize; }
+  // How many blocks the device could hold at once.
+  uint64_t resident_blocks() const;
+};
+
+diag::Dim3 coordinates_in(const diag::Dim3& size, uint64_t index);
+
+// Thrown to end a launch early.
+struct Stop {
+  enum class Reason : uint8_t {
+    kTrap,
+    kAssertion,
+    kHang,  // divergence or deadlock
+    kUnsupported,
+    kLimit,
+    kInstructionLimit,
+    kInterrupted,
+  };
+  Reason reason;
+  Site site = kNoSite;
+  std::string detail;
+};
+
+class Executor {
+ public:
+  // `supervise` is called every few milliseconds and after each block, and may throw. `journal` may
+  // be null.
+  Executor(const Launch& launch, std::vector<Observer*> observers, Journal* journal,
+           std::function<void()> supervise);
+
+  // Runs one block from start to end.
+  void run_block(uint64_t index);
+  // Runs the whole grid in a fixed order, starting further blocks when earlier ones wait.
+  void run_grid();
+
+  uint64_t& instructions() { return instructions_; }  // summed over threads
+  uint64_t finished_blocks() const { return finished_blocks_; }
+  std::string& output() { return output_; }  // of printf
+  // The loop or call at which a warp last came to a checkpoint.
+  Site latest_site() const { return latest_site_; }
+
+  // For warps and handlers.
+  const Launch& launch() const { return launch_; }
+  const Program& program() const { return *launch_.program; }
+  const SharedLayout& shared_layout() const { return shared_layout_; }
+  Frames& frames() { return frames_; }
+  Journal* journal() const { return journal_; }
+  // One axis of the thread indices of a warp.
+  const Row& thread_coordinates(uint32_t warp, uint32_t axis) const { return threads_[warp][axis]; }
+  void checkpoint(Site site) {
+    latest_site_ = site;
+    supervise_();
+  }
+  void note_global_write() { ++global_writes_; }
+  uint64_t global_writes() const { return global_writes_; }
+
+  void announce(const WarpAccess& access) const {
+    for (Observer* observer : access_observers_) observer->on_access(access);
+  }
+  template <class Event, class... Details>
+  void notify(Event event, const Details&... details) const {
+    for (Observer* observer : observers_) (observer->*event)(details...);
+  }
+
+ private:
+  Block& start_block(uint64_t index);
+  Block::Turn take_turn(Block& block);
+
+  Launch launch_;
+  std::vector<Observer*> observers_;
+  std::vector<Observer*> access_observers_;
+  Journal* journal_;
+  std::function<void()> supervise_;
+  SharedLayout shared_layout_;
+  Frames frames_;
+  std::vector<std::array<Row, 3>> threads_;
+  std::vector<std::unique_ptr<Block>> blocks_;
+  std::vector<Block*> idle_blocks_;
+  Site latest_site_ = kNoSite;
+  uint64_t instructions_ = 0;
+  uint64_t finished_blocks_ = 0;
+  uint64_t global_writes_ = 0;
+  std::string output_;
+};
+
+}  // namespace smemkit::sim

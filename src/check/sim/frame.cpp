@@ -1,0 +1,60 @@
+#include "check/sim/frame.hpp"
+
+namespace smemkit::sim {
+
+Frames::Frames(const Program& program)
+    : program_(program), root_{.function = &program.functions.front()} {}
+
+const Frame& Frames::callee(Position call, const Function& function) {
+  const auto [found, is_new] = callees_.try_emplace({call.frame, call.pc, &function});
+  if (is_new) {
+    const Frame& caller = *call.frame;
+    const uint32_t alignment = function.local_alignment;
+    found->second = {
+        .caller = &caller,
+        .function = &function,
+        .call = call.pc,
+        .user_site = program_.code[call.pc].in_user_code ? call.pc : caller.user_site,
+        .depth = caller.depth + 1,
+        .first_register = caller.register_end(),
+        .first_local_byte = (caller.local_end() + alignment - 1) / alignment * alignment};
+  }
+  return found->second;
+}
+
+Site Frames::site(Position position) const {
+  const bool is_own =
+      program_.code[position.pc].in_user_code || position.frame->user_site == kNoSite;
+  return is_own ? position.pc : position.frame->user_site;
+}
+
+bool Frames::reaches(Site from, Site to) {
+  const auto [found, is_new] = reaches_.try_emplace({from, to});
+  if (is_new) found->second = program_.reaches(from, to);
+  return found->second;
+}
+
+bool Frames::follows(Position later, Position earlier) {
+  lift_to_common_frame(later, earlier);
+  return later.pc > earlier.pc && reaches(earlier.pc, later.pc);
+}
+
+bool Frames::share_loop(Position later, Position earlier) {
+  lift_to_common_frame(later, earlier);
+  return reaches(later.pc, earlier.pc);
+}
+
+void lift_to_common_frame(Position& a, Position& b) {
+  while (a.frame != b.frame) {
+    Position& deeper = a.frame->depth >= b.frame->depth ? a : b;
+    deeper = {deeper.frame->caller, deeper.frame->call};
+  }
+}
+
+bool precedes(Position a, Position b) {
+  const bool is_shallower = a.frame->depth < b.frame->depth;
+  lift_to_common_frame(a, b);
+  return a.pc != b.pc ? a.pc < b.pc : is_shallower;
+}
+
+}  // namespace smemkit::sim

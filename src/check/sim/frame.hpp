@@ -1,0 +1,64 @@
+// Call stacks. Lanes that came by the same chain of calls share one Frame.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <tuple>
+
+#include "check/sim/program.hpp"
+
+namespace smemkit::sim {
+
+// The registers below a kernel's own, in which lanes from different places meet.
+inline constexpr uint32_t kScratchRows = 8;
+
+struct Frame {
+  const Frame* caller = nullptr;
+  const Function* function = nullptr;
+  Site call = kNoSite;
+  Site user_site = kNoSite;  // the innermost call that the user wrote
+  uint32_t depth = 0;
+  uint32_t first_register = kScratchRows;
+  uint32_t first_local_byte = 0;
+
+  uint32_t register_end() const { return first_register + function->register_rows; }
+  uint32_t local_end() const { return first_local_byte + function->local_bytes; }
+};
+
+struct Position {
+  const Frame* frame = nullptr;
+  Site pc = kNoSite;
+
+  bool operator==(const Position&) const = default;
+};
+
+class Frames {
+ public:
+  explicit Frames(const Program& program);
+
+  const Frame& root() const { return root_; }
+  const Frame& callee(Position call, const Function& function);
+
+  // The site that reports name: code of the toolkit is told as the user's call to it.
+  Site site(Position position) const;
+  // Whether `later` comes after `earlier` in the code and can be reached from it.
+  bool follows(Position later, Position earlier);
+  // Whether a loop holds both; `later` follows `earlier`.
+  bool share_loop(Position later, Position earlier);
+
+ private:
+  bool reaches(Site from, Site to);
+
+  const Program& program_;
+  Frame root_;
+  std::map<std::tuple<const Frame*, Site, const Function*>, Frame> callees_;
+  std::map<std::pair<Site, Site>, bool> reaches_;
+};
+
+// Replaces both positions by the calls that lead to them from their innermost common frame.
+void lift_to_common_frame(Position& a, Position& b);
+
+// The order in which a warp runs its divergent lanes, so that they meet again.
+bool precedes(Position a, Position b);
+
+}  // namespace smemkit::sim

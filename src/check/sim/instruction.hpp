@@ -1,0 +1,157 @@
+// An instruction as the interpreter runs it: decoded once, and bound to its handler.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "check/ptx/line_table.hpp"
+#include "check/ptx/type.hpp"
+#include "check/sim/lanes.hpp"
+
+namespace smemkit::sim {
+
+using ptx::Space;
+using ptx::Type;
+
+class Warp;
+struct Instruction;
+
+// An index into Program::code.
+using Site = uint32_t;
+inline constexpr Site kNoSite = ~Site{0};
+
+enum class Bank : uint8_t { kRegisters, kConstants, kUndefinedBits };
+
+struct Operand {
+  uint32_t row = 0;  // until registers are allocated, a register's number
+  Bank bank = Bank::kConstants;
+  uint8_t rows = 1;
+  uint8_t part = 0;   // until registers are allocated, the first row used within the register
+  uint8_t bits = 32;  // of each row, that matter
+
+  bool is_register() const { return bank == Bank::kRegisters; }
+  Operand word(uint32_t index) const {
+    if (!is_register()) return {.row = row + index};
+    return {.row = row, .bank = bank, .part = static_cast<uint8_t>(part + index), .bits = bits};
+  }
+};
+
+enum class Flow : uint8_t {
+  kNext,
+  kBranch,
+  kCall,
+  kReturn,
+  kExit,
+  kBarrier,     // inputs: the barrier, the thread count (0 for all), and any predicate to reduce
+  kCollective,  // waits for the lanes that its last input names, then runs for exactly those
+  kUnsupported,
+};
+
+// How undefined bits pass from the inputs to the outputs.
+enum class Dataflow : uint8_t {
+  kMix,     // any undefined input bit spoils the whole result
+  kMove,    // the bits of the first `moved_inputs` inputs are only rearranged
+  kAnd,     // a defined zero decides its bit
+  kOr,      // a defined one decides its bit
+  kSelect,  // inputs: chosen if true, chosen if false, the predicate
+  kCustom,  // the handler sees to it
+};
+
+// What the low bits of a result follow from; proves the alignment of addresses.
+enum class Algebra : uint8_t {
+  kOther,
+  kCopy,
+  kAdd,
+  kSub,
+  kMul,
+  kMad,
+  kShl,
+  kAnd,
+  kOr,
+  kXor,
+  kPick
+};
+
+enum class Rounding : uint8_t { kNearest, kZero, kDown, kUp, kAway };
+
+// The modifiers that a handler reads at run time.
+struct Mode {
+  Type type = Type::kB32;
+  Type source_type = Type::kB32;
+  Rounding rounding = Rounding::kNearest;
+  uint8_t variant = 0;  // an enum of the instruction's family
+  bool flush_subnormals : 1 = false;
+  bool saturate : 1 = false;
+  bool relu : 1 = false;
+  bool finite : 1 = false;
+  bool integral : 1 = false;
+  bool propagate_nan : 1 = false;
+  bool xor_sign : 1 = false;
+};
+
+enum class AccessKind : uint8_t { kNone, kLoad, kStore, kAtomic };
+enum class Scope : uint8_t { kNone, kBlock, kDevice };
+
+struct MemoryMode {
+  AccessKind kind = AccessKind::kNone;
+  Space space = Space::kGeneric;
+  uint8_t width = 4;           // bytes per lane
+  uint8_t elements = 1;        // scalars per lane
+  Scope scope = Scope::kNone;  // of an atomic, relaxed, acquire or release access, or a fence
+  bool is_volatile : 1 = false;
+  bool acquires : 1 = false;
+  bool releases : 1 = false;
+  bool is_legacy : 1 = false;  // volatile, or an atomic that states no ordering
+  bool observes : 1 = false;   // an atomic or relaxed read whose result is used
+  bool is_async : 1 = false;
+  bool is_matrix : 1 = false;  // ldmatrix or stmatrix
+  bool in_frame : 1 = false;   // the address is relative to the function's local frame
+  // The width that the assembler gives a shared access: larger if it absorbs neighbours, and 0 if
+  // it is absorbed.
+  uint8_t issued_width = 4;
+  uint8_t sibling_bytes = 0;  // how many bytes before it the same statement loads as well
+  uint32_t used_bytes = ~0U;
+  int64_t offset = 0;
+};
+
+enum class BarrierKind : uint8_t { kSync, kArrive, kCount, kAll, kAny };
+
+using Handler = void (*)(Warp&, const Instruction&, LaneMask);
+using Arguments = std::array<uint64_t, 4>;
+using LaneFunction = uint64_t (*)(const Mode&, const Arguments&);
+
+struct Instruction {
+  Handler run = nullptr;
+  std::vector<Operand> operands;  // outputs, then inputs
+  Flow flow = Flow::kNext;
+  bool is_guarded = false;
+  bool guard_is_negated = false;
+  bool is_counted = false;  // the first of those that one PTX instruction became
+  uint8_t output_count = 0;
+  Dataflow dataflow = Dataflow::kMix;
+  uint8_t moved_inputs = 1;
+  Algebra algebra = Algebra::kOther;
+  Operand guard;
+  uint32_t target = 0;  // of a branch; or an index into Program::calls or Program::spellings
+  Site site = 0;
+  MemoryMode memory;
+  Mode mode;
+  bool in_user_code = false;
+  bool has_own_line = true;
+  bool is_aligned = false;  // every thread must come to this very instruction
+  LaneFunction lane_function = nullptr;
+  ptx::LocationId location = ptx::kNoLocation;
+  int32_t value_register = -1;  // names the first register that is loaded or stored
+
+  const Operand& output(size_t index = 0) const { return operands[index]; }
+  const Operand& input(size_t index) const { return operands[output_count + index]; }
+  std::span<const Operand> outputs() const { return std::span(operands).first(output_count); }
+  std::span<const Operand> inputs() const { return std::span(operands).subspan(output_count); }
+  bool falls_through() const {
+    return is_guarded || (flow != Flow::kBranch && flow != Flow::kReturn && flow != Flow::kExit);
+  }
+};
+
+}  // namespace smemkit::sim

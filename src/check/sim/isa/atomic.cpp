@@ -1,0 +1,132 @@
+// Atomics, fences, and the modifiers that order memory accesses.
+#include <algorithm>
+
+#include "check/sim/executor.hpp"
+#include "check/sim/isa/float_arithmetic.hpp"
+#include "check/sim/isa/instruction_set.hpp"
+#include "check/sim/isa/lanewise.hpp"
+#include "check/sim/memory_access.hpp"
+
+namespace smemkit::sim::isa {
+namespace {
+
+enum Update : uint8_t {
+  kAdd,
+  kMin,
+  kMax,
+  kAnd,
+  kOr,
+  kXor,
+  kIncrement,
+  kDecrement,
+  kExchange,
+  kCompareAndSwap
+};
+
+uint64_t update_integer(const Mode& mode, const Arguments& x) {
+  const Wide old = integer_value(mode.type, x[0]), value = integer_value(mode.type, x[1]);
+  switch (mode.variant) {
+    case kAdd:
+      return old + value;
+    case kMin:
+      return std::min(old, value);
+    case kMax:
+      return std::max(old, value);
+    case kAnd:
+      return old & value;
+    case kOr:
+      return old | value;
+    case kXor:
+      return old ^ value;
+    case kIncrement:
+      return old >= value ? 0 : old + 1;
+    case kDecrement:
+      return old == 0 || old > value ? value : old - 1;
+    case kExchange:
+      return value;
+    default:
+      return old == value ? x[2] : old;
+  }
+}
+
+// Without clusters, a block's cluster is itself.
+std::optional<Scope> accept_scope(Decoder& decoder) {
+  const auto scope = decoder.accept_any({"cta", "cluster", "gpu", "sys", "gl"});
+  if (!scope) return std::nullopt;
+  return *scope < 2 ? Scope::kBlock : Scope::kDevice;
+}
+
+// A vector atomic is one atomic for each element.
+void define_update(Decoder& decoder, bool has_result) {
+  const uint8_t update =
+      decoder.expect_any({"add", "min", "max", "and", "or", "xor", "inc", "dec", "exch", "cas"});
+  Mode mode{.type = decoder.type(), .variant = update};
+  const bool is_float = ptx::is_float(mode.type);
+  Decoder::require(mode.type != Type::kB128 && (!is_float || update <= kMax));
+  constexpr FloatOperation kFloatUpdates[] = {FloatOperation::kAdd, FloatOperation::kMin,
+                                              FloatOperation::kMax};
+  if (is_float) mode.variant = static_cast<uint8_t>(kFloatUpdates[update]);
+  MemoryMode memory{.kind = AccessKind::kAtomic,
+                    .space = decoder.accept_space(),
+                    .width = static_cast<uint8_t>(ptx::size_bytes(mode.type))};
+  accept_ordering(decoder, memory);
+  accept_cache_hints(decoder);
+  decoder.accept("noftz");
+  decoder.accept_any({"v2", "v4", "v8"});
+
+  const size_t first = has_result ? 1 : 0;
+  const Operand address = decoder.address(decoder.operand(first), memory);
+  const std::span<const ptx::Operand> values = decoder.members(first + 1);
+  Decoder::require(!has_result || decoder.members(0).size() == values.size());
+  for (size_t i = 0; i < values.size(); ++i, memory.offset += memory.width) {
+    std::vector<Operand> outputs, inputs = {address, decoder.input(values[i], mode.type)};
+    if (update == kCompareAndSwap) inputs.push_back(decoder.input(first + 2, mode.type));
+    if (has_result) outputs.push_back(decoder.output(decoder.members(0)[i], mode.type));
+    Instruction& instruction = decoder.emit(run_atomic, outputs, inputs, Dataflow::kCustom);
+    instruction.lane_function = is_float ? float_arithmetic : update_integer;
+    instruction.mode = mode;
+    instruction.memory = memory;
+    if (update == kExchange) instruction.algebra = Algebra::kCopy;
+  }
+}
+
+void run_fence(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  warp.executor().notify(&Observer::on_fence, warp.culprits(instruction, lanes),
+                         instruction.memory.scope);
+}
+
+void define_fence(Decoder& decoder) {
+  decoder.accept_any({"sc", "acq_rel", "acquire", "release"});
+  const std::optional<Scope> scope = accept_scope(decoder);
+  if (!scope) Decoder::refuse();
+  decoder.emit(run_fence, {}, {}).memory.scope = *scope;
+  decoder.program().has_fine_ordering = true;
+}
+
+constexpr InstructionDef kInstructions[] = {
+    {"atom", [](Decoder& d) { define_update(d, true); }},
+    {"red", [](Decoder& d) { define_update(d, false); }},
+    {"fence", define_fence},
+    {"membar", define_fence},
+};
+
+}  // namespace
+
+Family atomic_instructions() { return kInstructions; }
+
+void accept_ordering(Decoder& decoder, MemoryMode& mode) {
+  decoder.accept_any({"weak", "mmio"});
+  const auto ordering = decoder.accept_any({"relaxed", "acquire", "release", "acq_rel"});
+  mode.is_volatile = decoder.accept("volatile");
+  if (!ordering && !mode.is_volatile && mode.kind != AccessKind::kAtomic) return;
+  mode.scope = accept_scope(decoder).value_or(Scope::kDevice);
+  mode.acquires = ordering == 1 || ordering == 3;
+  mode.releases = ordering >= 2;
+  mode.is_legacy = !ordering;
+  mode.observes = mode.kind != AccessKind::kStore;
+  Program& program = decoder.program();
+  program.has_fine_ordering |= mode.releases;
+  program.blocks_communicate |= mode.space == Space::kGlobal || mode.space == Space::kGeneric;
+}
+
+}  // namespace smemkit::sim::isa

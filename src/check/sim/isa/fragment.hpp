@@ -1,0 +1,67 @@
+// Which lane and register hold which element of a matrix, for `mma` (as the PTX ISA gives it) and
+// for `wmma` (which tiles the same pattern).
+#pragma once
+
+#include <cstdint>
+
+#include "check/sim/decode/decoder.hpp"
+
+namespace smemkit::sim::isa {
+
+struct MatrixShape {
+  uint32_t m = 0, n = 0, k = 0;
+};
+
+// Accepts a modifier such as `m16n8k16`.
+MatrixShape accept_matrix_shape(Decoder& decoder);
+
+enum class MatrixRole : uint8_t { kA, kB, kAccumulator };
+
+struct Fragment {
+  struct Place {
+    uint32_t row, column;
+  };
+
+  MatrixRole role;
+  Type type;
+  uint32_t rows, columns;
+
+  Fragment(MatrixRole matrix, Type element, const MatrixShape& shape)
+      : role(matrix),
+        type(element),
+        rows(matrix == MatrixRole::kB ? shape.k : shape.m),
+        columns(matrix == MatrixRole::kA ? shape.k : shape.n) {}
+
+  uint32_t element_bytes() const { return ptx::size_bytes(type); }
+  uint32_t elements() const { return rows * columns / kWarpSize; }  // per lane
+  uint32_t words() const { return elements() * element_bytes() / 4; }
+  // How many neighbours along a row (for B, a column) one lane holds.
+  uint32_t run_length() const {
+    return role == MatrixRole::kAccumulator ? 2 : (4 + element_bytes() - 1) / element_bytes();
+  }
+  bool is_valid() const {
+    const uint32_t across = role == MatrixRole::kB ? columns : rows,
+                   along = rows * columns / across;
+    return across % 8 == 0 && along % (4 * run_length()) == 0;
+  }
+
+  // The matrix is cut into tiles of 8 runs by 4, which are numbered downwards first.
+  Place place(uint32_t lane, uint32_t element) const {
+    const uint32_t run = run_length(), tile = element / run;
+    const uint32_t along = lane % 4 * run + element % run, across = lane / 4;
+    if (role == MatrixRole::kB) {
+      const uint32_t tiles_down = rows / (4 * run);
+      return {tile % tiles_down * 4 * run + along, tile / tiles_down * 8 + across};
+    }
+    const uint32_t tiles_down = rows / 8;
+    return {tile % tiles_down * 8 + across, tile / tiles_down * 4 * run + along};
+  }
+};
+
+// The single rows of a vector operand's registers. An f16 `wmma` fragment has more than it needs.
+std::vector<Operand> fragment_words(Decoder& decoder, size_t index, const Fragment& fragment,
+                                    bool is_output);
+
+void define_wmma_access(Decoder& decoder, AccessKind kind);
+
+}  // namespace smemkit::sim::isa

@@ -1,0 +1,188 @@
+#include <cstring>
+
+#include "check/sim/locator.hpp"
+#include "check/sim/memory_access.hpp"
+#include "check/sim/vectorized.hpp"
+
+namespace smemkit::sim {
+namespace {
+
+template <class T>
+T read(const std::byte* at) {
+  T value;
+  std::memcpy(&value, at, sizeof value);
+  return value;
+}
+
+template <class T>
+void gather(Row& to, const std::byte* memory, const WarpAccess& access) {
+  if (access.lowest == access.highest)
+    return fill(to, read<T>(memory + access.lowest), access.lanes);
+  Row row;
+  if (access.is_contiguous && access.width == sizeof(T)) {
+    const std::byte* const first = memory + access.lowest;
+    for (size_t lane = 0; lane < kWarpSize; ++lane) row[lane] = read<T>(first + lane * sizeof(T));
+  } else {
+    const auto at = [&](uint32_t lane) -> uint32_t {
+      return read<T>(memory + access.offsets[lane]);
+    };
+    for (uint32_t i = 0, lane = 0; i < kOctetsPerRow; ++i, lane += 8)
+      octets(row)[i] = Octet{at(lane),     at(lane + 1), at(lane + 2), at(lane + 3),
+                             at(lane + 4), at(lane + 5), at(lane + 6), at(lane + 7)};
+  }
+  blend(to, row, access.lanes);
+}
+
+// May give a false yes.
+bool may_be_undefined(const WarpAccess& access) {
+  const uint32_t span = access.highest - access.lowest + access.width;
+  if (access.space != Space::kShared) {
+    const Allocation& allocation = *access.allocation;
+    if (allocation.is_all_written()) return false;
+    if (span <= kWarpSize * kSectorBytes &&
+        allocation.is_written(access.window + access.lowest, span))
+      return false;
+    uint32_t missing = 0;
+    for (const uint32_t offset : access.offsets)
+      missing |= allocation.unwritten(access.window + offset, access.width);
+    return missing != 0;
+  }
+  const std::byte* const undefined = access.warp->block().shared().undefined_bits.data();
+  if (span <= 4 * sizeof(Row)) {
+    Octet any{};
+    for (uint32_t at = 0; at < span; at += sizeof(Octet)) {
+      Octet some;
+      std::memcpy(&some, undefined + access.lowest + at, sizeof some);
+      any |= some;
+    }
+    std::array<uint64_t, 4> parts{};
+    std::memcpy(parts.data(), &any, sizeof any);
+    if ((parts[0] | parts[1] | parts[2] | parts[3]) == 0) return false;
+  }
+  uint64_t any = 0;
+  for (uint32_t at = 0; at < access.width; at += sizeof any)
+    for (const uint32_t offset : access.offsets) any |= read<uint64_t>(undefined + offset + at);
+  return (access.width < 8 ? any & low_bits(8 * access.width) : any) != 0;
+}
+
+bool is_byte_defined(const WarpAccess& access, uint32_t offset) {
+  if (access.space != Space::kShared)
+    return access.allocation->unwritten(access.window + offset, 1) == 0;
+  return access.warp->block().shared().undefined_bits[offset] == std::byte{0};
+}
+
+// Padding follows a field of the same copy, and never starts a 16-byte unit.
+bool follows_defined_byte(const WarpAccess& access, uint32_t lane, uint32_t byte) {
+  const uint32_t offset = access.offsets[lane] + byte;
+  const uint32_t reach = std::min(offset % 16, byte + access.instruction->memory.sibling_bytes);
+  for (uint32_t back = 1; back <= reach; ++back)
+    if (is_byte_defined(access, offset - back)) return true;
+  return false;
+}
+
+[[gnu::noinline]] void load_undefined(const WarpAccess& access) {
+  Warp& warp = *access.warp;
+  for (uint32_t word = 0; word < access.instruction->output_count; ++word) {
+    const uint32_t used = bits_of_bytes(access.used_bytes >> 4 * word);
+    std::array<Undefined, kWarpSize> found;
+    LaneMask affected = 0;
+    for (const uint32_t lane : Each(access.lanes)) {
+      found[lane] = undefined_in_memory(access, lane, word);
+      found[lane].bits &= used;
+      if (found[lane].bits != 0) affected |= lane_bit(lane);
+    }
+    for (const uint32_t lane : Each(affected)) {
+      // A whole word that other lanes find written is a missing element, not padding.
+      if (affected == access.lanes || found[lane].bits != used)
+        found[lane].origin.is_padding |=
+            follows_defined_byte(access, lane, 4 * word + std::countr_zero(found[lane].bits) / 8);
+      warp.set_undefined(access.instruction->output(word), lane, found[lane]);
+    }
+  }
+}
+
+void load_local(const WarpAccess& access) {
+  Warp& warp = *access.warp;
+  RowFile& locals = warp.locals();
+  const uint32_t mask = low_bits(8 * std::min(access.width, 4U));
+  for (uint32_t word = 0; word < access.instruction->output_count; ++word) {
+    const Operand& output = access.instruction->output(word);
+    if (access.lowest == access.highest && access.width >= 4) {
+      warp.registers().copy(warp.register_row(output), locals, access.lowest / 4 + word,
+                            access.lanes);
+      continue;
+    }
+    warp.define(output, access.lanes);
+    for (const uint32_t lane : Each(access.lanes)) {
+      const uint32_t row = access.offsets[lane] / 4 + word, shift = access.offsets[lane] % 4 * 8;
+      warp.row(output)[lane] = locals.values()[row][lane] >> shift & mask;
+      if (const Undefined undefined = locals.undefined(row, lane); undefined.bits != 0)
+        warp.set_undefined(output, lane, {undefined.bits >> shift & mask, undefined.origin});
+    }
+  }
+}
+
+void load_bytes(Warp& warp, const Instruction& instruction, LaneMask lanes, uint32_t used_bytes,
+                bool continues) {
+  Locator locator(warp, instruction, lanes, used_bytes);
+  while (WarpAccess* const access = locator.next()) {
+    if (access->space == Space::kLocal) {
+      load_local(*access);
+      continue;
+    }
+    if (access->space != Space::kConst) {
+      access->continues |= continues;
+      warp.executor().announce(*access);
+      warp.note_memory_use(instruction, access->space, access->lanes);
+      if (instruction.memory.scope != Scope::kNone)
+        warp.note_poll(access->base_address() + access->lowest);
+    }
+    if (access->width == 1)
+      gather<uint8_t>(warp.row(instruction.output()), access->memory, *access);
+    if (access->width == 2)
+      gather<uint16_t>(warp.row(instruction.output()), access->memory, *access);
+    for (size_t word = 0; word < access->width / 4; ++word)
+      gather<uint32_t>(warp.row(instruction.output(word)), access->memory + 4 * word, *access);
+    if (warp.registers().has_undefined())
+      for (const Operand& output : instruction.outputs()) warp.define(output, access->lanes);
+    if (may_be_undefined(*access)) load_undefined(*access);
+  }
+  if (locator.refused() == 0) return;
+  for (const Operand& output : instruction.outputs())
+    warp.registers().zero(warp.register_row(output), locator.refused());
+}
+
+}  // namespace
+
+void load_some_bytes(Warp& warp, const Instruction& instruction, LaneMask lanes,
+                     uint32_t used_bytes, bool continues) {
+  static const auto load_vectorized = vectorized<&load_bytes>();
+  load_vectorized(warp, instruction, lanes, used_bytes, continues);
+}
+
+Handler load_handler() {
+  return [](Warp& warp, const Instruction& instruction, LaneMask lanes) {
+    load_some_bytes(warp, instruction, lanes, instruction.memory.used_bytes, false);
+  };
+}
+
+Undefined undefined_in_memory(const WarpAccess& access, uint32_t lane, uint32_t word) {
+  const uint32_t offset = access.offsets[lane] + 4 * word, bytes = std::min(access.width, 4U);
+  const bool is_shared = access.space == Space::kShared;
+  const SharedMemory& shared = access.warp->block().shared();
+  const uint32_t bits =
+      is_shared ? read<uint32_t>(&shared.undefined_bits[offset]) & low_bits(8 * bytes)
+                : bits_of_bytes(access.allocation->unwritten(access.window + offset, bytes));
+  if (bits == 0) return {};
+  const uint32_t first = offset + std::countr_zero(bits) / 8;
+  if (is_shared)
+    if (const auto stored = shared.origins.find(first); stored != shared.origins.end())
+      return {bits, stored->second};
+  return {bits,
+          {.address = access.base_address() + first,
+           .site = access.site,
+           .thread = static_cast<uint16_t>(access.warp->thread(lane)),
+           .cause = is_shared ? Origin::Cause::kSharedMemory : Origin::Cause::kGlobalMemory}};
+}
+
+}  // namespace smemkit::sim

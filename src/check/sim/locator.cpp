@@ -1,0 +1,93 @@
+#include "check/sim/locator.hpp"
+
+namespace smemkit::sim {
+
+using Problem = BadAccess::Problem;
+
+void Locator::refuse(uint32_t lane, Problem problem) {
+  const LaneMask bit = lane_bit(lane);
+  part_.lanes &= ~bit;
+  refused_ |= bit;
+  problems_[static_cast<size_t>(problem)] |= bit;
+  if (part_.space == Space::kShared) refused_shared_ |= bit;
+  if (part_.space == Space::kLocal) refused_local_ |= bit;
+}
+
+void Locator::refuse_if_misaligned(uint32_t lane) {
+  if (low_[lane] % part_.width != 0) refuse(lane, Problem::kMisaligned);
+}
+
+bool Locator::sift_shared() {
+  const SharedLayout& layout = part_.warp->executor().shared_layout();
+  for (const uint32_t lane : Each(part_.lanes)) {
+    if (!layout.allows(low_[lane], reach_)) {
+      refuse(lane, Problem::kOutOfBounds);
+      continue;
+    }
+    refuse_if_misaligned(lane);
+    if (has_lane(part_.lanes, lane)) low_[lane] = shared_offset(low_[lane]);
+  }
+  return part_.lanes != 0 && measure(0);
+}
+
+bool Locator::sift_local() {
+  for (const uint32_t lane : Each(part_.lanes)) {
+    if (uint64_t{low_[lane]} + reach_ > part_.warp->frame().local_end()) {
+      refuse(lane, Problem::kOutOfBounds);
+    } else {
+      refuse_if_misaligned(lane);
+    }
+  }
+  return part_.lanes != 0 && measure(0);
+}
+
+// Lanes outside the allocation get a turn of their own: they may belong to another.
+bool Locator::sift_global(const Allocation& allocation, uint64_t base) {
+  for (const uint32_t lane : Each(part_.lanes)) {
+    if (allocation.contains(address(lane), reach_)) {
+      refuse_if_misaligned(lane);
+    } else {
+      part_.lanes &= ~lane_bit(lane);
+      remaining_ |= lane_bit(lane);
+    }
+  }
+  return part_.lanes != 0 && measure(base);
+}
+
+bool Locator::refuse_strays() {
+  const GlobalMemory& memory = *part_.warp->executor().launch().memory;
+  for (const uint32_t lane : Each(part_.lanes)) {
+    const Allocation* const allocation = memory.find(address(lane));
+    if (allocation == nullptr || !allocation->contains(address(lane), reach_)) {
+      refuse(lane, Problem::kOutOfBounds);
+    } else if (is_forbidden(*allocation)) {
+      refuse(lane, Problem::kReadOnly);
+    }
+  }
+  remaining_ |= part_.lanes;
+  return false;
+}
+
+void Locator::report_refusals() {
+  const std::pair<Space, LaneMask> spaces[] = {
+      {Space::kShared, refused_shared_},
+      {Space::kLocal, refused_local_},
+      {Space::kGlobal, ~(refused_shared_ | refused_local_)}};
+  for (const Problem problem : {Problem::kOutOfBounds, Problem::kMisaligned, Problem::kReadOnly}) {
+    for (const auto& [space, in_space] : spaces) {
+      const LaneMask lanes = problems_[static_cast<size_t>(problem)] & in_space;
+      if (lanes == 0) continue;
+      const uint32_t lane = first_lane(lanes);
+      part_.warp->executor().notify(
+          &Observer::on_bad_access,
+          BadAccess{{*part_.warp, part_.site, lanes},
+                    problem,
+                    space,
+                    part_.kind,
+                    part_.width,
+                    space == Space::kGlobal ? address(lane) : low_[lane]});
+    }
+  }
+}
+
+}  // namespace smemkit::sim

@@ -1,0 +1,127 @@
+// What the simulator tells those who watch it. An event's references last only for the call.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "check/sim/global_memory.hpp"
+#include "check/sim/instruction.hpp"
+#include "check/sim/row_file.hpp"
+
+namespace smemkit::sim {
+
+class Block;
+
+// The valid, aligned lanes of one access that go to shared memory or to one allocation. A load or
+// store is announced before it happens, an atomic afterwards.
+struct WarpAccess {
+  Row offsets;  // from `memory`; an inactive lane repeats an active one
+  Warp* warp;
+  const Instruction* instruction;
+  Site site;
+  Space space;  // kShared or kGlobal
+  AccessKind kind;
+  bool is_contiguous;  // all lanes are active, each just after the one before
+  bool continues;      // other lanes of the same request were announced already
+  LaneMask lanes;
+  uint32_t width;
+  uint32_t used_bytes;  // a bit for each byte of `width` that counts
+  uint32_t lowest;      // of the offsets
+  uint32_t highest;
+  std::byte* memory;
+  Allocation* allocation;            // for global memory
+  uint64_t window;                   // where `memory` lies in the allocation
+  std::array<const Row*, 8> stored;  // a row for each word that a store writes
+
+  uint64_t base_address() const { return allocation != nullptr ? allocation->address + window : 0; }
+  std::byte stored_byte(uint32_t lane, uint32_t index) const {
+    return static_cast<std::byte>((*stored[index / 4])[lane] >> index % 4 * 8);
+  }
+};
+
+// Some lanes of a warp at one site. The lowest is the witness.
+struct Culprits {
+  const Warp& warp;
+  Site site;
+  LaneMask lanes;
+
+  uint32_t first_thread() const;
+};
+
+struct BadAccess {
+  enum class Problem : uint8_t { kOutOfBounds, kMisaligned, kReadOnly };
+  Culprits who;
+  Problem problem;
+  Space space;
+  AccessKind kind;
+  uint32_t width;
+  uint64_t address;
+};
+
+struct UndefinedUse {
+  enum class Use : uint8_t { kGlobalStore, kBranch, kAddress, kOutput };
+  Culprits who;
+  Use use;
+  Origin origin;
+};
+
+struct BadMask {
+  Culprits who;
+  LaneMask mask;
+  LaneMask missing;  // the live lanes that never came; none if the mask omits the callers
+  Site elsewhere;    // where the first of them went
+};
+
+// Threads of a block that are in the same plight.
+struct ThreadGroup {
+  enum class State : uint8_t { kAtBarrier, kAtWarpSync, kLooping, kSkippedBarrier };
+  State state;
+  Site site;
+  uint32_t first_thread;
+  uint32_t threads;
+  uint32_t barrier = 0;
+  uint32_t arrived = 0;  // threads, at that barrier
+  uint32_t expected = 0;
+};
+
+struct BarrierRelease {
+  const Block& block;
+  Site site;
+  uint32_t barrier;
+  uint32_t waiting_warps;  // a bit for each warp that resumes
+  bool is_whole_block;
+};
+
+class Observer {
+ public:
+  virtual ~Observer() = default;
+
+  virtual bool watches_accesses() const { return false; }
+  virtual void on_access(const WarpAccess&) {}
+
+  virtual void on_block_start(const Block&) {}
+  virtual void on_block_end(const Block&) {}
+
+  // Only for a barrier with a thread count.
+  virtual void on_barrier_arrival(const Warp&, uint32_t /*barrier*/) {}
+  virtual void on_barrier_release(const BarrierRelease&) {}
+  virtual void on_warp_sync(const Culprits&) {}
+  virtual void on_fence(const Culprits&, Scope) {}
+  virtual void on_async_commit(const Culprits&) {}
+  virtual void on_async_wait(const Culprits&, uint32_t /*groups_left_pending*/) {}
+
+  // The run goes on after these.
+  virtual void on_bad_access(const BadAccess&) {}
+  virtual void on_undefined_use(const UndefinedUse&) {}
+  virtual void on_bad_mask(const BadMask&) {}
+
+  // These end the launch.
+  virtual void on_barrier_divergence(const Block&, std::span<const ThreadGroup>) {}
+  virtual void on_deadlock(const Block&, std::span<const ThreadGroup>) {}
+  // `assertion` is empty for a plain trap.
+  virtual void on_trap(const Culprits&, std::string_view /*assertion*/) {}
+};
+
+}  // namespace smemkit::sim

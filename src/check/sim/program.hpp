@@ -1,0 +1,77 @@
+// A kernel and the functions it calls, ready to run.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "check/ptx/module.hpp"
+#include "check/sim/instruction.hpp"
+
+namespace smemkit::sim {
+
+class Allocation;
+
+// A parameter's place in the kernel's argument buffer or in a function's local frame.
+struct Slot {
+  uint32_t offset = 0;
+  uint32_t size = 0;
+};
+
+struct Function {
+  Site entry = 0;
+  uint32_t register_rows = 0;
+  std::vector<uint32_t> rows_read_first;  // may be read before they are written, so start as zero
+  uint32_t local_bytes = 0;
+  uint32_t local_alignment = 16;
+  std::vector<Slot> parameters;
+  std::vector<Slot> results;
+};
+
+// The callee is the call instruction's input, a function's address.
+struct Call {
+  std::vector<Slot> arguments;
+  std::vector<Slot> results;
+};
+
+struct SharedVariable {
+  std::string name;
+  uint32_t offset = 0;
+  uint32_t size = 0;  // the launch decides that of the dynamic area
+  bool is_dynamic = false;
+};
+
+struct Program {
+  std::string name;
+  const ptx::Function* kernel = nullptr;
+  const ptx::LineTable* lines = nullptr;
+  ptx::LocationId location = ptx::kNoLocation;
+
+  std::vector<Instruction> code;
+  std::vector<Row> constants;       // the first rows are zero
+  std::vector<Function> functions;  // the kernel is first
+  std::map<uint64_t, uint32_t> functions_by_address;
+  std::vector<Call> calls;
+  std::vector<std::string> spellings;  // of the unsupported instructions
+
+  Allocation* arguments = nullptr;  // a launch fills this in, as functions[0].parameters says
+
+  std::vector<SharedVariable> shared_variables;  // by offset; a tag is an index plus one
+  uint32_t reserved_shared_bytes = 0;            // below the first variable
+  uint32_t static_shared_bytes = 0;
+  uint32_t dynamic_shared_offset = 0;
+
+  bool blocks_communicate = false;  // it has global atomics or the like, or prints
+  bool has_fine_ordering = false;   // it orders threads by more than block and warp barriers
+
+  // The user's lines for a site, innermost first; failing those, whatever line is known.
+  std::vector<diag::SourceLocation> source_lines(Site site) const;
+  // Whether control can pass from `from` to `to` within their function.
+  bool reaches(Site from, Site to) const;
+};
+
+inline constexpr uint32_t kZeroRows = 4;
+
+}  // namespace smemkit::sim

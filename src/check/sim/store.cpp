@@ -1,0 +1,216 @@
+#include <cstring>
+#include <utility>
+
+#include "check/sim/locator.hpp"
+#include "check/sim/memory_access.hpp"
+#include "check/sim/vectorized.hpp"
+
+namespace smemkit::sim {
+namespace {
+
+// Where lanes collide, the highest wins.
+template <class T>
+void scatter(std::byte* memory, const Row& from, const WarpAccess& access) {
+  const auto write = [&](std::byte* at, uint32_t lane) {
+    const auto value = static_cast<T>(from[lane]);
+    std::memcpy(at, &value, sizeof value);
+  };
+  if (access.is_contiguous && access.width == sizeof(T)) {
+    std::byte* const first = memory + access.lowest;
+    for (size_t lane = 0; lane < kWarpSize; ++lane) write(first + lane * sizeof(T), lane);
+  } else {
+    for (const uint32_t lane : Each(access.lanes)) write(memory + access.offsets[lane], lane);
+  }
+}
+
+void scatter_word(std::byte* memory, const Row& from, const WarpAccess& access) {
+  if (access.width == 1) return scatter<uint8_t>(memory, from, access);
+  if (access.width == 2) return scatter<uint16_t>(memory, from, access);
+  scatter<uint32_t>(memory, from, access);
+}
+
+uint32_t word_count(const WarpAccess& access) { return (access.width + 3) / 4; }
+
+void before_global_write(const WarpAccess& access) {
+  Journal* const journal = access.warp->executor().journal();
+  if (journal == nullptr) return;
+  const uint64_t lowest = access.window + access.lowest, highest = access.window + access.highest;
+  if (lowest / Journal::kPageBytes == highest / Journal::kPageBytes)
+    return journal->before_write(*access.allocation, lowest);
+  for (const uint32_t offset : access.offsets)
+    journal->before_write(*access.allocation, access.window + offset);
+}
+
+void mark_written(const WarpAccess& access) {
+  if (access.space == Space::kShared) {
+    std::byte* const undefined = access.warp->block().shared().undefined_bits.data();
+    if (access.is_contiguous) {
+      std::memset(undefined + access.lowest, 0, kWarpSize * access.width);
+      return;
+    }
+    static constexpr Row kZeros{};
+    for (size_t word = 0; word < word_count(access); ++word)
+      scatter_word(undefined + 4 * word, kZeros, access);
+  } else if (access.is_contiguous) {
+    access.allocation->set_written(access.window + access.lowest, kWarpSize * access.width);
+  } else {
+    for (const uint32_t lane : Each(access.lanes))
+      if (access.allocation->unwritten(access.window + access.offsets[lane], access.width) != 0)
+        access.allocation->set_written(access.window + access.offsets[lane], access.width);
+  }
+}
+
+// Once reported, a value counts as defined, so that one fault does not breed others.
+void report_global_store(const WarpAccess& access, LaneMask lanes, const Origin& origin) {
+  access.warp->executor().notify(
+      &Observer::on_undefined_use,
+      UndefinedUse{{*access.warp, access.site, lanes}, UndefinedUse::Use::kGlobalStore, origin});
+}
+
+[[gnu::noinline]] void store_undefined(const WarpAccess& access) {
+  const Warp& warp = *access.warp;
+  for (uint32_t word = 0; word < word_count(access); ++word) {
+    const Operand& source = access.instruction->input(1 + word);
+    LaneMask reported = 0;
+    for (const uint32_t lane : Each(warp.undefined_lanes(source) & access.lanes)) {
+      Undefined undefined = warp.undefined(source, lane);
+      undefined.bits &= low_bits(8 * std::min(access.width, 4U));
+      if (undefined.bits == 0) continue;
+      if (access.space == Space::kShared || undefined.origin.is_padding) {
+        set_undefined_in_memory(access, lane, word, undefined);
+      } else {
+        reported |= lane_bit(lane);
+      }
+    }
+    if (reported != 0)
+      report_global_store(access, reported, warp.undefined(source, first_lane(reported)).origin);
+  }
+}
+
+void store_local(const WarpAccess& access) {
+  Warp& warp = *access.warp;
+  RowFile& locals = warp.locals();
+  for (uint32_t word = 0; word < word_count(access); ++word) {
+    const Operand& source = access.instruction->input(1 + word);
+    if (access.lowest == access.highest && access.width >= 4 && source.is_register()) {
+      locals.copy(access.lowest / 4 + word, warp.registers(), warp.register_row(source),
+                  access.lanes);
+      continue;
+    }
+    const bool all_defined = !locals.has_undefined() && warp.undefined_lanes(source) == 0;
+    for (const uint32_t lane : Each(access.lanes)) {
+      const uint32_t row = access.offsets[lane] / 4 + word, shift = access.offsets[lane] % 4 * 8;
+      const uint32_t mask = low_bits(8 * std::min(access.width, 4U)) << shift;
+      uint32_t& value = locals.values()[row][lane];
+      value = (value & ~mask) | (warp.row(source)[lane] << shift & mask);
+      if (all_defined) continue;
+      const Undefined before = locals.undefined(row, lane), stored = warp.undefined(source, lane);
+      const uint32_t bits = stored.bits << shift & mask;
+      locals.set_undefined(
+          row, lane, {(before.bits & ~mask) | bits, bits != 0 ? stored.origin : before.origin});
+    }
+  }
+}
+
+void store(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  Locator locator(warp, instruction, lanes, ~0U);
+  while (WarpAccess* const access = locator.next()) {
+    if (access->space == Space::kLocal) {
+      store_local(*access);
+      continue;
+    }
+    for (uint32_t word = 0; word < word_count(*access); ++word)
+      access->stored[word] = &warp.row(instruction.input(1 + word));
+    warp.executor().announce(*access);
+    warp.note_memory_use(instruction, access->space, access->lanes);
+    if (instruction.memory.scope != Scope::kNone) warp.block().note_signal();
+    if (access->space == Space::kGlobal) {
+      warp.executor().note_global_write();
+      before_global_write(*access);
+    }
+    for (size_t word = 0; word < word_count(*access); ++word)
+      scatter_word(access->memory + 4 * word, *access->stored[word], *access);
+    mark_written(*access);
+    if (warp.registers().has_undefined()) store_undefined(*access);
+  }
+}
+
+// Returns the undefinedness of the new value.
+Undefined update_atomically(const WarpAccess& access, uint32_t lane, const Mode& mode) {
+  Warp& warp = *access.warp;
+  const Instruction& instruction = *access.instruction;
+  std::byte* const at = access.memory + access.offsets[lane];
+  Arguments arguments{};
+  std::memcpy(arguments.data(), at, access.width);
+  Undefined of_old = undefined_in_memory(access, lane, 0);
+  if (of_old.bits == 0 && access.width == 8) of_old = undefined_in_memory(access, lane, 1);
+  Undefined of_new = instruction.algebra == Algebra::kCopy ? Undefined{} : of_old;
+  for (size_t i = 1; i < instruction.inputs().size(); ++i) {
+    arguments[i] = warp.value(instruction.input(i), lane);
+    if (of_new.bits == 0) of_new = warp.undefined(instruction.input(i), lane);
+  }
+  const uint64_t result = instruction.lane_function(mode, arguments);
+  if (std::memcmp(at, &result, access.width) != 0) {
+    std::memcpy(at, &result, access.width);
+    warp.block().note_signal();
+    if (access.space == Space::kGlobal) warp.executor().note_global_write();
+  }
+  for (const Operand& output : instruction.outputs()) {
+    for (uint32_t word = 0; word < output.rows; ++word)
+      warp.rows(output)[word][lane] = arguments[0] >> 32 * word;
+    warp.set_undefined(output, lane, {of_old.bits != 0 ? ~0U : 0, of_old.origin});
+  }
+  of_new.origin.is_padding = false;
+  return {of_new.bits != 0 ? ~0U : 0, of_new.origin};
+}
+
+}  // namespace
+
+Handler store_handler() { return vectorized<&store>(); }
+
+void run_atomic(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  Locator locator(warp, instruction, lanes, ~0U);
+  while (WarpAccess* const access = locator.next()) {
+    if (access->space == Space::kLocal)
+      throw Stop{Stop::Reason::kUnsupported, access->site, "atom.local"};
+    const bool is_global = access->space == Space::kGlobal;
+    if (is_global) before_global_write(*access);
+    // PTX ISA, "atom": only the global float32 add flushes subnormals.
+    Mode mode = instruction.mode;
+    mode.flush_subnormals = is_global && mode.type == Type::kF32;
+    for (const uint32_t lane : Each(access->lanes)) {
+      Undefined result = update_atomically(*access, lane, mode);
+      if (is_global && std::exchange(result.bits, 0) != 0)
+        report_global_store(*access, lane_bit(lane), result.origin);
+      for (uint32_t word = 0; word < word_count(*access); ++word)
+        set_undefined_in_memory(*access, lane, word, result);
+    }
+    warp.executor().announce(*access);
+    warp.note_memory_use(instruction, access->space, access->lanes);
+    warp.note_poll(access->base_address() + access->lowest);
+  }
+  for (const Operand& output : instruction.outputs())
+    for (uint32_t word = 0; word < output.rows && locator.refused() != 0; ++word)
+      warp.registers().zero(warp.register_row(output) + word, locator.refused());
+}
+
+void set_undefined_in_memory(const WarpAccess& access, uint32_t lane, uint32_t word,
+                             const Undefined& undefined) {
+  const uint32_t offset = access.offsets[lane] + 4 * word, bytes = std::min(access.width, 4U);
+  SharedMemory& shared = access.warp->block().shared();
+  if (access.space == Space::kShared) {
+    std::memcpy(&shared.undefined_bits[offset], &undefined.bits, bytes);
+  } else {
+    access.allocation->set_written(access.window + offset, bytes);
+  }
+  for (uint32_t byte = 0; byte < bytes && undefined.bits != 0; ++byte) {
+    if ((undefined.bits >> 8 * byte & 0xFF) == 0) continue;
+    if (access.space == Space::kShared) {
+      shared.origins[offset + byte] = undefined.origin;
+    } else {
+      access.allocation->set_written(access.window + offset + byte, 1, false);
+    }
+  }
+}
+
+}  // namespace smemkit::sim
