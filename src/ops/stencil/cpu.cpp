@@ -35,22 +35,26 @@ struct TapRow {
 };
 
 // Spelt as a vector, since the compiler leaves an array of doubles in memory.
-using Four [[gnu::vector_size(4 * sizeof(double)), gnu::aligned(8), gnu::may_alias]] = double;
+using Four [[gnu::vector_size(4 * sizeof(double))]] = double;
+
+struct [[gnu::packed, gnu::may_alias]] UnalignedFour {
+  Four lanes;
+};
 
 /// Rounds `count` up to whole batches.
 void apply_taps(std::span<const Tap> taps, const double* values, int64_t count, double* sums) {
   for (int64_t first = 0; first < count; first += kBatch) {
-    auto* stored = reinterpret_cast<Four*>(sums + first);
+    auto* stored = reinterpret_cast<UnalignedFour*>(sums + first);
     Four batch[kBatch / 4];
 #pragma GCC unroll 8
-    for (int64_t part = 0; part < kBatch / 4; ++part) batch[part] = stored[part];
+    for (int64_t part = 0; part < kBatch / 4; ++part) batch[part] = stored[part].lanes;
     for (const Tap& tap : taps) {
-      const auto* met = reinterpret_cast<const Four*>(values + first + tap.shift);
+      const auto* met = reinterpret_cast<const UnalignedFour*>(values + first + tap.shift);
 #pragma GCC unroll 8
-      for (int64_t part = 0; part < kBatch / 4; ++part) batch[part] += tap.weight * met[part];
+      for (int64_t part = 0; part < kBatch / 4; ++part) batch[part] += tap.weight * met[part].lanes;
     }
 #pragma GCC unroll 8
-    for (int64_t part = 0; part < kBatch / 4; ++part) stored[part] = batch[part];
+    for (int64_t part = 0; part < kBatch / 4; ++part) stored[part].lanes = batch[part];
   }
 }
 
