@@ -31,7 +31,7 @@ TEST(CpuMatmul, PacksMatricesInSeveralBlocksAlongEachAxis) {
 
 TEST(CpuMatmul, TakesStridesPastTheIntOfABlas) {
   constexpr int64_t kPitch = (int64_t{1} << 31) + 16;
-  constexpr int kDepth = 100;
+  constexpr int kDepth = 1000;
   constexpr std::size_t kBytes = (kPitch + kDepth) * sizeof(float);
   void* memory = mmap(nullptr, kBytes, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -42,7 +42,7 @@ TEST(CpuMatmul, TakesStridesPastTheIntOfABlas) {
   const View a(rows, {2, kDepth}, Device::cpu(), {kPitch, 1});
   const GuardedArray out({kFloat32, {2, 2}}, Device::cpu());
   matmul(a, a.transposed(), out);
-  EXPECT_EQ(out.values(), (Values{100, 200, 200, 400}));
+  EXPECT_EQ(out.values(), (Values{1000, 2000, 2000, 4000}));
   munmap(memory, kBytes);
 }
 

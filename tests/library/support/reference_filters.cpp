@@ -223,9 +223,9 @@ Expected expected_stencil(const Dense& in, const Dense& weights, const StencilOp
       }
     }
   }
-  // Weights are added one after another, and may all have one sign.
+  // Terms are added one after another, and near an edge many may be equal and round alike.
   const auto taps = static_cast<double>(weights.values.size());
-  const double roundings = sum_roundings(taps) + std::sqrt(taps);
+  const double roundings = sum_roundings(taps) + taps / 2;
   return with_errors(values, filter_result(in.spec.dtype), options.steps * roundings,
                      options.steps);
 }
