@@ -37,7 +37,6 @@ def cuda_flags(build: Path) -> list[str]:
         *("-x", "cuda", "--cuda-host-only", "-nocudalib", "-Wno-unknown-cuda-version"),
         f"--cuda-path={toolkit}",
         f"-isystem{toolkit / 'include/cccl'}",
-        f"-idirafter{SCRIPTS / 'tidy-include'}",
         "-includecache_hints.h",
         "-D__CLANG_CUDA_TEXTURE_INTRINSICS_H__",  # Skips a long header that nothing here uses.
     ]
@@ -59,11 +58,12 @@ def main() -> None:
     arguments = parser.parse_args()
     known = flags_by_file(arguments.build)
     cuda = cuda_flags(arguments.build)
+    stand_ins = f"-idirafter{SCRIPTS / 'tidy-include'}"
     # For the programs that tests compile, which are in no target.
     public_headers = [f"-I{SCRIPTS.parent / 'include'}"]
 
     def passes(file: Path) -> bool:
-        flags = ["-std=c++20", *known.get(file.resolve(), public_headers)]
+        flags = ["-std=c++20", stand_ins, *known.get(file.resolve(), public_headers)]
         options = ["--quiet"]
         if file.suffix == ".cu":
             flags += cuda
