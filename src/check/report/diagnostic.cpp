@@ -40,6 +40,12 @@ std::string position(const diag::SourceLocation& where) {
   return text;
 }
 
+std::string with_brief_kernel_name(std::string message, const std::string& kernel) {
+  const size_t at = message.rfind(kernel);
+  if (at != std::string::npos) message.replace(at, kernel.size(), brief_kernel_name(kernel));
+  return message;
+}
+
 class Diagnostic {
  public:
   Diagnostic(std::span<const LabelledLocation> locations, Tone tone, SourceFiles& sources,
@@ -134,7 +140,8 @@ class Diagnostic {
 std::string render(const diag::Finding& finding, SourceFiles& sources, Palette palette) {
   const Tone tone = finding.severity == diag::Severity::kError ? Tone::kError : Tone::kWarning;
   Diagnostic diagnostic(finding.locations, tone, sources, palette);
-  diagnostic.add_headline(name(finding.severity), name(finding.kind), finding.message);
+  diagnostic.add_headline(name(finding.severity), name(finding.kind),
+                          with_brief_kernel_name(finding.message, finding.kernel));
   diagnostic.add_excerpts();
   diagnostic.add_remarks("note", finding.notes);
   if (finding.launch_count > 1) {
@@ -150,7 +157,8 @@ std::string render(const diag::Finding& finding, SourceFiles& sources, Palette p
 
 std::string render(const diag::Incomplete& reason, SourceFiles& sources, Palette palette) {
   Diagnostic diagnostic(reason.locations, Tone::kWarning, sources, palette);
-  diagnostic.add_headline("incomplete", name(reason.cause), reason.message);
+  diagnostic.add_headline("incomplete", name(reason.cause),
+                          with_brief_kernel_name(reason.message, reason.kernel));
   diagnostic.add_excerpts();
   diagnostic.add_remarks("note", reason.notes);
   diagnostic.add_remarks("help", reason.help);

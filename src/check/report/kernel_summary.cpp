@@ -70,9 +70,10 @@ std::string render(const KernelSummary& summary, const diag::Architecture& archi
       summary.same_shape
           ? fmt::format("grid {}, block {}", extent(launch.grid), extent(launch.block))
           : "of different shapes";
-  std::string text = fmt::format(
-      "{}: {}, {}\n", palette.paint(Tone::kStrong, "kernel `" + printable(launch.kernel) + "`"),
-      counted(summary.launch_count, "launch", "launches"), shape);
+  std::string text =
+      fmt::format("{}: {}, {}\n",
+                  palette.paint(Tone::kStrong, "kernel `" + brief_kernel_name(launch.kernel) + "`"),
+                  counted(summary.launch_count, "launch", "launches"), shape);
   text += row("global loads", traffic(counters.global_load));
   text += row("global stores", traffic(counters.global_store));
   if (launch.shared_bytes() + counters.shared_load.requests + counters.shared_store.requests == 0)

@@ -48,7 +48,7 @@ class Story {
   std::string tell() && {
     text_ = fmt::format("{}: block {} of kernel `{}`, {}, launch {}\n",
                         palette_.paint(Tone::kGood, "trace"), coordinates(trace_.block_index),
-                        printable(trace_.kernel),
+                        brief_kernel_name(trace_.kernel),
                         counted(diag::volume(trace_.block_size), "thread"), trace_.launch + 1);
     uint64_t cut = trace_.omitted_events;
     for (const TraceStep& step : steps_of(trace_)) {

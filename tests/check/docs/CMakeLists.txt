@@ -1,0 +1,2 @@
+smemkit_check_pytest(docs test_docs.py)
+smemkit_check_pytest(examples test_examples.py)

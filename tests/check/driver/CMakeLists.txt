@@ -1,0 +1,15 @@
+smemkit_check_program(smemkit_driver_behaviours programs/behaviours.cu)
+
+add_custom_target(smemkit_driver_programs DEPENDS smemkit_driver_behaviours)
+foreach(build static_runtime without_ptx without_lines)
+  smemkit_check_program(smemkit_driver_${build} programs/minimal.cu)
+  set_target_properties(smemkit_driver_${build} PROPERTIES OUTPUT_NAME ${build})
+  add_dependencies(smemkit_driver_programs smemkit_driver_${build})
+endforeach()
+set_target_properties(smemkit_driver_static_runtime PROPERTIES CUDA_RUNTIME_LIBRARY Static)
+set_target_properties(smemkit_driver_without_ptx PROPERTIES CUDA_ARCHITECTURES 90-real)
+set_target_properties(smemkit_driver_without_lines PROPERTIES COMPILE_OPTIONS "")
+
+foreach(subject calls programs sources stopping)
+  smemkit_check_pytest(driver.${subject} test_${subject}.py)
+endforeach()

@@ -1,0 +1,8 @@
+add_custom_target(smemkit_twins)
+foreach(kind bank_conflict barrier_divergence deadlock invalid_launch invalid_warp_mask misaligned
+             out_of_bounds race trap uncoalesced uninitialized)
+  smemkit_check_program(smemkit_twin_${kind} ${kind}.cu)
+  add_dependencies(smemkit_twins smemkit_twin_${kind})
+endforeach()
+
+smemkit_check_pytest(twins test_twins.py)
