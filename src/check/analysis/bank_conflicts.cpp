@@ -1,6 +1,8 @@
 // Shared-memory counters, and bank-conflict warnings. Atomics are not counted.
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "check/analysis/cost_analysis.hpp"
 #include "check/sim/vectorized.hpp"
 
@@ -18,8 +20,7 @@ class BankConflicts final : public CostAnalysis {
   using CostAnalysis::CostAnalysis;
 
   void on_access(const sim::WarpAccess& access) override {
-    if (access.space == sim::Space::kShared && access.kind != sim::AccessKind::kAtomic)
-      add_(*this, access);
+    if (access.kind != sim::AccessKind::kAtomic) add_(*this, access);
   }
 
  private:
@@ -41,7 +42,7 @@ class BankConflicts final : public CostAnalysis {
 
   std::optional<diag::Finding> describe(const Tally& line, const Object& object) const override {
     const Pattern& worst = line.worst;
-    const sim::Row offsets = aligned(worst.offsets, worst.width);
+    const sim::Row offsets = aligned({worst.offsets}, worst.width);
     const sim::LaneMask queue =
         worst_bank_lanes({offsets, worst.lanes, worst.width, line.is_load && !line.is_matrix});
     diag::Finding finding =

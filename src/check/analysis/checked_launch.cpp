@@ -12,8 +12,8 @@ namespace {
 std::optional<diag::Incomplete> describe_stop(const sim::Stop& stop, const Narrator& narrator,
                                               const Options& options) {
   using enum sim::Stop::Reason;
-  const std::string& kernel = narrator.launch().program->name;
-  diag::Incomplete incomplete{.kernel = kernel,
+  const std::string& kernel = narrator.launch().program->short_name;
+  diag::Incomplete incomplete{.kernel = narrator.launch().program->name,
                               .locations = narrator.locations(stop.site, "it had come to here")};
   switch (stop.reason) {
     case kUnsupported:

@@ -15,8 +15,7 @@ class Coalescing final : public CostAnalysis {
   using CostAnalysis::CostAnalysis;
 
   void on_access(const sim::WarpAccess& access) override {
-    if (access.space == sim::Space::kGlobal && access.kind != sim::AccessKind::kAtomic)
-      add_(*this, access);
+    if (access.kind != sim::AccessKind::kAtomic) add_(*this, access);
   }
 
  private:

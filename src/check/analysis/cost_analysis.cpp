@@ -1,5 +1,6 @@
 #include "check/analysis/cost_analysis.hpp"
 
+#include <cmath>
 #include <map>
 #include <tuple>
 
@@ -28,10 +29,10 @@ Tally& CostAnalysis::new_tally(sim::Site site, bool is_load) {
   return tallies_.emplace_back(Tally{.site = site, .is_load = is_load});
 }
 
-void CostAnalysis::keep_as_worst(Tally& tally, const sim::WarpAccess& access) {
+void CostAnalysis::keep_as_worst(Tally& tally, const sim::WarpAccess& access, uint32_t width,
+                                 Cost cost) {
   tally.is_matrix = access.instruction->memory.is_matrix;
-  tally.worst = tally.latest;
-  tally.worst.offsets = access.offsets;
+  tally.worst = {cost, access.lanes, width, access.offsets};
   tally.worst_block = access.warp->block().index();
   tally.worst_base = access.base_address();
   tally.worst_warp = access.warp->index();

@@ -12,15 +12,13 @@ namespace smemkit::analysis {
 
 // An access, kept beyond its event.
 struct Pattern {
-  sim::Row offsets{};
+  Cost cost;
   sim::LaneMask lanes = 0;
   uint32_t width = 0;
-  Cost cost;
+  std::array<uint32_t, sim::kWarpSize> offsets{};
 };
 
 struct Tally {
-  // Loops repeat one pattern at shifting addresses, so its cost is remembered.
-  Pattern latest;
   uint64_t requests = 0, elements = 0, actual = 0, ideal = 0;
   sim::Site site = 0;
   bool is_load = false;
@@ -40,7 +38,7 @@ class CostAnalysis : public Analysis {
   explicit CostAnalysis(const Context& context)
       : narrator_(context.narrator), tallies_by_site_(2 * context.launch.program->code.size()) {}
 
-  bool watches_accesses() const override { return true; }
+  bool watches(sim::Space accessed) const override { return accessed == space(); }
   void absorb(Analysis& other) override;
   void report(Report& report) const override;
 
@@ -52,20 +50,19 @@ class CostAnalysis : public Analysis {
     Tally& tally = tally_of(access.site, access.kind == sim::AccessKind::kLoad);
     tally.elements += sim::count_lanes(access.lanes) * access.instruction->memory.elements;
     if (width == 0) return;
-    Pattern& latest = tally.latest;
-    const uint32_t shift = access.offsets[0] - latest.offsets[0];
-    uint32_t differences =
-        (shift & (period - 1)) | (latest.lanes ^ access.lanes) | (latest.width ^ width);
-    for (uint32_t lane = 0; lane < sim::kWarpSize; ++lane)
-      differences |= (access.offsets[lane] - latest.offsets[lane]) ^ shift;
-    if (differences != 0) {
-      latest = {access.offsets, access.lanes, width};
-      latest.cost = model();
-    }
+    // Everything besides the shape that a cost depends on.
+    const sim::MemoryMode& mode = access.instruction->memory;
+    const uint32_t manner = (access.offsets[0] & (period - 1)) | width << 8 | tally.is_load << 16 |
+                            mode.is_matrix << 17;
+    KnownCost& known = known_costs_[(access.shape->serial * 4 + manner * 0x9E37'79B1 / (1U << 30)) %
+                                    known_costs_.size()];
+    if (known.serial != access.shape->serial || known.manner != manner)
+      known = {access.shape->serial, manner, model()};
     tally.requests += access.continues ? 0 : 1;
-    tally.actual += latest.cost.actual;
-    tally.ideal += latest.cost.ideal;
-    if (latest.cost.actual - latest.cost.ideal > tally.worst_waste()) keep_as_worst(tally, access);
+    tally.actual += known.cost.actual;
+    tally.ideal += known.cost.ideal;
+    if (known.cost.actual - known.cost.ideal > tally.worst_waste())
+      keep_as_worst(tally, access, width, known.cost);
   }
 
   virtual void count(const Tally& tally, diag::Counters& counters) const = 0;
@@ -80,17 +77,24 @@ class CostAnalysis : public Analysis {
                                             const Object& object);
 
  private:
+  struct KnownCost {
+    uint64_t serial = 0;
+    uint32_t manner = 0;
+    Cost cost;
+  };
+
   Tally& tally_of(sim::Site site, bool is_load) {
     Tally*& tally = tallies_by_site_[2 * site + (is_load ? 1 : 0)];
     if (tally == nullptr) tally = &new_tally(site, is_load);
     return *tally;
   }
   Tally& new_tally(sim::Site site, bool is_load);
-  static void keep_as_worst(Tally& tally, const sim::WarpAccess& access);
+  static void keep_as_worst(Tally& tally, const sim::WarpAccess& access, uint32_t width, Cost cost);
 
   const Narrator& narrator_;
   std::vector<Tally*> tallies_by_site_;
   std::deque<Tally> tallies_;
+  std::array<KnownCost, 4 * sim::Shapes::kCapacity> known_costs_;
 };
 
 // The common difference of a sequence, or 0 if it has none.

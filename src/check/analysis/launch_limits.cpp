@@ -101,14 +101,17 @@ uint64_t default_dynamic_shared_limit(const sim::Program& program) {
 
 std::optional<Refusal> find_refusal(const sim::Launch& launch, const LaunchRequest& request) {
   std::optional<Complaint> complaint = check_shape(launch);
+  const sim::Launch swapped{.program = launch.program, .grid = launch.block, .block = launch.grid};
+  if (complaint && complaint->reason == Reason::kShape && !check_shape(swapped))
+    complaint->help += "; the grid comes first, as in `<<<blocks, threads>>>`";
   if (!complaint) complaint = check_shared_memory(launch, request);
   if (!complaint) complaint = check_residence(launch, request);
   if (!complaint) return std::nullopt;
-  const std::string& kernel = launch.program->name;
+  const std::string& kernel = launch.program->short_name;
   return Refusal{
       complaint->reason,
       {.kind = diag::Kind::kInvalidLaunch,
-       .kernel = kernel,
+       .kernel = launch.program->name,
        .message = fmt::format("kernel `{}` cannot be launched with {}", kernel, complaint->what),
        .locations = Narrator(launch).locations(sim::kNoSite, "this kernel never runs"),
        .notes = {complaint->note,

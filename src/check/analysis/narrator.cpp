@@ -36,7 +36,7 @@ diag::Finding Narrator::finding(diag::Kind kind, diag::Severity severity, std::s
           .severity = severity,
           .kernel = launch_.program->name,
           .variable = std::move(variable),
-          .message = fmt::format("{} in kernel `{}`", what, launch_.program->name)};
+          .message = fmt::format("{} in kernel `{}`", what, launch_.program->short_name)};
 }
 
 std::vector<diag::LabelledLocation> Narrator::locations(sim::Site site, std::string label) const {

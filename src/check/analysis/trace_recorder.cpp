@@ -43,7 +43,7 @@ class TraceRecorder final : public Analysis {
   TraceRecorder(const Narrator& narrator, const diag::Dim3& block)
       : narrator_(narrator), block_(block) {}
 
-  bool watches_accesses() const override { return true; }
+  bool watches(sim::Space) const override { return true; }
 
   void on_block_start(const sim::Block& block) override {
     if (block.coordinates() != block_) return;

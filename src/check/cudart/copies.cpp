@@ -1,4 +1,6 @@
 // memcpy and memset, in one, two and three dimensions.
+#include <fmt/core.h>
+
 #include <cstring>
 
 #include "check/cudart/runtime.hpp"
@@ -16,13 +18,33 @@ struct Range {
   std::byte* data = nullptr;
 };
 
+// The call fails as it would on a GPU, but many programs do not look.
+void warn_of_overrun(Runtime& state, const sim::Allocation& allocation, uintptr_t address,
+                     size_t bytes) {
+  const diag::Finding finding{
+      .kind = diag::Kind::kOutOfBounds,
+      .severity = diag::Severity::kWarning,
+      .variable = allocation.name,
+      .message =
+          fmt::format("a cudaMemcpy or cudaMemset of {} bytes does not fit its allocation", bytes),
+      .notes = {fmt::format("it starts at byte {} of an allocation of {} bytes{}",
+                            static_cast<int64_t>(address - allocation.address), allocation.size,
+                            allocation.is_freed ? " that has been freed" : ""),
+                "it did nothing, and returned cudaErrorInvalidValue"},
+      .help = {"check the sizes, which are in bytes, and check what each CUDA call returns"}};
+  if (state.reported.insert(finding.message).second) state.writer.write(finding);
+}
+
 Range find_range(Runtime& state, uintptr_t address, size_t bytes, bool is_said_to_be_device) {
   sim::Allocation* const allocation = state.memory.find(address);
   if (allocation != nullptr && allocation->contains(address, bytes))
     return {allocation, address - allocation->address,
             allocation->data + (address - allocation->address)};
-  require(address != 0 && address < sim::kDeviceBase && !is_said_to_be_device &&
-          (allocation == nullptr || allocation->kind == sim::Allocation::Kind::kRegistered));
+  if (allocation != nullptr && allocation->kind != sim::Allocation::Kind::kRegistered) {
+    warn_of_overrun(state, *allocation, address, bytes);
+    throw Failure{cudaErrorInvalidValue};
+  }
+  require(address != 0 && address < sim::kDeviceBase && !is_said_to_be_device);
   return {.data = reinterpret_cast<std::byte*>(address)};
 }
 

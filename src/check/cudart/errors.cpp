@@ -68,13 +68,5 @@ const char* cudaGetErrorString(cudaError_t error) {
   return look_up(error, &ErrorText::description);
 }
 
-// As on a GPU, a kernel's failure shows once some call has waited for it, and then for good.
-cudaError_t cudaGetLastError() {
-  const cudaError_t error = std::exchange(last_error(), cudaSuccess);
-  query([&](Runtime& state) {
-    if (error == state.sticky_error) last_error() = error;
-  });
-  return error;
-}
-
+cudaError_t cudaGetLastError() { return std::exchange(last_error(), cudaSuccess); }
 cudaError_t cudaPeekAtLastError() { return last_error(); }

@@ -40,6 +40,12 @@ std::string function_name(std::string_view symbol) {
   return name.substr(find_last_outside_brackets(name, ' ') + 1);
 }
 
+std::string abbreviate(const std::string& function) {
+  constexpr size_t kMaxLength = 80;
+  if (function.size() <= kMaxLength || !function.ends_with('>')) return function;
+  return function.substr(0, find_last_outside_brackets(function, '<')) + "<...>";
+}
+
 std::string variable_name(std::string_view symbol) {
   // The compiler splits a small array or struct into scalars named `..._$_0`.
   const std::string name = demangle(symbol.substr(0, symbol.find("_$_")));

@@ -25,6 +25,7 @@ add_library(smemkit_check_sim STATIC
   isa/integer.cpp
   isa/matrix.cpp
   isa/matrix_memory.cpp
+  isa/matrix_product.cpp
   isa/memory.cpp
   isa/move.cpp
   isa/packed_integer.cpp
@@ -36,6 +37,7 @@ add_library(smemkit_check_sim STATIC
   module.cpp
   program.cpp
   row_file.cpp
+  shape.cpp
   shared_memory.cpp
   store.cpp
   undefined_values.cpp

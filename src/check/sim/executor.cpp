@@ -42,9 +42,12 @@ Executor::Executor(const Launch& launch, std::vector<Observer*> observers, Journ
       supervise_(std::move(supervise)),
       shared_layout_(*launch.program, launch.dynamic_shared_bytes),
       frames_(*launch.program),
+      shapes_(launch.program->code.size()),
       threads_(launch.warps()) {
-  for (Observer* observer : observers_)
-    if (observer->watches_accesses()) access_observers_.push_back(observer);
+  for (Observer* observer : observers_) {
+    if (observer->watches(Space::kShared)) shared_observers_.push_back(observer);
+    if (observer->watches(Space::kGlobal)) global_observers_.push_back(observer);
+  }
   for (uint32_t thread = 0; thread < launch.threads(); ++thread) {
     const diag::Dim3 coordinates = coordinates_in(launch.block, thread);
     for (uint32_t axis = 0; axis < 3; ++axis)

@@ -76,6 +76,7 @@ class Executor {
   const Program& program() const { return *launch_.program; }
   const SharedLayout& shared_layout() const { return shared_layout_; }
   Frames& frames() { return frames_; }
+  Shapes& shapes() { return shapes_; }
   Journal* journal() const { return journal_; }
   // One axis of the thread indices of a warp.
   const Row& thread_coordinates(uint32_t warp, uint32_t axis) const { return threads_[warp][axis]; }
@@ -87,7 +88,9 @@ class Executor {
   uint64_t global_writes() const { return global_writes_; }
 
   void announce(const WarpAccess& access) const {
-    for (Observer* observer : access_observers_) observer->on_access(access);
+    for (Observer* observer :
+         access.space == Space::kShared ? shared_observers_ : global_observers_)
+      observer->on_access(access);
   }
   template <class Event, class... Details>
   void notify(Event event, const Details&... details) const {
@@ -100,11 +103,13 @@ class Executor {
 
   Launch launch_;
   std::vector<Observer*> observers_;
-  std::vector<Observer*> access_observers_;
+  std::vector<Observer*> shared_observers_;
+  std::vector<Observer*> global_observers_;
   Journal* journal_;
   std::function<void()> supervise_;
   SharedLayout shared_layout_;
   Frames frames_;
+  Shapes shapes_;
   std::vector<std::array<Row, 3>> threads_;
   std::vector<std::unique_ptr<Block>> blocks_;
   std::vector<Block*> idle_blocks_;

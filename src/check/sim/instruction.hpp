@@ -105,6 +105,7 @@ struct MemoryMode {
   bool releases : 1 = false;
   bool is_legacy : 1 = false;  // volatile, or an atomic that states no ordering
   bool observes : 1 = false;   // an atomic or relaxed read whose result is used
+  bool compares : 1 = false;   // compare-and-swap
   bool is_async : 1 = false;
   bool is_matrix : 1 = false;  // ldmatrix or stmatrix
   bool in_frame : 1 = false;   // the address is relative to the function's local frame
@@ -134,7 +135,7 @@ struct Instruction {
   uint8_t moved_inputs = 1;
   Algebra algebra = Algebra::kOther;
   Operand guard;
-  uint32_t target = 0;  // of a branch; or an index into Program::calls or Program::spellings
+  uint32_t target = 0;  // of a branch; or an index into a table of the Program
   Site site = 0;
   MemoryMode memory;
   Mode mode;

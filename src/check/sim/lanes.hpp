@@ -18,7 +18,8 @@ inline constexpr LaneMask kAllLanes = ~LaneMask{0};
 
 constexpr LaneMask lane_bit(uint32_t lane) { return LaneMask{1} << lane; }
 constexpr bool has_lane(LaneMask lanes, uint32_t lane) { return (lanes >> lane & 1) != 0; }
-constexpr uint32_t first_lane(LaneMask lanes) { return std::countr_zero(lanes); }
+// `lanes` is not empty.
+constexpr uint32_t first_lane(LaneMask lanes) { return std::countr_zero(lanes) % kWarpSize; }
 constexpr uint32_t count_lanes(LaneMask lanes) { return std::popcount(lanes); }
 // `count` is at most 32.
 constexpr uint32_t low_bits(uint32_t count) { return (uint64_t{1} << count) - 1; }
@@ -43,26 +44,42 @@ struct alignas(64) Row : std::array<uint32_t, kWarpSize> {};
 
 // Eight lanes of a row.
 using Octet [[gnu::vector_size(32), gnu::may_alias]] = uint32_t;
+using LooseOctet [[gnu::vector_size(32), gnu::may_alias, gnu::aligned(1)]] = uint32_t;
 inline constexpr uint32_t kOctetsPerRow = 4;
 inline Octet* octets(Row& row) { return reinterpret_cast<Octet*>(row.data()); }
 inline const Octet* octets(const Row& row) { return reinterpret_cast<const Octet*>(row.data()); }
 
-// Copies `lanes` of a row.
-inline void blend(Row& to, const Row& from, LaneMask lanes) {
+inline bool is_zero(const Octet& octet) {
+  const auto either = __builtin_shufflevector(octet, octet, 0, 1, 2, 3) |
+                      __builtin_shufflevector(octet, octet, 4, 5, 6, 7);
+  const auto words = std::bit_cast<std::array<uint64_t, 2>>(either);
+  return (words[0] | words[1]) == 0;
+}
+
+// Gives `lanes` of a row the octets that `value(octet, index)` writes. The choice is made by
+// arithmetic, which every vector unit has, and the stores stay as wide as the loads that follow.
+template <class Value>
+void assign(Row& to, LaneMask lanes, Value value) {
+  using Signed [[gnu::vector_size(32)]] = int32_t;
   if (lanes == kAllLanes) {
-    for (uint32_t i = 0; i < kOctetsPerRow; ++i) octets(to)[i] = octets(from)[i];
+    for (uint32_t i = 0; i < kOctetsPerRow; ++i) value(octets(to)[i], i);
     return;
   }
-  for (uint32_t i = 0; i < kOctetsPerRow; ++i, lanes >>= 8) {
-    const Octet bits = Octet{1, 2, 4, 8, 16, 32, 64, 128} & lanes;
-    octets(to)[i] = bits != 0 ? octets(from)[i] : octets(to)[i];
+  for (uint32_t i = 0; i < kOctetsPerRow; ++i) {
+    const Octet bits = (Octet{1, 2, 4, 8, 16, 32, 64, 128} << 8 * i) & lanes;
+    Octet fresh{};
+    value(fresh, i);
+    octets(to)[i] ^=
+        (octets(to)[i] ^ fresh) & reinterpret_cast<Octet>(reinterpret_cast<Signed>(-bits) >> 31);
   }
 }
 
+inline void blend(Row& to, const Row& from, LaneMask lanes) {
+  assign(to, lanes, [&](Octet& octet, uint32_t i) { octet = octets(from)[i]; });
+}
+
 inline void fill(Row& to, uint32_t value, LaneMask lanes) {
-  Row row;
-  row.fill(value);
-  blend(to, row, lanes);
+  assign(to, lanes, [&](Octet& octet, uint32_t) { octet = (octet & 0) | value; });
 }
 
 // The lanes in which a predicate holds.

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstring>
 
 #include "check/sim/locator.hpp"
@@ -16,53 +17,45 @@ T read(const std::byte* at) {
 
 template <class T>
 void gather(Row& to, const std::byte* memory, const WarpAccess& access) {
-  if (access.lowest == access.highest)
-    return fill(to, read<T>(memory + access.lowest), access.lanes);
-  Row row;
-  if (access.is_contiguous && access.width == sizeof(T)) {
-    const std::byte* const first = memory + access.lowest;
-    for (size_t lane = 0; lane < kWarpSize; ++lane) row[lane] = read<T>(first + lane * sizeof(T));
+  const uint32_t step = access.shape->step_in_octet;
+  const auto at = [&](size_t lane) -> uint32_t { return read<T>(memory + access.offsets[lane]); };
+  if (step == 0) {
+    assign(to, access.lanes, [&](Octet& octet, size_t i) { octet = (octet & 0) | at(8 * i); });
+  } else if (sizeof(T) == 4 && step == 4) {
+    assign(to, access.lanes, [&](Octet& octet, size_t i) {
+      octet = *reinterpret_cast<const LooseOctet*>(memory + access.offsets[8 * i]);
+    });
   } else {
-    const auto at = [&](uint32_t lane) -> uint32_t {
-      return read<T>(memory + access.offsets[lane]);
-    };
-    for (uint32_t i = 0, lane = 0; i < kOctetsPerRow; ++i, lane += 8)
-      octets(row)[i] = Octet{at(lane),     at(lane + 1), at(lane + 2), at(lane + 3),
-                             at(lane + 4), at(lane + 5), at(lane + 6), at(lane + 7)};
+    Row row;
+    for (size_t lane = 0; lane < kWarpSize; ++lane) row[lane] = at(lane);
+    blend(to, row, access.lanes);
   }
-  blend(to, row, access.lanes);
 }
 
-// May give a false yes.
-bool may_be_undefined(const WarpAccess& access) {
-  const uint32_t span = access.highest - access.lowest + access.width;
-  if (access.space != Space::kShared) {
-    const Allocation& allocation = *access.allocation;
-    if (allocation.is_all_written()) return false;
-    if (span <= kWarpSize * kSectorBytes &&
-        allocation.is_written(access.window + access.lowest, span))
-      return false;
-    uint32_t missing = 0;
-    for (const uint32_t offset : access.offsets)
-      missing |= allocation.unwritten(access.window + offset, access.width);
-    return missing != 0;
-  }
-  const std::byte* const undefined = access.warp->block().shared().undefined_bits.data();
-  if (span <= 4 * sizeof(Row)) {
-    Octet any{};
-    for (uint32_t at = 0; at < span; at += sizeof(Octet)) {
-      Octet some;
-      std::memcpy(&some, undefined + access.lowest + at, sizeof some);
-      any |= some;
+// Reads each lane's 16 bytes at once, and transposes them into four rows.
+void gather_quads(const WarpAccess& access) {
+  using Quad [[gnu::vector_size(16)]] = uint32_t;
+  std::array<Row, 4> rows;
+  for (size_t i = 0; i < kOctetsPerRow; ++i) {
+    Octet lanes[4];
+    for (size_t j = 0; j < 4; ++j)
+      lanes[j] = __builtin_shufflevector(read<Quad>(access.memory + access.offsets[8 * i + j]),
+                                         read<Quad>(access.memory + access.offsets[8 * i + j + 4]),
+                                         0, 1, 2, 3, 4, 5, 6, 7);
+    Octet pairs[4];
+    for (size_t j = 0; j < 4; j += 2) {
+      pairs[j] = __builtin_shufflevector(lanes[j], lanes[j + 1], 0, 8, 1, 9, 4, 12, 5, 13);
+      pairs[j + 1] = __builtin_shufflevector(lanes[j], lanes[j + 1], 2, 10, 3, 11, 6, 14, 7, 15);
     }
-    std::array<uint64_t, 4> parts{};
-    std::memcpy(parts.data(), &any, sizeof any);
-    if ((parts[0] | parts[1] | parts[2] | parts[3]) == 0) return false;
+    for (size_t j = 0; j < 2; ++j) {
+      octets(rows[2 * j])[i] =
+          __builtin_shufflevector(pairs[j], pairs[j + 2], 0, 1, 8, 9, 4, 5, 12, 13);
+      octets(rows[2 * j + 1])[i] =
+          __builtin_shufflevector(pairs[j], pairs[j + 2], 2, 3, 10, 11, 6, 7, 14, 15);
+    }
   }
-  uint64_t any = 0;
-  for (uint32_t at = 0; at < access.width; at += sizeof any)
-    for (const uint32_t offset : access.offsets) any |= read<uint64_t>(undefined + offset + at);
-  return (access.width < 8 ? any & low_bits(8 * access.width) : any) != 0;
+  for (size_t word = 0; word < rows.size(); ++word)
+    blend(access.warp->row(access.instruction->output(word)), rows[word], access.lanes);
 }
 
 bool is_byte_defined(const WarpAccess& access, uint32_t offset) {
@@ -122,34 +115,49 @@ void load_local(const WarpAccess& access) {
   }
 }
 
+void load_part(const WarpAccess& access) {
+  Warp& warp = *access.warp;
+  const Instruction& instruction = *access.instruction;
+  if (access.space != Space::kConst) {
+    warp.executor().announce(access);
+    warp.note_memory_use(instruction, access.space, access.lanes);
+    if (instruction.memory.scope != Scope::kNone)
+      warp.note_poll(access.base_address() + access.lowest);
+  }
+  if (access.width == 16) {
+    gather_quads(access);
+  } else if (access.width >= 4) {
+    for (size_t word = 0; word < instruction.output_count; ++word)
+      gather<uint32_t>(warp.row(instruction.output(word)), access.memory + 4 * word, access);
+  } else {
+    (access.width == 1 ? gather<uint8_t> : gather<uint16_t>)(warp.row(instruction.output()),
+                                                             access.memory, access);
+  }
+  if (warp.registers().has_undefined())
+    for (const Operand& output : instruction.outputs()) warp.define(output, access.lanes);
+  if (may_be_undefined(access)) load_undefined(access);
+}
+
 void load_bytes(Warp& warp, const Instruction& instruction, LaneMask lanes, uint32_t used_bytes,
                 bool continues) {
   Locator locator(warp, instruction, lanes, used_bytes);
   while (WarpAccess* const access = locator.next()) {
-    if (access->space == Space::kLocal) {
-      load_local(*access);
-      continue;
-    }
-    if (access->space != Space::kConst) {
-      access->continues |= continues;
-      warp.executor().announce(*access);
-      warp.note_memory_use(instruction, access->space, access->lanes);
-      if (instruction.memory.scope != Scope::kNone)
-        warp.note_poll(access->base_address() + access->lowest);
-    }
-    if (access->width == 1)
-      gather<uint8_t>(warp.row(instruction.output()), access->memory, *access);
-    if (access->width == 2)
-      gather<uint16_t>(warp.row(instruction.output()), access->memory, *access);
-    for (size_t word = 0; word < access->width / 4; ++word)
-      gather<uint32_t>(warp.row(instruction.output(word)), access->memory + 4 * word, *access);
-    if (warp.registers().has_undefined())
-      for (const Operand& output : instruction.outputs()) warp.define(output, access->lanes);
-    if (may_be_undefined(*access)) load_undefined(*access);
+    access->continues |= continues;
+    access->space == Space::kLocal ? load_local(*access) : load_part(*access);
   }
   if (locator.refused() == 0) return;
   for (const Operand& output : instruction.outputs())
     warp.registers().zero(warp.register_row(output), locator.refused());
+}
+
+[[gnu::noinline]] void load_anywhere(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  load_some_bytes(warp, instruction, lanes, instruction.memory.used_bytes, false);
+}
+
+void load_shared(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  WarpAccess access;
+  locate_plain_shared(access, warp, instruction, lanes) ? load_part(access)
+                                                        : load_anywhere(warp, instruction, lanes);
 }
 
 }  // namespace
@@ -160,10 +168,34 @@ void load_some_bytes(Warp& warp, const Instruction& instruction, LaneMask lanes,
   load_vectorized(warp, instruction, lanes, used_bytes, continues);
 }
 
-Handler load_handler() {
-  return [](Warp& warp, const Instruction& instruction, LaneMask lanes) {
-    load_some_bytes(warp, instruction, lanes, instruction.memory.used_bytes, false);
-  };
+Handler load_handler(Space space) {
+  return space == Space::kShared ? vectorized<&load_shared>() : load_anywhere;
+}
+
+bool may_be_undefined(const WarpAccess& access) {
+  const uint32_t span = access.highest - access.lowest + access.width;
+  if (access.space != Space::kShared) {
+    const Allocation& allocation = *access.allocation;
+    if (allocation.is_all_written()) return false;
+    if (span <= kWarpSize * kSectorBytes &&
+        allocation.is_written(access.window + access.lowest, span))
+      return false;
+    uint32_t missing = 0;
+    for (const uint32_t offset : access.offsets)
+      missing |= allocation.unwritten(access.window + offset, access.width);
+    return missing != 0;
+  }
+  const std::byte* const undefined = access.warp->block().shared().undefined_bits.data();
+  if (span <= 4 * sizeof(Row)) {
+    Octet any{};
+    for (uint32_t at = 0; at < span; at += sizeof(Octet))
+      any |= *reinterpret_cast<const LooseOctet*>(undefined + access.lowest + at);
+    if (is_zero(any)) return false;
+  }
+  uint64_t any = 0;
+  for (uint32_t at = 0; at < access.width; at += sizeof any)
+    for (const uint32_t offset : access.offsets) any |= read<uint64_t>(undefined + offset + at);
+  return (access.width < 8 ? any & low_bits(8 * access.width) : any) != 0;
 }
 
 Undefined undefined_in_memory(const WarpAccess& access, uint32_t lane, uint32_t word) {

@@ -27,7 +27,7 @@ bool Locator::sift_shared() {
     refuse_if_misaligned(lane);
     if (has_lane(part_.lanes, lane)) low_[lane] = shared_offset(low_[lane]);
   }
-  return part_.lanes != 0 && measure(0);
+  return part_.lanes != 0 && measure_from(0);
 }
 
 bool Locator::sift_local() {
@@ -38,7 +38,7 @@ bool Locator::sift_local() {
       refuse_if_misaligned(lane);
     }
   }
-  return part_.lanes != 0 && measure(0);
+  return part_.lanes != 0 && measure_from(0);
 }
 
 // Lanes outside the allocation get a turn of their own: they may belong to another.
@@ -51,7 +51,7 @@ bool Locator::sift_global(const Allocation& allocation, uint64_t base) {
       remaining_ |= lane_bit(lane);
     }
   }
-  return part_.lanes != 0 && measure(base);
+  return part_.lanes != 0 && measure_from(base);
 }
 
 bool Locator::refuse_strays() {

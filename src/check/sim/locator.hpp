@@ -13,6 +13,62 @@
 
 namespace smemkit::sim {
 
+inline void describe_request(WarpAccess& access, Warp& warp, const Instruction& instruction,
+                             uint32_t used_bytes) {
+  access.warp = &warp;
+  access.instruction = &instruction;
+  access.site = warp.site(instruction);
+  access.kind = instruction.memory.kind;
+  access.width = instruction.memory.width;
+  access.used_bytes = used_bytes & low_bits(access.width);
+  access.continues = false;
+}
+
+// Gives the access's lanes the offsets `addresses + addend`, and sums those up. False if one of
+// them is misaligned.
+inline bool measure(WarpAccess& access, const Row& addresses, uint32_t addend) {
+  const uint32_t first = addresses[first_lane(access.lanes)], start = first + addend;
+  Row deltas;
+  for (uint32_t i = 0; i < kOctetsPerRow; ++i) octets(deltas)[i] = octets(addresses)[i] - first;
+  if (access.lanes != kAllLanes) fill(deltas, 0, ~access.lanes);
+  for (uint32_t i = 0; i < kOctetsPerRow; ++i)
+    octets(access.offsets)[i] = octets(deltas)[i] + start;
+  const Shape& shape =
+      access.warp->executor().shapes().find(access.instruction->site, deltas, access.lanes);
+  access.shape = &shape;
+  access.lowest = start + shape.least;
+  access.highest = start + shape.most;
+  if (access.lowest > access.highest) [[unlikely]] {
+    access.lowest = std::ranges::min(access.offsets);
+    access.highest = std::ranges::max(access.offsets);
+  }
+  access.is_contiguous = shape.step == access.width;
+  return ((shape.any_bits | start) & (access.width - 1)) == 0;
+}
+
+// True if all the access's lanes lie properly within the variable that the first one names.
+inline bool locate_in_variable(WarpAccess& access, const Row& addresses, uint32_t addend) {
+  access.space = Space::kShared;
+  access.memory = access.warp->block().shared().data.data();
+  access.allocation = nullptr;
+  access.window = 0;
+  const uint32_t tag = shared_tag(addresses[first_lane(access.lanes)] + addend);
+  const SharedVariable* const variable = access.warp->executor().shared_layout().tagged(tag);
+  return variable != nullptr && measure(access, addresses, addend - (tag << kTagShift)) &&
+         access.lowest >= variable->offset &&
+         uint64_t{access.highest} + std::bit_width(access.used_bytes) <=
+             variable->offset + variable->size;
+}
+
+// The short way for an instruction that names the shared space; if it fails, a Locator is needed.
+inline bool locate_plain_shared(WarpAccess& access, Warp& warp, const Instruction& instruction,
+                                LaneMask lanes) {
+  describe_request(access, warp, instruction, instruction.memory.used_bytes);
+  access.lanes = lanes;
+  return warp.undefined_lanes(instruction.input(0)) == 0 &&
+         locate_in_variable(access, warp.row(instruction.input(0)), instruction.memory.offset);
+}
+
 // The instruction's first input is the address. Besides the spaces that observers see, a part may
 // lie in kConst, or in kLocal with offsets into the warp's local memory.
 class Locator {
@@ -22,13 +78,7 @@ class Locator {
     const MemoryMode& mode = instruction.memory;
     const Operand& address = instruction.input(0);
     warp.require_defined(instruction, address, lanes, UndefinedUse::Use::kAddress);
-    part_.warp = &warp;
-    part_.instruction = &instruction;
-    part_.site = warp.site(instruction);
-    part_.kind = mode.kind;
-    part_.width = mode.width;
-    part_.used_bytes = used_bytes & low_bits(mode.width);
-    part_.continues = false;
+    describe_request(part_, warp, instruction, used_bytes);
     reach_ = std::bit_width(part_.used_bytes);
 
     const uint64_t offset = mode.offset + (mode.in_frame ? warp.frame().first_local_byte : 0);
@@ -47,7 +97,8 @@ class Locator {
       part_.space = part_.instruction->memory.space;
       if (part_.space != Space::kShared && part_.space != Space::kLocal) classify();
       remaining_ &= ~part_.lanes;
-      if (part_.space == Space::kShared ? find_shared() : find_other()) {
+      if (part_.space == Space::kShared ? locate_in_variable(part_, low_, 0) || sift_shared()
+                                        : find_other()) {
         part_.continues = std::exchange(found_any_, true);
         return &part_;
       }
@@ -76,41 +127,11 @@ class Locator {
     }
   }
 
-  // Fills in the part's offsets from `base`, and their summary. False if any is misaligned.
-  bool measure(uint32_t base) {
-    Row& offsets = part_.offsets;
-    const uint32_t first = low_[first_lane(part_.lanes)], width = part_.width;
-    if (part_.lanes != kAllLanes) fill(offsets, first, kAllLanes);
-    blend(offsets, low_, part_.lanes);
-    uint32_t lowest = ~0U, highest = 0, any_bits = 0, strays = 0;
-    for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
-      strays |= offsets[lane] ^ (first + lane * width);
-      any_bits |= offsets[lane];
-      offsets[lane] -= base;
-      lowest = std::min(lowest, offsets[lane]);
-      highest = std::max(highest, offsets[lane]);
-    }
-    part_.lowest = lowest;
-    part_.highest = highest;
-    part_.is_contiguous = strays == 0;
-    return (any_bits & (width - 1)) == 0;
-  }
-
-  bool find_shared() {
-    part_.memory = part_.warp->block().shared().data.data();
-    part_.allocation = nullptr;
-    part_.window = 0;
-    const uint32_t tag = shared_tag(low_[first_lane(part_.lanes)]);
-    const SharedVariable* const variable = part_.warp->executor().shared_layout().tagged(tag);
-    if (variable != nullptr && measure(tag << kTagShift) && part_.lowest >= variable->offset &&
-        uint64_t{part_.highest} + reach_ <= variable->offset + variable->size)
-      return true;
-    return sift_shared();
-  }
+  bool measure_from(uint32_t base) { return measure(part_, low_, -base); }
 
   bool find_other() {
     if (part_.space == Space::kLocal) {
-      if (measure(0) && uint64_t{part_.highest} + reach_ <= part_.warp->frame().local_end())
+      if (measure_from(0) && uint64_t{part_.highest} + reach_ <= part_.warp->frame().local_end())
         return true;
       return sift_local();
     }
@@ -123,7 +144,8 @@ class Locator {
     part_.allocation = allocation;
     part_.window = base - allocation->address;
     part_.memory = allocation->data + part_.window;
-    if (measure(base) && part_.window + part_.highest + reach_ <= allocation->size) return true;
+    if (measure_from(base) && part_.window + part_.highest + reach_ <= allocation->size)
+      return true;
     return sift_global(*allocation, base);
   }
 

@@ -10,15 +10,19 @@ namespace smemkit::sim {
 
 struct WarpAccess;
 
-Handler load_handler();
+Handler load_handler(Space space);
 Handler store_handler();
 
-// Inputs: the address, then the operands of `lane_function` after the old value.
+// The lane function gets the old value, the inputs after the address, and in the last place whether
+// the memory is global.
 void run_atomic(Warp& warp, const Instruction& instruction, LaneMask lanes);
 
 // A load of which only `used_bytes` count. `continues` tells that it is part of an earlier request.
 void load_some_bytes(Warp& warp, const Instruction& instruction, LaneMask lanes,
                      uint32_t used_bytes, bool continues);
+
+// A quick test of all the bytes that an access touches, which may give a false yes.
+bool may_be_undefined(const WarpAccess& access);
 
 // The undefined bits of one word of a lane's access to shared or global memory, as it is now.
 Undefined undefined_in_memory(const WarpAccess& access, uint32_t lane, uint32_t word);

@@ -9,6 +9,7 @@
 #include "check/sim/global_memory.hpp"
 #include "check/sim/instruction.hpp"
 #include "check/sim/row_file.hpp"
+#include "check/sim/shape.hpp"
 
 namespace smemkit::sim {
 
@@ -18,6 +19,7 @@ class Block;
 // store is announced before it happens, an atomic afterwards.
 struct WarpAccess {
   Row offsets;  // from `memory`; an inactive lane repeats an active one
+  const Shape* shape;
   Warp* warp;
   const Instruction* instruction;
   Site site;
@@ -98,7 +100,8 @@ class Observer {
  public:
   virtual ~Observer() = default;
 
-  virtual bool watches_accesses() const { return false; }
+  // Asked once each for kShared and kGlobal.
+  virtual bool watches(Space) const { return false; }
   virtual void on_access(const WarpAccess&) {}
 
   virtual void on_block_start(const Block&) {}

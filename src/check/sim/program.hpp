@@ -1,6 +1,7 @@
 // A kernel and the functions it calls, ready to run.
 #pragma once
 
+#include <any>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -45,6 +46,7 @@ struct SharedVariable {
 
 struct Program {
   std::string name;
+  std::string short_name;
   const ptx::Function* kernel = nullptr;
   const ptx::LineTable* lines = nullptr;
   ptx::LocationId location = ptx::kNoLocation;
@@ -54,6 +56,7 @@ struct Program {
   std::vector<Function> functions;  // the kernel is first
   std::map<uint64_t, uint32_t> functions_by_address;
   std::vector<Call> calls;
+  std::vector<std::any> details;       // for instructions that need more than a Mode
   std::vector<std::string> spellings;  // of the unsupported instructions
 
   Allocation* arguments = nullptr;  // a launch fills this in, as functions[0].parameters says
@@ -62,6 +65,7 @@ struct Program {
   uint32_t reserved_shared_bytes = 0;            // below the first variable
   uint32_t static_shared_bytes = 0;
   uint32_t dynamic_shared_offset = 0;
+  uint32_t dynamic_shared_names = 0;  // how many `extern` arrays it uses
 
   bool blocks_communicate = false;  // it has global atomics or the like, or prints
   bool has_fine_ordering = false;   // it orders threads by more than block and warp barriers
@@ -72,6 +76,7 @@ struct Program {
   bool reaches(Site from, Site to) const;
 };
 
+inline constexpr uint32_t kSiteBits = 21;
 inline constexpr uint32_t kZeroRows = 4;
 
 }  // namespace smemkit::sim

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -135,33 +136,46 @@ void store(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   }
 }
 
-// Returns the undefinedness of the new value.
-Undefined update_atomically(const WarpAccess& access, uint32_t lane, const Mode& mode) {
+// Runs before the lane's update.
+void carry_undefined_through_atomic(const WarpAccess& access, uint32_t lane) {
   Warp& warp = *access.warp;
   const Instruction& instruction = *access.instruction;
-  std::byte* const at = access.memory + access.offsets[lane];
-  Arguments arguments{};
-  std::memcpy(arguments.data(), at, access.width);
   Undefined of_old = undefined_in_memory(access, lane, 0);
   if (of_old.bits == 0 && access.width == 8) of_old = undefined_in_memory(access, lane, 1);
   Undefined of_new = instruction.algebra == Algebra::kCopy ? Undefined{} : of_old;
-  for (size_t i = 1; i < instruction.inputs().size(); ++i) {
-    arguments[i] = warp.value(instruction.input(i), lane);
-    if (of_new.bits == 0) of_new = warp.undefined(instruction.input(i), lane);
-  }
-  const uint64_t result = instruction.lane_function(mode, arguments);
-  if (std::memcmp(at, &result, access.width) != 0) {
-    std::memcpy(at, &result, access.width);
-    warp.block().note_signal();
-    if (access.space == Space::kGlobal) warp.executor().note_global_write();
-  }
-  for (const Operand& output : instruction.outputs()) {
-    for (uint32_t word = 0; word < output.rows; ++word)
-      warp.rows(output)[word][lane] = arguments[0] >> 32 * word;
+  for (const Operand& input : instruction.inputs().subspan(1))
+    if (of_new.bits == 0) of_new = warp.undefined(input, lane);
+  for (const Operand& output : instruction.outputs())
     warp.set_undefined(output, lane, {of_old.bits != 0 ? ~0U : 0, of_old.origin});
-  }
   of_new.origin.is_padding = false;
-  return {of_new.bits != 0 ? ~0U : 0, of_new.origin};
+  if (access.space == Space::kGlobal && std::exchange(of_new.bits, 0) != 0)
+    report_global_store(access, lane_bit(lane), of_new.origin);
+  for (uint32_t word = 0; word < word_count(access); ++word)
+    set_undefined_in_memory(access, lane, word, {of_new.bits != 0 ? ~0U : 0, of_new.origin});
+}
+
+template <class T>
+void update_atomically(const WarpAccess& access) {
+  Warp& warp = *access.warp;
+  const Instruction& instruction = *access.instruction;
+  const bool all_defined = !warp.registers().has_undefined() && !may_be_undefined(access);
+  bool changed = false;
+  for (const uint32_t lane : Each(access.lanes)) {
+    if (!all_defined) carry_undefined_through_atomic(access, lane);
+    T old = 0;
+    std::memcpy(&old, access.memory + access.offsets[lane], sizeof old);
+    const auto result = static_cast<T>(instruction.lane_function(
+        instruction.mode,
+        {old, warp.value(instruction.input(1), lane), warp.value(instruction.operands.back(), lane),
+         access.space == Space::kGlobal}));
+    std::memcpy(access.memory + access.offsets[lane], &result, sizeof result);
+    changed |= result != old;
+    for (const Operand& output : instruction.outputs())
+      for (uint32_t word = 0; word < output.rows; ++word)
+        warp.rows(output)[word][lane] = uint64_t{old} >> 32 * word;
+  }
+  if (changed) warp.block().note_signal();
+  if (changed && access.space == Space::kGlobal) warp.executor().note_global_write();
 }
 
 }  // namespace
@@ -173,18 +187,10 @@ void run_atomic(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   while (WarpAccess* const access = locator.next()) {
     if (access->space == Space::kLocal)
       throw Stop{Stop::Reason::kUnsupported, access->site, "atom.local"};
-    const bool is_global = access->space == Space::kGlobal;
-    if (is_global) before_global_write(*access);
-    // PTX ISA, "atom": only the global float32 add flushes subnormals.
-    Mode mode = instruction.mode;
-    mode.flush_subnormals = is_global && mode.type == Type::kF32;
-    for (const uint32_t lane : Each(access->lanes)) {
-      Undefined result = update_atomically(*access, lane, mode);
-      if (is_global && std::exchange(result.bits, 0) != 0)
-        report_global_store(*access, lane_bit(lane), result.origin);
-      for (uint32_t word = 0; word < word_count(*access); ++word)
-        set_undefined_in_memory(*access, lane, word, result);
-    }
+    if (access->space == Space::kGlobal) before_global_write(*access);
+    if (access->width == 2) update_atomically<uint16_t>(*access);
+    if (access->width == 4) update_atomically<uint32_t>(*access);
+    if (access->width == 8) update_atomically<uint64_t>(*access);
     warp.executor().announce(*access);
     warp.note_memory_use(instruction, access->space, access->lanes);
     warp.note_poll(access->base_address() + access->lowest);

@@ -1,5 +1,6 @@
 // Follows undefined bits through the instructions that compute. None of this runs while a warp's
 // registers are all defined.
+#include <algorithm>
 #include <utility>
 
 #include "check/sim/executor.hpp"

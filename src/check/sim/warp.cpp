@@ -67,13 +67,18 @@ void Warp::push(Position at, LaneMask lanes, Path::State state) {
 // Removes the earliest ready path, joined with any at the same place. It may run up to `stop`
 // before it would overtake another.
 bool Warp::take_next_path(Path& path, Site& stop) {
+  stop = kNoSite;
+  if (paths_.size() == 1 && paths_.back().state == Path::State::kReady) {
+    path = paths_.back();
+    paths_.clear();
+    return true;
+  }
   const Path* earliest = nullptr;
   for (const Path& other : paths_)
     if (other.state == Path::State::kReady && (!earliest || precedes(other.at, earliest->at)))
       earliest = &other;
   if (earliest == nullptr) return false;
   path = {.at = earliest->at};
-  stop = kNoSite;
   std::erase_if(paths_, [&](const Path& other) {
     if (other.state != Path::State::kReady) return false;
     if (other.at == path.at) {

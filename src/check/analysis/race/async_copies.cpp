@@ -1,5 +1,7 @@
 #include "check/analysis/race/async_copies.hpp"
 
+#include <algorithm>
+
 namespace smemkit::analysis {
 
 using sim::Each;

@@ -20,14 +20,12 @@ void GlobalHistory::add(const Footprint& access, GlobalWatch::Target& target, ui
 void GlobalHistory::end_block() {
   if (watch_.plan().keeps_all_blocks) return;
   for (const auto& [address, page] : pages_) {
-    for (uint32_t i = 0; i < kPageSectors; ++i) {
-      if (page.lists[i] == 0) continue;
-      uint32_t read = 0, written = 0;
+    std::array<Touched, kPageSectors> sectors;
+    for (uint32_t i = 0; i < kPageSectors; ++i)
       history_.for_each(page.lists[i], [&](const Record& record) {
-        (record.stamp.writes() ? written : read) |= record.bytes;
+        (record.stamp.writes() ? sectors[i].written : sectors[i].read) |= record.bytes;
       });
-      page.target->add_finished(page.first_sector + i, read, written);
-    }
+    page.target->add_finished(page.first_sector, sectors);
   }
   pages_.clear();
   history_.clear();

@@ -34,8 +34,6 @@ class GlobalHistory {
   void end_block();
 
  private:
-  static constexpr uint32_t kPageSectors = 16;
-
   struct Page {
     GlobalWatch::Target* target = nullptr;
     uint64_t first_sector = 0;  // in the allocation

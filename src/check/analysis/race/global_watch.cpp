@@ -11,8 +11,8 @@ constexpr size_t kMaxWatchedOneByOne = 2;
 GlobalWatch::Target::Target(const sim::Allocation& allocation, const WatchPlan& plan)
     : allocation_(allocation),
       plan_(plan),
-      state_(plan.watches_everything || plan.watched.contains(&allocation) ? kWatched
-                                                                           : kUntouched) {}
+      state_(plan.watches_everything || plan.watched.contains(&allocation) ? kWatched : kUntouched),
+      sectors_(plan.keeps_all_blocks ? 0 : allocation.size / sim::kSectorBytes + kPageSectors) {}
 
 bool GlobalWatch::Target::settle(bool is_write) {
   uint8_t state = kUntouched;
@@ -24,13 +24,15 @@ bool GlobalWatch::Target::settle(bool is_write) {
   throw Rerun{plan};
 }
 
-void GlobalWatch::Target::add_finished(uint64_t sector, uint32_t read, uint32_t written) {
-  std::call_once(sectors_made_, [&] {
-    sectors_ = sim::ZeroedArray<uint64_t>(allocation_.size / sim::kSectorBytes + 1);
-  });
-  const uint64_t others = std::atomic_ref(sectors_[sector])
-                              .fetch_or(uint64_t{written} << 32 | read, std::memory_order_relaxed);
-  if (((others >> 32 & (read | written)) | (others & written)) == 0) return;
+void GlobalWatch::Target::add_finished(uint64_t first_sector, std::span<const Touched> sectors) {
+  const std::lock_guard lock(stripes_[first_sector / kPageSectors % stripes_.size()].mutex);
+  uint32_t clashes = 0;
+  for (Touched* others = &sectors_[first_sector]; const Touched& own : sectors) {
+    clashes |= (others->written & (own.read | own.written)) | (others->read & own.written);
+    *others = {others->read | own.read, others->written | own.written};
+    ++others;
+  }
+  if (clashes == 0) return;
   WatchPlan plan = plan_;
   plan.keeps_all_blocks = true;
   throw Rerun{plan};

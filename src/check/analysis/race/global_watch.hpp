@@ -6,11 +6,13 @@
 //   only two bits per byte need be kept.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <map>
 #include <mutex>
 #include <set>
+#include <span>
 
 #include "check/sim/global_memory.hpp"
 
@@ -27,6 +29,14 @@ struct Rerun {
   WatchPlan plan;
 };
 
+// A bit for each byte of a sector.
+struct Touched {
+  uint32_t read = 0;
+  uint32_t written = 0;
+};
+
+inline constexpr uint32_t kPageSectors = 16;
+
 class GlobalWatch {
  public:
   // All members are thread-safe.
@@ -42,8 +52,8 @@ class GlobalWatch {
       return (is_write || state != kReadUnrecorded) && settle(is_write);
     }
 
-    // Adds what a finished block did to one sector, a bit for each byte.
-    void add_finished(uint64_t sector, uint32_t read, uint32_t written);
+    // Adds what a finished block did to some sectors that share a page of kPageSectors.
+    void add_finished(uint64_t first_sector, std::span<const Touched> sectors);
 
    private:
     enum : uint8_t { kUntouched, kReadUnrecorded, kWatched };
@@ -52,8 +62,11 @@ class GlobalWatch {
     const sim::Allocation& allocation_;
     const WatchPlan& plan_;
     std::atomic<uint8_t> state_;
-    std::once_flag sectors_made_;
-    sim::ZeroedArray<uint64_t> sectors_;
+    sim::ZeroedArray<Touched> sectors_;
+    struct alignas(64) Stripe {
+      std::mutex mutex;
+    };
+    std::array<Stripe, 31> stripes_;
   };
 
   explicit GlobalWatch(WatchPlan plan) : plan_(std::move(plan)) {}

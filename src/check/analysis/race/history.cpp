@@ -1,5 +1,6 @@
 #include "check/analysis/race/history.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace smemkit::analysis {

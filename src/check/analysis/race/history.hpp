@@ -2,8 +2,10 @@
 // stands for a run of lanes, so a coalesced access takes a few records and not 32.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <deque>
+#include <memory>
 #include <utility>
 #include <vector>
 
@@ -16,11 +18,12 @@ namespace smemkit::analysis {
 struct Stamp {
   WarpId warp;
   uint32_t time;
-  uint32_t site : 22;
+  uint32_t site : sim::kSiteBits;
   uint32_t width_log : 3;
   sim::AccessKind kind : 2;
   sim::Scope scope : 2;  // within which it is atomic
   bool observes : 1;     // an atomic read whose result is used
+  bool compares : 1;
   bool is_async : 1;
   bool is_paired : 1;  // see Record::lanes
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 namespace smemkit::analysis {
@@ -31,7 +32,7 @@ std::string label(const Race& race, const Stamp& stamp, uint32_t lane, const Nar
 }
 
 // If the code already has a barrier between the two sites, the missing one is on the way back.
-std::string place_for_barrier(const Race& race, const Narrator& narrator) {
+std::optional<std::string> place_for_barrier(const Race& race, const Narrator& narrator) {
   sim::Site first = std::min<sim::Site>(race.later.site, race.conflict.earlier.site);
   sim::Site second = std::max<sim::Site>(race.later.site, race.conflict.earlier.site);
   const sim::Program& program = *narrator.launch().program;
@@ -45,42 +46,47 @@ std::string place_for_barrier(const Race& race, const Narrator& narrator) {
   const auto [from, to] = std::mismatch(
       before.rbegin(), before.rend(), after.rbegin(), after.rend(),
       [](const auto& a, const auto& b) { return a.line == b.line && a.file == b.file; });
-  if (from == before.rend() || to == after.rend() || from->file != to->file)
-    return "between the two accesses";
+  if (from == before.rend() || to == after.rend() || from->file != to->file) return std::nullopt;
   if (from->line < to->line) return fmt::format("between lines {} and {}", from->line, to->line);
   return fmt::format("after line {}, before line {} runs again", from->line, to->line);
 }
 
-void advise(const Race& race, const Narrator& narrator, std::vector<std::string>& help) {
+// Whether one access loads a value and the other stores to the same address, as `x += y` does.
+bool is_update(const Race& race, const sim::Program& program) {
+  const sim::Instruction &a = program.code[race.later.site],
+                         &b = program.code[race.conflict.earlier.site];
+  return a.memory.kind != AccessKind::kNone && b.memory.kind != AccessKind::kNone &&
+         a.input(0).bank == b.input(0).bank && a.input(0).row == b.input(0).row &&
+         a.memory.offset == b.memory.offset;
+}
+
+std::string advice(const Race& race, const Narrator& narrator) {
   const Stamp &later = race.later, &earlier = race.conflict.earlier;
-  const bool both_write = later.writes() && earlier.writes();
   const bool is_one_line = narrator.line(later.site).line == narrator.line(earlier.site).line;
-  if (earlier.is_async) {
-    help.emplace_back(
-        "wait for the copy's group (`__pipeline_wait_prior`, `cp.async.wait_group`), and then "
-        "call `__syncthreads()` if other threads use the data");
-  } else if (later.is_atomic() && earlier.is_atomic()) {
-    help.emplace_back(
-        "atomics only exclude each other if they have one size and a scope that covers both "
-        "threads");
-  } else if (both_write && is_one_line) {
-    help.emplace_back(
-        "let one thread write each element, or combine the values with an atomic such as "
-        "`atomicAdd`");
-  } else if (race.distance() == Distance::kOtherBlock) {
-    help.emplace_back(
-        "no `__syncthreads()` can order two blocks: write to a separate buffer, split the work "
-        "into two launches, or hand the data over with `__threadfence()` and an atomic");
-  } else if (race.distance() == Distance::kSameWarp) {
-    help.push_back(fmt::format("put `__syncwarp()` {}: the lanes of a warp do not run in lockstep",
-                               place_for_barrier(race, narrator)));
-  } else {
-    help.push_back(fmt::format("put `__syncthreads()` {}, where every thread reaches it",
-                               place_for_barrier(race, narrator)));
-  }
-  if (is_one_line && !both_write && !earlier.is_async)
-    help.emplace_back(
-        "if several threads add to one element, use an atomic such as `atomicAdd` instead");
+  if (earlier.is_async)
+    return "wait for the copy's group (`__pipeline_wait_prior`, `cp.async.wait_group`), and then "
+           "call `__syncthreads()` if other threads use the data";
+  if (later.is_atomic() && earlier.is_atomic())
+    return "atomics only exclude each other if they have one size and a scope that covers both "
+           "threads";
+  const bool is_near = std::max(later.site, earlier.site) - std::min(later.site, earlier.site) < 16;
+  if (is_one_line && ((later.writes() && earlier.writes()) ||
+                      (is_near && is_update(race, *narrator.launch().program))))
+    return "let one thread write each element, or combine the values with an atomic such as "
+           "`atomicAdd`";
+  if (race.distance() == Distance::kOtherBlock)
+    return "no `__syncthreads()` can order two blocks: write to a separate buffer, split the work "
+           "into two launches, or hand the data over with `__threadfence()` and an atomic";
+  const bool is_one_warp = race.distance() == Distance::kSameWarp;
+  const std::string_view barrier = is_one_warp ? "`__syncwarp()`" : "`__syncthreads()`";
+  const std::string_view caveat = is_one_warp ? ": the lanes of a warp do not run in lockstep"
+                                              : ", where every thread reaches it";
+  if (const std::optional<std::string> place = place_for_barrier(race, narrator))
+    return fmt::format("put {} {}{}", barrier, *place, caveat);
+  return fmt::format(
+      "put {0} between the two accesses (if need be, read into a register first), and end each "
+      "round of a loop with {0} too{1}",
+      barrier, caveat);
 }
 
 }  // namespace
@@ -94,7 +100,8 @@ diag::Finding describe_race(const Race& race, const Narrator& narrator) {
                                ? fmt::format("{}s", noun(writer))
                                : fmt::format("{} and {}", noun(writer), noun(other));
   diag::Finding finding = narrator.finding(
-      diag::Kind::kRace, race.values_agree ? diag::Severity::kWarning : diag::Severity::kError,
+      diag::Kind::kRace,
+      race.excuse != Race::Excuse::kNone ? diag::Severity::kWarning : diag::Severity::kError,
       fmt::format("unordered {} of {}", pair, object.phrase), object.name);
   narrator.add_location(finding, later.site, label(race, later, race.conflict.lane, narrator));
   narrator.add_location(finding, earlier.site,
@@ -113,9 +120,22 @@ diag::Finding describe_race(const Race& race, const Narrator& narrator) {
   if (code[later.site].memory.is_volatile || code[earlier.site].memory.is_volatile)
     finding.notes.emplace_back(
         "`volatile` keeps the compiler from caching a value, but orders no threads");
-  if (race.values_agree)
+  if (race.excuse == Race::Excuse::kSeedsSwap) {
+    finding.notes.emplace_back(
+        "the read only starts a compare-and-swap, which fails on a stale value, so this is only a "
+        "warning");
+    finding.help.emplace_back("read it through a volatile pointer or a `cuda::atomic_ref`");
+    return finding;
+  }
+  if (race.excuse == Race::Excuse::kValuesAgree)
     finding.notes.emplace_back("the two values were equal every time, so this is only a warning");
-  advise(race, narrator, finding.help);
+  const sim::Program& program = *narrator.launch().program;
+  if (race.space == sim::Space::kShared && race.address >= program.dynamic_shared_offset &&
+      program.dynamic_shared_names > 1)
+    finding.help.emplace_back(
+        "all `extern __shared__` arrays start at the same address: declare one, and carve the "
+        "others out of it");
+  finding.help.push_back(advice(race, narrator));
   return finding;
 }
 

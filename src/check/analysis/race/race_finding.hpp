@@ -9,12 +9,14 @@ namespace smemkit::analysis {
 struct Race {
   // How far apart the two threads are. The farther, the stronger the cure must be.
   enum class Distance : uint8_t { kSameWarp, kSameBlock, kOtherBlock };
+  // What makes it only a warning.
+  enum class Excuse : uint8_t { kNone, kValuesAgree, kSeedsSwap };
 
   Stamp later;
   Conflict conflict;
   sim::Space space;
   uint64_t address;  // a shared offset or a global address
-  bool values_agree;
+  Excuse excuse;
 
   Distance distance() const {
     if (later.warp == conflict.earlier.warp) return Distance::kSameWarp;

@@ -41,6 +41,7 @@ void describe(const sim::WarpAccess& access, const Ordering& ordering, Footprint
                           .kind = access.kind,
                           .scope = scope,
                           .observes = mode.observes && scope != sim::Scope::kNone,
+                          .compares = mode.compares,
                           .is_async = mode.is_async};
   footprint.lanes = access.lanes;
   footprint.used_bytes = access.used_bytes;
@@ -66,6 +67,30 @@ bool values_agree(const sim::WarpAccess& access, const Stamp& stamp, const Confl
   return true;
 }
 
+// CUDA's programming guide starts its compare-and-swap loops with a plain read. The swap fails if
+// that value is stale, so the race is harmless.
+bool seeds_swap(const Stamp& read, const Stamp& swap, const sim::Program& program) {
+  constexpr uint32_t kMaxInstructionsBetween = 200;
+  if (read.writes() || !swap.compares || read.width_log != swap.width_log ||
+      swap.site < read.site || swap.site > read.site + kMaxInstructionsBetween)
+    return false;
+  return std::none_of(&program.code[read.site], &program.code[swap.site],
+                      [](const sim::Instruction& between) {
+                        return between.flow == sim::Flow::kBarrier ||
+                               (between.memory.kind == sim::AccessKind::kStore &&
+                                between.memory.space != sim::Space::kLocal);
+                      });
+}
+
+Race::Excuse excuse_for(const sim::WarpAccess& access, const Stamp& stamp,
+                        const Conflict& conflict) {
+  const sim::Program& program = access.warp->executor().program();
+  if (values_agree(access, stamp, conflict)) return Race::Excuse::kValuesAgree;
+  if (seeds_swap(stamp, conflict.earlier, program) || seeds_swap(conflict.earlier, stamp, program))
+    return Race::Excuse::kSeedsSwap;
+  return Race::Excuse::kNone;
+}
+
 class Races final : public FaultAnalysis {
  public:
   explicit Races(const Context& context)
@@ -74,7 +99,7 @@ class Races final : public FaultAnalysis {
         has_fine_ordering_(launch_.program->has_fine_ordering),
         global_(context.global_watch, has_fine_ordering_) {}
 
-  bool watches_accesses() const override { return true; }
+  bool watches(sim::Space) const override { return true; }
   void on_access(const sim::WarpAccess& access) override { check_(*this, access); }
 
   void on_block_start(const sim::Block& block) override {
@@ -177,10 +202,15 @@ class Races final : public FaultAnalysis {
     for (const Conflict& conflict : conflicts_) {
       const Race race{footprint.stamp, conflict, access.space,
                       access.base_address() + conflict.offset,
-                      values_agree(access, footprint.stamp, conflict)};
+                      excuse_for(access, footprint.stamp, conflict)};
+      // Cooperative groups clear their scratch from every thread, which the user cannot help.
+      if (race.excuse != Race::Excuse::kNone && access.space == sim::Space::kShared &&
+          race.address < launch_.program->reserved_shared_bytes)
+        continue;
       const sim::Site other = conflict.earlier.site;
       const uint64_t object = access.allocation != nullptr ? access.allocation->address : 0;
-      const uint64_t weight = (race.values_agree ? 0 : 4) + static_cast<uint64_t>(race.distance());
+      const uint64_t weight =
+          (race.excuse == Race::Excuse::kNone ? 4 : 0) + static_cast<uint64_t>(race.distance());
       note({std::min(access.site, other), std::max(access.site, other), object}, 1, weight,
            [&] { return describe_race(race, narrator_); });
     }

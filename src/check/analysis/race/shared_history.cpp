@@ -1,5 +1,7 @@
 #include "check/analysis/race/shared_history.hpp"
 
+#include <algorithm>
+
 #include "check/sim/vectorized.hpp"
 
 namespace smemkit::analysis {

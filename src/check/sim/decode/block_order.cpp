@@ -1,6 +1,7 @@
 // The compiler places cold code anywhere. A warp runs its earliest path first, so lanes only meet
 // again if each block comes after all that lead to it, and a loop's exits after the whole loop.
 #include <algorithm>
+#include <iterator>
 
 #include "check/sim/decode/flow_graph.hpp"
 #include "check/sim/decode/passes.hpp"

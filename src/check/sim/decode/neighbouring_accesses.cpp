@@ -90,10 +90,12 @@ void mark_sibling_loads(std::vector<Instruction>& code) {
     if (!is_piece(code[i])) continue;
     const size_t end = std::min(code.size(), i + kNeighbourhood);
     for (size_t j = i - std::min(i, kNeighbourhood); j < end; ++j) {
-      if (code[j].memory.kind != AccessKind::kLoad || code[j].location != code[i].location ||
-          base_of(code[j].input(0)) != base_of(code[i].input(0)))
+      if (j == i || code[j].memory.kind != AccessKind::kLoad ||
+          code[j].memory.space != code[i].memory.space || code[j].location != code[i].location)
         continue;
-      const int64_t distance = code[i].memory.offset - code[j].memory.offset;
+      // From another base register, the distance is unknown.
+      const bool shares_base = base_of(code[j].input(0)) == base_of(code[i].input(0));
+      const int64_t distance = shares_base ? code[i].memory.offset - code[j].memory.offset : 15;
       if (distance > code[i].memory.sibling_bytes && distance < 16)
         code[i].memory.sibling_bytes = distance;
     }

@@ -90,6 +90,7 @@ SharedAddresses lay_out_shared(const Dependencies& dependencies, Program& progra
     addresses[*variable] = place(**variable, (*variable)->alignment);
   program.static_shared_bytes = end - program.reserved_shared_bytes;
   program.dynamic_shared_offset = end;
+  program.dynamic_shared_names = dynamic.size();
   if (dynamic.empty()) return addresses;
 
   uint32_t alignment = 16;
@@ -102,6 +103,8 @@ SharedAddresses lay_out_shared(const Dependencies& dependencies, Program& progra
 }
 
 void append(std::vector<Instruction>& code, Program& program) {
+  if (program.code.size() + code.size() > 1U << kSiteBits)
+    throw ptx::SyntaxError("a kernel has over two million instructions");
   const auto base = static_cast<Site>(program.code.size());
   for (Instruction& instruction : code) {
     instruction.site = program.code.size();
@@ -120,6 +123,7 @@ Program build_program(Module& module, const ptx::Function& kernel) {
                   .location = dependencies.functions.front().body.location,
                   .constants = std::vector<Row>(kZeroRows),
                   .reserved_shared_bytes = module.reserved_shared_bytes()};
+  program.short_name = ptx::abbreviate(program.name);
   const SharedAddresses shared_addresses = lay_out_shared(dependencies, program);
   ConstantRows constant_rows;
   for (const auto& [syntax, body] : dependencies.functions) {

@@ -1,5 +1,6 @@
 // Atomics, fences, and the modifiers that order memory accesses.
 #include <algorithm>
+#include <cmath>
 
 #include "check/sim/executor.hpp"
 #include "check/sim/isa/float_arithmetic.hpp"
@@ -49,6 +50,18 @@ uint64_t update_integer(const Mode& mode, const Arguments& x) {
   }
 }
 
+// PTX ISA, "atom": only in global memory does a float32 add flush subnormals. There, on the H100, a
+// float64 NaN also passes unchanged.
+uint64_t update_float(const Mode& mode, const Arguments& x) {
+  const bool is_global = x[3] != 0;
+  for (const uint64_t bits : {x[1], x[0]})
+    if (is_global && mode.type == Type::kF64 && std::isnan(std::bit_cast<double>(bits)))
+      return bits;
+  Mode flushing = mode;
+  flushing.flush_subnormals = is_global && mode.type == Type::kF32;
+  return float_arithmetic(flushing, {x[1], x[0]});
+}
+
 // Without clusters, a block's cluster is itself.
 std::optional<Scope> accept_scope(Decoder& decoder) {
   const auto scope = decoder.accept_any({"cta", "cluster", "gpu", "sys", "gl"});
@@ -62,13 +75,15 @@ void define_update(Decoder& decoder, bool has_result) {
       decoder.expect_any({"add", "min", "max", "and", "or", "xor", "inc", "dec", "exch", "cas"});
   Mode mode{.type = decoder.type(), .variant = update};
   const bool is_float = ptx::is_float(mode.type);
-  Decoder::require(mode.type != Type::kB128 && (!is_float || update <= kMax));
+  Decoder::require(mode.type != Type::kB128 && ptx::size_bytes(mode.type) > 1 &&
+                   (!is_float || update <= kMax));
   constexpr FloatOperation kFloatUpdates[] = {FloatOperation::kAdd, FloatOperation::kMin,
                                               FloatOperation::kMax};
   if (is_float) mode.variant = static_cast<uint8_t>(kFloatUpdates[update]);
   MemoryMode memory{.kind = AccessKind::kAtomic,
                     .space = decoder.accept_space(),
                     .width = static_cast<uint8_t>(ptx::size_bytes(mode.type))};
+  memory.compares = update == kCompareAndSwap;
   accept_ordering(decoder, memory);
   accept_cache_hints(decoder);
   decoder.accept("noftz");
@@ -83,7 +98,7 @@ void define_update(Decoder& decoder, bool has_result) {
     if (update == kCompareAndSwap) inputs.push_back(decoder.input(first + 2, mode.type));
     if (has_result) outputs.push_back(decoder.output(decoder.members(0)[i], mode.type));
     Instruction& instruction = decoder.emit(run_atomic, outputs, inputs, Dataflow::kCustom);
-    instruction.lane_function = is_float ? float_arithmetic : update_integer;
+    instruction.lane_function = is_float ? update_float : update_integer;
     instruction.mode = mode;
     instruction.memory = memory;
     if (update == kExchange) instruction.algebra = Algebra::kCopy;

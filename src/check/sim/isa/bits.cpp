@@ -1,5 +1,6 @@
 // Logic, shifts and bit fields.
 #include <algorithm>
+#include <cmath>
 
 #include "check/sim/isa/instruction_set.hpp"
 #include "check/sim/isa/lanewise.hpp"
@@ -133,8 +134,10 @@ uint64_t find_nth_bit(const Mode&, const Arguments& x) {
 }
 
 uint64_t extract_field(const Mode& mode, const Arguments& x) {
-  const uint64_t start = std::min<uint64_t>(x[1] & 0xFF, 64),
-                 length = std::min<uint64_t>(x[2] & 0xFF, 64);
+  // The H100 ignores all but a count's low byte only for 32-bit types.
+  const uint64_t counted = width_of(mode) == 32 ? 0xFF : ~0U;
+  const uint64_t start = std::min<uint64_t>(x[1] & counted, 64),
+                 length = std::min<uint64_t>(x[2] & counted, 64);
   if (length == 0) return 0;
   const uint64_t field = (integer_value(mode.type, x[0]) >> start) & field_mask(length);
   const bool is_negative = ptx::is_signed(mode.type) && (field >> (length - 1) & 1) != 0;

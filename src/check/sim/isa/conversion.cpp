@@ -23,7 +23,9 @@ double to_integral(double value, Rounding rounding) {
 // `.ftz` applies to float32 only.
 double source_value(const Mode& mode, uint64_t bits) {
   const bool flushes = mode.flush_subnormals && mode.source_type == Type::kF32;
-  return to_double(mode.source_type, flushes ? flush_subnormal(Type::kF32, bits) : bits);
+  if (!flushes) return to_double(mode.source_type, bits);
+  const double value = to_double(Type::kF32, flush_subnormal(Type::kF32, bits));
+  return std::isnan(value) ? to_double(Type::kF32, canonical_nan(Type::kF32)) : value;
 }
 
 uint64_t saturate_integer(const Mode& mode, const Arguments& x) {
@@ -91,17 +93,35 @@ int32_t truncate_to_int(float value) {
   return value >= 0x1p31F ? INT32_MAX : value <= -0x1p31F ? INT32_MIN : within;
 }
 
-constexpr uint32_t kFloatNan = 0x7FFF'FFFF;
+uint32_t widen_bfloat(uint16_t bfloat) { return uint32_t{bfloat} << 16; }
 
-uint32_t widen_half(uint16_t half) {
-  const uint32_t magnitude = half & 0x7FFFU, sign = (half & 0x8000U) << 16;
-  const auto subnormal =
-      std::bit_cast<uint32_t>(static_cast<float>(static_cast<int32_t>(magnitude)) * 0x1p-24F);
-  const uint32_t normal = (magnitude << 13) + (magnitude == 0x7C00 ? 224U << 23 : 112U << 23);
-  return magnitude > 0x7C00 ? kFloatNan : sign | (magnitude < 0x400 ? subnormal : normal);
+uint32_t narrow_to_bfloat(uint32_t bits) {
+  return (bits & 0x7FFF'FFFF) > 0x7F80'0000 ? 0x7FFF : (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
 }
 
-uint32_t widen_bfloat(uint16_t bfloat) { return uint32_t{bfloat} << 16; }
+// Adding a half rounds a value that will be subnormal to the half format's last place.
+uint32_t narrow_to_half(uint32_t bits) {
+  const uint32_t magnitude = bits & 0x7FFF'FFFF;
+  const uint32_t subnormal =
+      std::bit_cast<uint32_t>(std::bit_cast<float>(magnitude) + 0.5F) & 0xFFFF;
+  const uint32_t normal =
+      std::min((magnitude - (112U << 23) + 0xFFF + (bits >> 13 & 1)) >> 13, 0x7C00U);
+  const uint32_t rounded = (bits >> 16 & 0x8000) | (magnitude < 113U << 23 ? subnormal : normal);
+  return magnitude > 0x7F80'0000 ? 0x7FFF : rounded;
+}
+
+template <uint32_t (*kNarrow)(uint32_t)>
+uint32_t narrow_pair(uint32_t upper, uint32_t lower) {
+  return kNarrow(upper) << 16 | kNarrow(lower);
+}
+
+// The GPU does this with integer instructions, which keep a NaN's top bits.
+template <bool kFinite>
+uint32_t round_away_to_tf32(uint32_t bits) {
+  const auto is_finite = [](uint32_t value) { return (value & 0x7F80'0000) != 0x7F80'0000; };
+  const uint32_t rounded = (bits + (is_finite(bits) ? 0x1000 : 0)) & ~0x1FFFU;
+  return kFinite && !is_finite(rounded) ? rounded - 0x2000 : rounded;
+}
 
 struct FastConversion {
   Type to, from;
@@ -118,6 +138,12 @@ constexpr FastConversion kFastConversions[] = {
     {Type::kS32, Type::kF32, Rounding::kZero, Lanewise<truncate_to_int>::handler},
     {Type::kF32, Type::kF16, Rounding::kNearest, Lanewise<widen_half>::handler},
     {Type::kF32, Type::kBf16, Rounding::kNearest, Lanewise<widen_bfloat>::handler},
+    {Type::kF16, Type::kF32, Rounding::kNearest, Lanewise<narrow_to_half>::handler},
+    {Type::kBf16, Type::kF32, Rounding::kNearest, Lanewise<narrow_to_bfloat>::handler},
+    {Type::kF16x2, Type::kF32, Rounding::kNearest, Lanewise<narrow_pair<narrow_to_half>>::handler},
+    {Type::kBf16x2, Type::kF32, Rounding::kNearest,
+     Lanewise<narrow_pair<narrow_to_bfloat>>::handler},
+    {Type::kTf32, Type::kF32, Rounding::kAway, Lanewise<round_away_to_tf32<false>>::handler},
 };
 
 void define_between_integers(Decoder& decoder, Type to, Type from, const Operand& output) {
@@ -153,6 +179,8 @@ void define_cvt(Decoder& decoder) {
                                            : (to_float ? integer_to_float : saturate_integer);
   Instruction& instruction = emit_per_lane(
       decoder, function, mode, output, all_inputs(decoder, std::vector(count, mode.source_type)));
+  if (mode.rounding == Rounding::kAway && mode.finite)
+    instruction.run = Lanewise<round_away_to_tf32<true>>::handler();
   for (const FastConversion& fast : kFastConversions)
     if (is_plain && fast.to == mode.type && fast.from == mode.source_type &&
         fast.rounding == mode.rounding)

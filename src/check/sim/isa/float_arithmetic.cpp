@@ -56,8 +56,9 @@ double narrow_fma(double a, double b, double c) {
 }
 
 // A float64 operation hands on one of its NaN operands.
-uint64_t double_nan(const Arguments& x) {
-  for (const size_t i : {1, 2, 0})
+uint64_t double_nan(const Mode& mode, const Arguments& x) {
+  const size_t first = FloatOperation{mode.variant} == kDiv ? 0 : 1;
+  for (const size_t i : std::array<size_t, 4>{first, 1, 2, 0})
     if (std::isnan(std::bit_cast<double>(x[i]))) return x[i] | kQuietBit;
   return canonical_nan(Type::kF64);
 }
@@ -67,7 +68,7 @@ uint64_t extreme(const Mode& mode, Type type, Arguments x) {
   if (mode.xor_sign) x = {x[0] & ~sign, x[1] & ~sign};
   const double a = to_double(type, x[0]), b = to_double(type, x[1]);
   if (mode.propagate_nan ? std::isunordered(a, b) : std::isnan(a) && std::isnan(b))
-    return type == Type::kF64 ? double_nan(x) : canonical_nan(type);
+    return type == Type::kF64 ? double_nan(mode, x) : canonical_nan(type);
   const bool a_is_less = a < b || (a == b && std::signbit(a));
   const bool takes_a =
       std::isnan(b) || (!std::isnan(a) && a_is_less == (FloatOperation{mode.variant} == kMin));
@@ -86,13 +87,16 @@ uint64_t compute(const Mode& mode, Type type, Arguments x) {
     const HostRounding rounding(mode.rounding);
     result = evaluate(mode, values);
   }
-  return type == Type::kF64 && std::isnan(result) ? double_nan(x) : finish(mode, type, result);
+  return type == Type::kF64 && std::isnan(result) ? double_nan(mode, x)
+                                                  : finish(mode, type, result);
 }
 
 }  // namespace
 
 uint64_t float_arithmetic(const Mode& mode, const Arguments& x) {
   const Type type = ptx::element_type(mode.type);
+  // The `.approx.ftz.f64` instructions read only their operand's upper word.
+  if (type == Type::kF64 && mode.flush_subnormals) return compute(mode, type, {x[0] >> 32 << 32});
   if (type == mode.type) return compute(mode, type, x);
   return compute(mode, type, {x[0] & 0xFFFF, x[1] & 0xFFFF, x[2] & 0xFFFF}) |
          compute(mode, type, {x[0] >> 16, x[1] >> 16, x[2] >> 16}) << 16;

@@ -1,6 +1,7 @@
 // Reads and rounds the floating-point formats. A double holds any value of any of them.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 
 #include "check/sim/instruction.hpp"
@@ -11,6 +12,15 @@ namespace smemkit::sim::isa {
 double to_double(Type type, uint64_t bits);
 // A NaN becomes the one that the GPU produces, except in float64, which keeps it.
 uint64_t to_bits(Type type, double value, Rounding rounding = Rounding::kNearest);
+
+// From float16 to float32, in a form that the compiler can vectorise.
+inline uint32_t widen_half(uint16_t half) {
+  const uint32_t magnitude = half & 0x7FFFU, sign = (half & 0x8000U) << 16;
+  const auto subnormal =
+      std::bit_cast<uint32_t>(static_cast<float>(static_cast<int32_t>(magnitude)) * 0x1p-24F);
+  const uint32_t normal = (magnitude << 13) + (magnitude == 0x7C00 ? 224U << 23 : 112U << 23);
+  return magnitude > 0x7C00 ? 0x7FFF'FFFF : sign | (magnitude < 0x400 ? subnormal : normal);
+}
 
 uint64_t sign_bit(Type type);
 uint64_t canonical_nan(Type type);

@@ -32,6 +32,18 @@ struct Sub {
   }
 };
 
+// Addresses make this the commonest 64-bit instruction, and it is faster on the halves as they lie.
+void add_halves(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  const Row *const a = warp.rows(instruction.input(0)), *const b = warp.rows(instruction.input(1));
+  Row low, high;
+  for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
+    low[lane] = a[0][lane] + b[0][lane];
+    high[lane] = a[1][lane] + b[1][lane] + (low[lane] < a[0][lane] ? 1 : 0);
+  }
+  blend(warp.rows(instruction.output())[0], low, lanes);
+  blend(warp.rows(instruction.output())[1], high, lanes);
+}
+
 struct Neg {
   template <class T>
   static T lane(T a) {
@@ -215,7 +227,10 @@ template <class Op, Operation kOperation>
 void define_additive(Decoder& decoder) {
   if (decoder.accept("cc")) return define_carrying(decoder, kOperation, false, true);
   if (!is_plain(decoder)) return define_general(decoder, kOperation, 2);
-  lanewise<Op, B16, B32, B64>(decoder);
+  if (kOperation != kAdd || !B64::accepts(decoder.peek_type().value_or(Type::kB32)))
+    return lanewise<Op, B16, B32, B64>(decoder);
+  const Type type = decoder.type();
+  define_with(decoder, vectorized<&add_halves>(), type, {type, type}).algebra = Algebra::kAdd;
 }
 
 template <class Op, Operation kOperation>

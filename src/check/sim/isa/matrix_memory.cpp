@@ -1,5 +1,6 @@
 // Moves matrix fragments between registers and memory. These instructions act for the warp as a
 // whole, so each is ordered with the accesses that its lanes make before and after.
+#include <algorithm>
 #include <utility>
 
 #include "check/sim/isa/fragment.hpp"
@@ -55,10 +56,12 @@ void rearrange(Warp& warp, const Instruction& instruction, LaneMask lanes) {
 
 // Only the first `target` lanes give addresses.
 void access_rows(Warp& warp, const Instruction& instruction, LaneMask lanes) {
-  static const Handler load = load_handler(), store = store_handler();
+  static const Handler shared_load = load_handler(Space::kShared),
+                       load = load_handler(Space::kGeneric), store = store_handler();
   lanes &= low_bits(instruction.target);
-  if (lanes != 0)
-    (instruction.memory.kind == AccessKind::kLoad ? load : store)(warp, instruction, lanes);
+  if (lanes == 0) return;
+  if (instruction.memory.kind == AccessKind::kStore) return store(warp, instruction, lanes);
+  (instruction.memory.space == Space::kShared ? shared_load : load)(warp, instruction, lanes);
 }
 
 std::vector<Operand> four_words(Decoder& decoder) {

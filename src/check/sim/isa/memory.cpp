@@ -1,4 +1,5 @@
 // Loads, stores and asynchronous copies.
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -57,7 +58,12 @@ bool is_known_argument(Decoder& decoder, const MemoryMode& mode) {
 void define_ld(Decoder& decoder) {
   Shape shape = accept_shape(decoder, AccessKind::kLoad);
   shape.mode.used_bytes = decoder.syntax().used_bytes;
-  Decoder::require((shape.mode.used_bytes & low_bits(shape.mode.width)) != 0);
+  if ((shape.mode.used_bytes & low_bits(shape.mode.width)) == 0) {  // it is all padding
+    for (const ptx::Operand& member : decoder.members(0))
+      emit_extend(decoder, decoder.wide_output(member, shape.type), decoder.constant(0),
+                  Type::kU32);
+    return;
+  }
   const Operand address = decoder.address(decoder.operand(1), shape.mode);
   std::vector<Operand> elements, words;
   for (const ptx::Operand& member : decoder.members(0)) {
@@ -156,7 +162,14 @@ void wait_for_groups(Warp& warp, const Instruction& instruction, LaneMask lanes)
                          instruction.target);
 }
 
+// Hints to the caches change no result.
+void define_hint(Decoder& decoder) {
+  while (!decoder.remaining_modifiers().empty())
+    decoder.accept(decoder.remaining_modifiers().front());
+}
+
 void define_cp(Decoder& decoder) {
+  if (decoder.accept("prefetch")) return define_hint(decoder);
   Decoder::require(decoder.accept("async") && !decoder.accept("bulk") &&
                    !decoder.accept("mbarrier"));
   const auto step = decoder.accept_any({"commit_group", "wait_all", "wait_group"});
@@ -164,12 +177,6 @@ void define_cp(Decoder& decoder) {
   const uint32_t left_pending = step == 2 ? decoder.integer(0) : 0;
   if (step != 2) decoder.emit(commit_group, {}, {});
   if (step != 0) decoder.emit(wait_for_groups, {}, {}).target = left_pending;
-}
-
-// Hints to the caches change no result.
-void define_hint(Decoder& decoder) {
-  while (!decoder.remaining_modifiers().empty())
-    decoder.accept(decoder.remaining_modifiers().front());
 }
 
 void define_createpolicy(Decoder& decoder) {
@@ -197,8 +204,9 @@ Instruction& emit_access(Decoder& decoder, MemoryMode mode, const Operand& addre
   std::vector<Operand> inputs = {address};
   const bool is_load = mode.kind == AccessKind::kLoad;
   if (!is_load) inputs.insert(inputs.end(), words.begin(), words.end());
-  Instruction& access = is_load ? decoder.emit(load_handler(), words, inputs, Dataflow::kCustom)
-                                : decoder.emit(store_handler(), {}, inputs, Dataflow::kCustom);
+  Instruction& access =
+      is_load ? decoder.emit(load_handler(mode.space), words, inputs, Dataflow::kCustom)
+              : decoder.emit(store_handler(), {}, inputs, Dataflow::kCustom);
   mode.issued_width = mode.width;
   access.memory = mode;
   return access;

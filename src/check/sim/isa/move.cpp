@@ -1,4 +1,5 @@
 // Instructions that copy, split and join registers, and that move addresses between spaces.
+#include <algorithm>
 #include <utility>
 
 #include "check/sim/address_space.hpp"
@@ -12,6 +13,11 @@ namespace {
 template <class To, class From>
 To extend(From value) {
   return static_cast<To>(value);
+}
+
+void copy_pair(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  for (uint32_t word = 0; word < 2; ++word)
+    blend(warp.rows(instruction.output())[word], warp.rows(instruction.input(0))[word], lanes);
 }
 
 template <class To>
@@ -28,7 +34,7 @@ Handler extension_from(Type type) {
       return is_signed ? Lanewise<extend<To, int32_t>>::handler()
                        : Lanewise<extend<To, uint32_t>>::handler();
     default:
-      return Lanewise<extend<To, uint64_t>>::handler();
+      return sizeof(To) == 8 ? vectorized<&copy_pair>() : Lanewise<extend<To, uint32_t>>::handler();
   }
 }
 

@@ -1,0 +1,22 @@
+// D = A x B + C as a tensor core computes it.
+#pragma once
+
+#include <cstdint>
+
+#include "check/sim/isa/fragment.hpp"
+
+namespace smemkit::sim::isa {
+
+inline constexpr uint32_t kMaxMatrixElements = 512;
+
+struct MatrixProduct {
+  Fragment a, b, c, d;
+  uint32_t terms;  // added at once
+  bool saturates;
+};
+
+// The instruction's inputs are the words of A, B and C, and its target names a MatrixProduct in
+// Program::details.
+Handler matrix_product_handler();
+
+}  // namespace smemkit::sim::isa

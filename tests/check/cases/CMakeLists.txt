@@ -1,0 +1,21 @@
+add_custom_target(smemkit_cases)
+file(GLOB sources CONFIGURE_DEPENDS programs/*.cu hardware/*.cu)
+foreach(source IN LISTS sources)
+  get_filename_component(name ${source} NAME_WE)
+  smemkit_check_program(smemkit_case_${name} ${source})
+  add_dependencies(smemkit_cases smemkit_case_${name})
+endforeach()
+
+smemkit_check_pytest(cases test_cases.py)
+
+foreach(name cub_algorithms language many_blocks runtime_calls synchronisation)
+  smemkit_check_program(smemkit_feature_${name} features/${name}.cu)
+  add_dependencies(smemkit_cases smemkit_feature_${name})
+endforeach()
+foreach(name language synchronisation)
+  smemkit_check_program(smemkit_debug_${name} features/${name}.cu -G)
+  set_target_properties(smemkit_debug_${name} PROPERTIES OUTPUT_NAME ${name}_debug)
+  add_dependencies(smemkit_cases smemkit_debug_${name})
+endforeach()
+
+smemkit_check_pytest(features test_features.py)

@@ -1,0 +1,136 @@
+#include <gtest/gtest.h>
+
+#include "run_ptx.hpp"
+
+namespace smemkit::test {
+namespace {
+
+using Kinds = std::set<std::string>;
+
+TEST(Divergence, LanesMeetAgainAfterColdCodeThatLiesBeyondTheJoin) {
+  const Ran ran = run_ptx(R"(
+      setp.lt.u32 p0, t, 5; @p0 bra cold;
+      join: activemask.b32 r0; st.global.u32 [own], r0; ret;
+      cold: add.u32 r1, t, 1; bra join;)");
+  EXPECT_EQ(ran.out[0], ~0U);
+  EXPECT_EQ(ran.launch.counters.global_store.requests, 1U);
+}
+
+TEST(Divergence, LanesThatContinueEarlyWaitForTheIteration) {
+  const Ran ran = run_ptx(R"(
+      mov.u32 r0, 0; mov.u32 r2, -1;
+      top: activemask.b32 r1; and.b32 r2, r2, r1; add.u32 r0, r0, 1;
+        setp.eq.u32 p1, r0, 4; @p1 bra done;
+        setp.lt.u32 p0, t, r0; @p0 bra top;
+        add.u32 r3, r0, t; bra top;
+      done: st.global.u32 [own], r2;)");
+  EXPECT_EQ(ran.out[0] & ran.out[31], ~0U);
+}
+
+TEST(Divergence, AJumpTableSendsEachLaneItsOwnWay) {
+  const Ran ran = run_ptx(R"(
+      rem.u32 r0, t, 3; table: .branchtargets zero, one, two; brx.idx r0, table;
+      zero: mov.u32 r1, 10; bra end;  one: mov.u32 r1, 11; bra end;  two: mov.u32 r1, 12;
+      end: st.global.u32 [own], r1;)");
+  for (uint32_t t = 0; t < 32; ++t) EXPECT_EQ(ran.out[t], 10 + t % 3);
+}
+
+TEST(Unsupported, AnInstructionOnlyMattersIfItIsReached) {
+  EXPECT_FALSE(run_ptx("setp.gt.u32 p0, t, 99; @p0 frobnicate r0;").incomplete);
+  for (const std::string spelling : {"frobnicate.b32", "add.sideways.s32", "add.b128"}) {
+    const diag::Incomplete why =
+        run_ptx(spelling + " r0, t, t;").incomplete.value_or(diag::Incomplete{});
+    EXPECT_EQ(why.message, "unsupported instruction `" + spelling + "` in kernel `test`");
+  }
+}
+
+TEST(Endless, ALoopThatRepeatsItsStateIsADeadlock) {
+  EXPECT_EQ(run_ptx("again: bra again;").kinds(), Kinds{"deadlock"});
+  EXPECT_EQ(
+      run_ptx("again: ld.volatile.global.u32 r0, [out]; setp.eq.u32 p0, r0, 0; @p0 bra again;", 64,
+              3)
+          .kinds(),
+      Kinds{"deadlock"});
+}
+
+TEST(Endless, ALoopThatCountsRunsToTheLimit) {
+  const Ran ran = run_ptx("again: add.u32 r0, r0, 1; bra again;");
+  EXPECT_EQ(ran.stop, sim::Stop::Reason::kInstructionLimit);
+  EXPECT_TRUE(ran.findings.empty());
+}
+
+TEST(AsyncCopy, ReadsOnlyItsSourceSizeAndFillsTheRestWithZeros) {
+  const Ran ran = run_ptx(R"(
+      st.global.v2.u32 [out+4088], {-1, -1}; st.shared.v4.u32 [tile], {7, 7, 7, 7};
+      cp.async.cg.shared.global [tile], [out+4080], 16, 14; cp.async.wait_all;
+      ld.shared.v4.u32 {r0, r1, r2, r3}, [tile]; st.global.v4.u32 [out], {r0, r1, r2, r3};
+      cp.async.ca.shared.global [tile], [out+4096], 4, 0;)",
+                          1);
+  EXPECT_TRUE(ran.findings.empty());
+  EXPECT_EQ(std::vector(ran.out.begin(), ran.out.begin() + 4),
+            (std::vector<uint32_t>{0, 0, ~0U, 0xFFFF}));
+}
+
+TEST(AsyncCopy, OwnsItsDestinationEvenAgainstItsOwnThread) {
+  const std::string copy = "cp.async.ca.shared.global [slot], [own], 4;",
+                    read = "ld.shared.u32 r0, [slot];";
+  EXPECT_EQ(run_ptx(copy + "cp.async.wait_group 0;" + read).kinds(), Kinds{"race"});
+  EXPECT_EQ(run_ptx(copy + "cp.async.commit_group; cp.async.wait_group 0;" + read).kinds(),
+            Kinds{});
+}
+
+// Each snippet makes r1 from r0, whose low half was written and whose upper half was not.
+TEST(Undefined, FollowsEachBit) {
+  const std::pair<const char*, bool> snippets[] = {
+      {"and.b32 r1, r0, 0xFFFF;", false},
+      {"and.b32 r1, r0, 0x1FFFF;", true},
+      {"or.b32 r1, r0, 0xFFFF0000;", false},
+      {"shl.b32 r1, r0, 16;", false},
+      {"shr.u32 r1, r0, 1;", true},
+      {"prmt.b32 r1, r0, t, 0x5410;", false},
+      {"prmt.b32 r1, r0, t, 0x5420;", true},
+      {"cvt.u32.u16 r1, r0;", false},
+      {"bfe.s32 r1, r0, 8, 8;", false},
+      {"mul.lo.u32 r1, r0, 0;", true},
+      {"setp.lt.u32 p0, t, 99; selp.b32 r1, t, r0, p0;", false},
+      {"setp.lt.u32 p0, t, 9; selp.b32 r1, t, r0, p0;", true},
+      {"setp.eq.u32 p0, r0, 0; setp.gt.u32 p1, t, 99; and.pred p0, p0, p1; selp.b32 r1, 1, 0, p0;",
+       false},
+      {"shfl.sync.bfly.b32 r1, r0, 1, 31, -1;", true},
+      {"st.shared.u32 [slot+512], r0; ld.shared.u16 r1, [slot+512];", false},
+      {"st.shared.u32 [slot+512], 0; red.shared.add.u32 [slot+512], r0; ld.shared.u32 r1, "
+       "[slot+512];",
+       true},
+      {"{ .local .b32 x; st.local.u32 [x], r0; ld.local.u16 r1, [x+2]; }", true},
+  };
+  for (const auto& [snippet, is_undefined] : snippets) {
+    const Ran ran = run_ptx(std::string("st.shared.u16 [slot], 1; ld.shared.u32 r0, [slot];") +
+                            snippet + "add.u32 r1, r1, 1; st.global.u32 [own], r1;");
+    EXPECT_EQ(ran.kinds(), is_undefined ? Kinds{"uninitialized"} : Kinds{}) << snippet;
+  }
+}
+
+// What CUDA 13.0's assembler makes of the same accesses.
+TEST(Merging, FollowsTheAssembler) {
+  const auto requests = [](uint32_t stride, const std::string& accesses) {
+    const diag::Counters counters = run_ptx("mov.u32 r0, tile; mad.lo.u32 r0, t, " +
+                                            std::to_string(stride) + ", r0;" + accesses)
+                                        .launch.counters;
+    return counters.shared_load.requests + counters.shared_store.requests;
+  };
+  const auto load = [](int word) {
+    return "ld.shared.u32 r1, [r0+" + std::to_string(4 * word) + "];";
+  };
+  const auto store = [](int word) {
+    return "st.shared.u32 [r0+" + std::to_string(4 * word) + "], t;";
+  };
+  EXPECT_EQ(requests(16, load(3) + load(1) + load(0)), 1U);
+  EXPECT_EQ(requests(16, load(1) + load(2)), 2U);
+  EXPECT_EQ(requests(8, load(0) + load(1) + load(2) + load(3)), 2U);
+  EXPECT_EQ(requests(12, load(0) + load(1)), 2U);
+  EXPECT_EQ(requests(16, store(0) + store(1) + store(2)), 2U);
+  EXPECT_EQ(requests(16, load(0) + store(3) + load(1)), 3U);
+}
+
+}  // namespace
+}  // namespace smemkit::test

@@ -1,0 +1,190 @@
+// Random kernels, judged by a plain vector clock for each thread and a list of every access.
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <random>
+
+#include "check/analysis/race/clock.hpp"
+#include "run_ptx.hpp"
+
+namespace smemkit::test {
+namespace {
+
+constexpr uint32_t kThreads = 96;
+constexpr uint32_t kFirstFlagByte = 2048;
+
+class RandomKernel {
+ public:
+  explicit RandomKernel(uint32_t seed) : blocks(1 + seed / 2 % 2), random_(seed) {
+    clocks_.assign(blocks * kThreads, std::vector<uint32_t>(blocks * kThreads));
+    for (uint32_t thread = 0; thread < clocks_.size(); ++thread) clocks_[thread][thread] = 1;
+    for (int step = 0; step < 14; ++step) below(3) == 0 ? synchronise() : try_access(false);
+    for (int tries = 0; tries < 20 && seed % 2 == 0 && !has_race; ++tries) try_access(true);
+  }
+
+  const uint32_t blocks;
+  std::string code;
+  bool has_race = false;
+
+ private:
+  enum Kind : uint8_t { kLoad, kStore, kAtomic };
+  struct Access {
+    uint32_t thread, time;
+    Kind kind;
+  };
+
+  uint32_t below(uint32_t limit) { return random_() % limit; }
+
+  void join(const std::vector<uint32_t>& from, const std::vector<uint32_t>& to) {
+    std::vector<uint32_t> all(clocks_.size());
+    for (const uint32_t thread : from) {
+      std::ranges::transform(all, clocks_[thread], all.begin(), std::ranges::max);
+      ++clocks_[thread][thread];
+    }
+    for (const uint32_t thread : to)
+      std::ranges::transform(all, clocks_[thread], clocks_[thread].begin(), std::ranges::max);
+  }
+
+  static std::vector<uint32_t> range(uint32_t first, uint32_t count) {
+    std::vector<uint32_t> threads;
+    while (threads.size() < count) threads.push_back(first + threads.size());
+    return threads;
+  }
+
+  void synchronise() {
+    const uint32_t choice = below(6);
+    if (choice < 4) {
+      const uint32_t size = std::array{kThreads, 32U, 16U, 2U}[choice];
+      code += choice == 0
+                  ? "bar.sync 0;\n"
+                  : fmt::format("and.b32 r0, t, {}; shl.b32 r0, {}, r0; bar.warp.sync r0;\n",
+                                31 & -size, sim::low_bits(size));
+      for (uint32_t first = 0; first < clocks_.size(); first += size)
+        join(range(first, size), range(first, size));
+    } else if (choice == 4 && barriers_ < 15) {
+      const uint32_t from = below(3), to = (from + 1 + below(2)) % 3;
+      code += fmt::format(
+          "shr.u32 r0, t, 5; setp.eq.u32 p0, r0, {0}; @p0 bar.arrive {2}, 64; setp.eq.u32 p0, r0, "
+          "{1}; @p0 bar.sync {2}, 64;\n",
+          from, to, ++barriers_);
+      for (uint32_t first = 0; first < clocks_.size(); first += kThreads) {
+        join(range(first + 32 * to, 32), range(first + 32 * to, 32));
+        join(range(first + 32 * from, 32), range(first + 32 * to, 32));
+      }
+    } else {
+      pass_message(below(blocks) * kThreads + below(2), below(blocks) * kThreads + 32 * below(3));
+    }
+  }
+
+  void pass_message(uint32_t from, uint32_t to) {
+    const bool by_fences = below(2) == 0;
+    code += fmt::format(
+        "mad.lo.u32 r0, b, {0}, t; setp.eq.u32 p0, r0, {1}; {4} @p0 st.{5}.gpu.global.u32 "
+        "[out+{3}], 1;"
+        "setp.eq.u32 p0, r0, {2}; wait{3}: mov.u32 r1, 1; @p0 ld.{6}.gpu.global.u32 r1, [out+{3}];"
+        "setp.eq.u32 p1, r1, 0; @p1 bra wait{3}; {4}\n",
+        kThreads, from, to, kFirstFlagByte + 4 * flags_++,
+        by_fences ? "@p0 fence.acq_rel.gpu;" : "", by_fences ? "relaxed" : "release",
+        by_fences ? "relaxed" : "acquire");
+    join({from}, {to});
+  }
+
+  // Threads [first, first + count) of one block, or of all, access element (t * stride + shift) %
+  // span.
+  void try_access(bool wants_race) {
+    const Kind kind{static_cast<uint8_t>(below(3))};
+    const bool is_global = below(3) == 0;
+    const uint32_t width = kind == kAtomic ? 4 : std::array{1U, 4U, 4U, 4U, 8U}[below(5)];
+    const uint32_t stride = std::array{0U, 1U, 1U, 1U, 3U}[below(5)], shift = below(2) * below(40);
+    const uint32_t first = below(2) * 32 * below(3),
+                   count = std::array{1U, 2U, 32U, kThreads}[below(4)];
+    const uint32_t block = below(blocks + 1), span = 128;
+    auto history = history_;
+    bool races = false;
+    for (uint32_t thread = 0; thread < clocks_.size(); ++thread) {
+      if (thread % kThreads - first >= count || (block < blocks && thread / kThreads != block))
+        continue;
+      const uint32_t start = (thread % kThreads * stride + shift) % span * width;
+      for (uint32_t byte = start; byte < start + width; ++byte) {
+        std::vector<Access>& earlier = history[{is_global ? blocks : thread / kThreads, byte}];
+        for (const Access& other : earlier)
+          races |=
+              (kind == kStore || kind != other.kind) && clocks_[thread][other.thread] < other.time;
+        earlier.push_back({thread, clocks_[thread][thread], kind});
+      }
+    }
+    if (races != wants_race) return;
+    has_race = races;
+    history_ = std::move(history);
+    code += fmt::format("sub.u32 r0, t, {}; setp.lt.u32 p0, r0, {};", first, count);
+    if (block < blocks) code += fmt::format("setp.eq.and.u32 p0, b, {}, p0;", block);
+    code += fmt::format(
+        "mad.lo.u32 r0, t, {}, {}; rem.u32 r0, r0, {}; mov.u64 w0, {}; mad.wide.u32 w0, r0, {}, "
+        "w0; @p0 ",
+        stride, shift, span, is_global ? "out" : "tile", width);
+    const char* const space = is_global ? "global" : "shared";
+    code += kind == kLoad    ? fmt::format("ld.{}.u{} w1, [w0];\n", space, 8 * width)
+            : kind == kStore ? fmt::format("st.{}.u{} [w0], own;\n", space, 8 * width)
+                             : fmt::format("red.{}.add.u32 [w0], 1;\n", space);
+  }
+
+  std::mt19937 random_;
+  std::vector<std::vector<uint32_t>> clocks_;
+  std::map<std::pair<uint32_t, uint32_t>, std::vector<Access>> history_;  // by memory and byte
+  uint32_t barriers_ = 0;
+  uint32_t flags_ = 0;
+};
+
+TEST(Races, AreFoundExactlyWhereThreadsAreUnordered) {
+  uint32_t racy = 0;
+  for (uint32_t seed = 0; seed < 300; ++seed) {
+    const RandomKernel kernel(seed);
+    const Ran ran = run_ptx(kernel.code, kThreads, kernel.blocks);
+    ASSERT_FALSE(ran.stop) << kernel.code;
+    const bool found =
+        ran.kinds().contains("race") || ran.kinds(diag::Severity::kWarning).contains("race");
+    ASSERT_EQ(found, kernel.has_race) << "seed " << seed << ":\n" << kernel.code;
+    racy += found ? 1 : 0;
+  }
+  EXPECT_GT(racy, 100U);
+}
+
+TEST(Races, EqualValuesAreOnlyAWarning) {
+  EXPECT_EQ(run_ptx("st.shared.u32 [tile], 5;", 64).kinds(diag::Severity::kWarning).count("race"),
+            1U);
+  EXPECT_EQ(run_ptx("shr.u32 r0, t, 5; st.shared.u32 [tile], r0;", 64).kinds().count("race"), 1U);
+}
+
+TEST(Races, AReadIsExcusedOnlyBeforeItsCompareAndSwap) {
+  const std::string read = "ld.global.u32 r0, [out];",
+                    swap = "atom.global.cas.b32 r1, [out], r0, t;";
+  EXPECT_TRUE(run_ptx(read + swap, 64).kinds().empty());
+  EXPECT_EQ(run_ptx(swap + read, 64).kinds().count("race"), 1U);
+}
+
+TEST(Races, ABlockScopeAtomicDoesNotCoverOtherBlocks) {
+  EXPECT_TRUE(run_ptx("red.cta.global.add.u32 [out], 1;", 64, 1).kinds().empty());
+  EXPECT_EQ(run_ptx("red.cta.global.add.u32 [out], 1;", 64, 2).kinds().count("race"), 1U);
+}
+
+TEST(Clock, BehavesAsAMapOfMaxima) {
+  std::mt19937 random(1);
+  std::array<analysis::Clock, 4> clocks;
+  std::array<std::map<uint64_t, uint32_t>, 4> maps;
+  for (int step = 0; step < 600; ++step) {
+    const size_t a = random() % 4, b = random() % 4;
+    const uint64_t key = random() % 20 << random() % 4 * 11;
+    const uint32_t time = random() % 1000;
+    clocks[a].raise(key, time);
+    maps[a][key] = std::max(maps[a][key], time);
+    if (step % 5 == 0) {
+      clocks[b].join(clocks[a]);
+      for (const auto& [other, latest] : maps[a]) maps[b][other] = std::max(maps[b][other], latest);
+    }
+    for (const auto& [other, latest] : maps[b]) ASSERT_EQ(clocks[b].time(other), latest);
+  }
+}
+
+}  // namespace
+}  // namespace smemkit::test
