@@ -37,8 +37,10 @@ class BackendTest : public testing::TestWithParam<Device> {
 
 }  // namespace smemkit::test
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name.
 /// Declares a suite whose tests run as Cpu/Suite.* and as Cuda/Suite.*.
 #define SMEMKIT_SUITE_ON_BOTH_BACKENDS(Suite)                           \
   class Suite : public BackendTest {};                                  \
   INSTANTIATE_TEST_SUITE_P(Cpu, Suite, testing::Values(Device::cpu())); \
   INSTANTIATE_TEST_SUITE_P(Cuda, Suite, testing::Values(Device::cuda()))
+// NOLINTEND(bugprone-macro-parentheses)

@@ -226,7 +226,7 @@ std::string faults_of(const Case& test_case, Device device) {
     const Trial trial(test_case, device);
     trial.call();
     faults = trial.faults(trial.expected());
-  } catch (const Error& error) {
+  } catch (const std::exception& error) {
     faults = fmt::format("it threw: {}\n", error.what());
   }
   return faults.empty() ? faults : describe(test_case) + faults;

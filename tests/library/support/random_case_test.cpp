@@ -31,7 +31,7 @@ void RandomCaseTest::for_each_case(uint64_t count, const std::function<void(cons
         describe(test_case)));
     try {
       check(test_case);
-    } catch (const Error& error) {
+    } catch (const std::exception& error) {
       ADD_FAILURE() << "it threw: " << error.what();
     }
     if (test.result()->total_part_count() >= kMostFailures) return;
