@@ -70,9 +70,19 @@ class StageBarrier {
   uint64_t state_;
 };
 
-/// Waits for every thread of every block of the cluster, and sees what they wrote.
-__device__ __forceinline__ void sync_cluster() {
-  asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
+/// Orders this thread's shared-memory accesses before later ones by the copy engine or `wgmma`.
+__device__ __forceinline__ void fence_copy_engine() {
+  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+}
+
+/// True in one lane of the calling warp. Copies that start under this test take fewer instructions
+/// than under a test of `threadIdx`.
+__device__ __forceinline__ bool elect_one_lane() {
+  uint32_t elected;
+  asm volatile(
+      "{ .reg .pred elected; elect.sync _|elected, 0xffffffff; selp.u32 %0, 1, 0, elected; }"
+      : "=r"(elected));
+  return elected != 0;
 }
 
 /// The barriers of a ring, in shared memory; the stages themselves are the caller's. The blocks of
@@ -91,13 +101,17 @@ class BarrierRing {
   };
 
  public:
-  /// One thread calls, and `sync_cluster()` follows before any use.
+  /// Every thread of every block of the cluster calls, and waits for the others. Blocks are
+  /// one-dimensional.
   __device__ void init(int consumer_warps_per_block, int cluster_blocks = 1) {
-    for (int stage = 0; stage < kStages; ++stage) {
-      filled_[stage].init(1);
-      emptied_[stage].init(consumer_warps_per_block * cluster_blocks);
+    if (threadIdx.x < kStages) {
+      filled_[threadIdx.x].init(1);
+      emptied_[threadIdx.x].init(consumer_warps_per_block * cluster_blocks);
+      asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
     }
-    asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
+    __syncthreads();
+    if (cluster_blocks == 1) return;
+    asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory");
   }
 
   /// Held by the one thread of each block that starts the copies.
@@ -118,7 +132,8 @@ class BarrierRing {
       return slot;
     }
 
-    /// Waits until every stage is released. Call it last: the block must outlive those arrivals.
+    /// Waits until every stage is released. In a cluster, call it last: the block must outlive
+    /// the other blocks' arrivals.
     __device__ void drain() {
       for (int stage = 0; stage < kStages; ++stage) wait_until_free();
     }
@@ -133,7 +148,7 @@ class BarrierRing {
     Position next_;
   };
 
-  /// Held by every thread of the consumer warps of a one-dimensional block. Whole warps call.
+  /// Held by every thread of the consumer warps. Whole warps call.
   class Consumer {
    public:
     __device__ explicit Consumer(BarrierRing& ring, int cluster_blocks = 1)
@@ -147,8 +162,14 @@ class BarrierRing {
       return stage;
     }
 
-    /// Gives up the oldest stage that this warp holds.
+    /// Gives up the oldest stage that this warp holds, after reading it with ordinary loads.
     __device__ void release() {
+      fence_copy_engine();  // Or the next copy could overtake a load that is still queued.
+      release_after_wgmma();
+    }
+
+    /// The same, if only finished `wgmma` operations have read the stage.
+    __device__ void release_after_wgmma() {
       __syncwarp();
       const int lane = static_cast<int>(threadIdx.x % 32);
       if (lane < cluster_blocks_) ring_.emptied_[oldest_.stage].arrive_in(lane);

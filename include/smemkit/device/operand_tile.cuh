@@ -10,16 +10,15 @@ namespace smemkit::device {
 /// the operand's rows (m for the left operand, n for the right).
 enum class Major { kK, kRows };
 
-/// `kRowCount` rows of a matmul operand, each 128 bytes deep in k, in the layout that tensor-map
-/// copies write and that `wgmma` and `ldmatrix` read without bank conflicts: 128-byte lines whose
-/// 16-byte units are swizzled. With `Major::kK` a line is a row. With `Major::kRows` the rows come
-/// in squares of `kDepth`, and a line holds one k of a square. For tensor-map copies and `wgmma`,
-/// declare the tile `alignas(1024)`.
-template <class T, int kRowCount>
+/// `kRowCount` rows of a matmul operand, each one line deep in k, in the layout that `ldmatrix` and
+/// `wgmma` read without bank conflicts: lines whose 16-byte units are swizzled. With `Major::kK` a
+/// line is a row. With `Major::kRows` the rows come in squares of `kDepth`, and a line holds one k
+/// of a square. Tensor-map copies need lines of 128 bytes, and a tile declared `alignas(1024)`.
+template <class T, int kRowCount, int kLineBytes = 128>
 struct OperandTile {
   using Element = T;
   static constexpr int kRows = kRowCount;
-  static constexpr int kDepth = 128 / sizeof(T);
+  static constexpr int kDepth = kLineBytes / sizeof(T);
   using Lines = Tile<T, kRows, kDepth, Swizzled<16>>;
   static_assert(kRows % kDepth == 0);
 
@@ -31,22 +30,6 @@ struct OperandTile {
     return major == Major::kK ? Lines::Map::offset(row, k)
                               : Lines::Map::offset(row / kDepth * kDepth + k, row % kDepth);
   }
-
-  /// A `Major::kRows` tile as `load_tile` fills it: indexed (k, row), like its global memory.
-  struct Across {
-    using Element = T;
-    static constexpr int kRows = kDepth;
-    static constexpr int kCols = kRowCount;
-    static constexpr bool kWide = true;
-
-    Lines& lines;
-
-    __host__ __device__ T& operator()(int k, int row) const {
-      return lines.elements[offset(Major::kRows, row, k)];
-    }
-  };
-
-  __host__ __device__ Across across() { return {lines}; }
 };
 
 }  // namespace smemkit::device

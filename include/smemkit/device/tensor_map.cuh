@@ -67,6 +67,11 @@ class TensorMap {
                     "at most 256 rows");
   }
 
+  /// Starts fetching the map itself, which shortens the first copy.
+  __device__ void prefetch() const {
+    asm volatile("prefetch.tensormap [%0];" ::"l"(&map_) : "memory");
+  }
+
   /// Starts a copy of a box to `shared`, which reports its bytes to `filled`.
   __device__ void load(void* shared, BoxCorner corner, StageBarrier& filled) const {
     asm volatile(
@@ -88,7 +93,7 @@ class TensorMap {
         : "memory");
   }
 
-  /// Starts a copy of a box from `shared`. Its writers first call `publish_to_copy_engine()` and
+  /// Starts a copy of a box from `shared`. Its writers first call `fence_copy_engine()` and
   /// then meet at a barrier; `wait_box_stores` says when they may write there again.
   __device__ void store(const void* shared, BoxCorner corner) const {
     asm volatile(
@@ -126,11 +131,6 @@ class TensorMap {
 
   CUtensorMap map_{};
 };
-
-/// Orders this thread's shared-memory writes before later reads by the copy engine or `wgmma`.
-__device__ __forceinline__ void publish_to_copy_engine() {
-  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
-}
 
 /// Waits until at most the newest `kPending` of this thread's stores still read shared memory.
 template <int kPending>

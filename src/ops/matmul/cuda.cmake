@@ -1,12 +1,10 @@
-# Choosing a kernel needs no GPU, so the tests link this part too.
-add_library(smemkit_matmul_plan OBJECT matmul/plan.cpp matmul/product.cpp)
-target_link_libraries(smemkit_matmul_plan PUBLIC smemkit_backend)
-
 add_library(smemkit_matmul OBJECT
-  matmul/cuda.cpp
   matmul/dot.cu
   matmul/fma.cu
   matmul/mma.cu
+  matmul/plan.cpp
+  matmul/product.cpp
+  matmul/runner.cpp
   matmul/split.cu)
 target_link_libraries(smemkit_matmul PUBLIC smemkit_backend)
 
@@ -22,4 +20,4 @@ if(smemkit_architectures MATCHES "(^|;)(90a?|90a?-real|all|all-major)(;|$)")
   set_target_properties(smemkit_matmul_hopper PROPERTIES CUDA_ARCHITECTURES "90a-real;75-virtual")
 endif()
 
-target_link_libraries(smemkit PRIVATE smemkit_matmul smemkit_matmul_hopper smemkit_matmul_plan)
+target_link_libraries(smemkit PRIVATE smemkit_matmul smemkit_matmul_hopper)

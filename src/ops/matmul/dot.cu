@@ -7,7 +7,7 @@
 #include "smemkit/device/launch.cuh"
 #include "smemkit/device/thread.cuh"
 
-// The two kernels that have nothing to reuse, and so work one output at a time.
+// The kernels that have nothing to reuse, and so need no tiles.
 namespace smemkit::gemm {
 namespace {
 
@@ -18,6 +18,7 @@ struct Outputs {
   Outputs(const Product& product, const Slices& slices)
       : job(product, slices, {}),
         count(product.batch * product.m * product.n),
+        all(count),
         rows(product.m),
         cols(product.n) {}
 
@@ -37,63 +38,83 @@ struct Outputs {
 
   Job job;
   int64_t count;
+  Divisor all;
   Divisor rows;
   Divisor cols;
 };
 
-/// Adds runs `first`, `first + step`, ... of `count`, with several loads in flight.
-template <int kRun, int kInFlight, class T>
-__device__ void add_runs(Accumulator<T>& sum, const T* a, int64_t a_stride, const T* b,
-                         int64_t b_stride, int64_t first, int step, int64_t count) {
-  using Sum = Accumulator<T>;
-  for (; first < count; first += kInFlight * step) {
-    Run<T, kRun> from_a[kInFlight] = {};
-    Run<T, kRun> from_b[kInFlight] = {};
+/// Calls `add` on `count` pairs of runs, `a_step` and `b_step` elements apart, with several loads
+/// in flight.
+template <int kRunA, int kRunB, class T, class Add>
+__device__ __forceinline__ void for_each_pair(const T* a, int64_t a_step, const T* b,
+                                              int64_t b_step, int64_t count, Add add) {
+  constexpr int kInFlight = kRunA > 1 ? 4 : 8;
+  const auto take = [&]<int kCount> {
+    Run<T, kRunA> from_a[kCount];
+    Run<T, kRunB> from_b[kCount];
 #pragma unroll
-    for (int load = 0; load < kInFlight; ++load) {
-      const int64_t run = first + load * step;
-      if (run >= count) continue;
-      from_a[load] = *reinterpret_cast<const Run<T, kRun>*>(a + run * a_stride);
-      from_b[load] = *reinterpret_cast<const Run<T, kRun>*>(b + run * b_stride);
+    for (int load = 0; load < kCount; ++load, a += a_step, b += b_step) {
+      from_a[load] = *reinterpret_cast<const Run<T, kRunA>*>(a);
+      from_b[load] = *reinterpret_cast<const Run<T, kRunB>*>(b);
     }
 #pragma unroll
-    for (int load = 0; load < kInFlight; ++load) {
-#pragma unroll
-      for (int v = 0; v < kRun; ++v) {
-        sum = fma(Sum(from_a[load].values[v]), Sum(from_b[load].values[v]), sum);
-      }
-    }
-  }
+    for (int load = 0; load < kCount; ++load) add(from_a[load].values, from_b[load].values);
+  };
+#pragma unroll 1
+  for (; count >= kInFlight; count -= kInFlight) take.template operator()<kInFlight>();
+#pragma unroll 1
+  for (; count > 0; --count) take.template operator()<1>();
 }
 
-// The block is (lanes of an output, outputs), and the grid (outputs, slices).
-template <class T>
-__global__ void __launch_bounds__(kThreads)
-    dot_kernel(const __grid_constant__ Outputs outputs, bool wide) {
+// The block is (lanes of an output, outputs). The grid covers one slice after another.
+template <class T, DotReading kReading>
+__global__ void __launch_bounds__(kThreads) dot_kernel(const __grid_constant__ Outputs outputs) {
+  using Sum = Accumulator<T>;
   constexpr int kRun = 16 / sizeof(T);
+  constexpr int kColumns = kReading == DotReading::kAcross ? kRun : 1;
   const Product& product = outputs.job.product;
   const Slices& slices = outputs.job.slices;
   const int lanes = blockDim.x;
-  const int64_t index = int64_t{blockIdx.x} * blockDim.y + threadIdx.y;
-  const auto offsets = outputs.offsets(min(index, outputs.count - 1));
-  const int64_t k_begin = blockIdx.y * slices.depth;
-  const int64_t depth = index < outputs.count ? min(slices.depth, product.k - k_begin) : 0;
-  const T* a =
-      static_cast<const T*>(product.a.data) + offsets.of[0] + k_begin * product.a.col_stride;
-  const T* b =
-      static_cast<const T*>(product.b.data) + offsets.of[1] + k_begin * product.b.col_stride;
+  const int64_t index = (int64_t{blockIdx.x} * blockDim.y + threadIdx.y) * kColumns;
+  const int64_t slice = outputs.all.divide(index);
+  const auto offsets = outputs.offsets(index - slice * outputs.count);
+  const int64_t k_begin = slice * slices.depth;
+  const int64_t depth = slice < slices.count ? min(slices.depth, product.k - k_begin) : 0;
+  const int64_t a_stride = product.a.col_stride;
+  const int64_t b_stride = product.b.col_stride;
+  const T* a = static_cast<const T*>(product.a.data) + offsets.of[0] + k_begin * a_stride;
+  const T* b = static_cast<const T*>(product.b.data) + offsets.of[1] + k_begin * b_stride;
+  const auto share_of = [&](int64_t count) {
+    return (count - threadIdx.x + lanes - 1) >> (__ffs(lanes) - 1);
+  };
 
-  Accumulator<T> sum = 0;
-  const int64_t runs = wide ? depth / kRun : 0;
-  add_runs<kRun, 4>(sum, a, kRun, b, kRun, threadIdx.x, lanes, runs);
-  add_runs<1, 8>(sum, a, product.a.col_stride, b, product.b.col_stride, runs * kRun + threadIdx.x,
-                 lanes, depth);
-  for (int distance = lanes / 2; distance > 0; distance /= 2) {
-    sum += __shfl_xor_sync(device::kAllLanes, sum, distance);
+  Sum sums[kColumns] = {};
+  int64_t done = 0;
+  if constexpr (kReading == DotReading::kAlongK) {
+    done = depth / kRun * kRun;
+    const int first = threadIdx.x * kRun;
+    for_each_pair<kRun, kRun>(a + first, lanes * kRun, b + first, lanes * kRun,
+                              share_of(depth / kRun), [&](const T* x, const T* y) {
+#pragma unroll
+                                for (int v = 0; v < kRun; ++v)
+                                  sums[0] = fma(Sum(x[v]), Sum(y[v]), sums[0]);
+                              });
   }
-  if (threadIdx.x != 0 || index >= outputs.count) return;
+  const int64_t first = done + threadIdx.x;
+  for_each_pair<1, kColumns>(a + first * a_stride, lanes * a_stride, b + first * b_stride,
+                             lanes * b_stride, share_of(depth - done), [&](const T* x, const T* y) {
+#pragma unroll
+                               for (int v = 0; v < kColumns; ++v)
+                                 sums[v] = fma(Sum(x[0]), Sum(y[v]), sums[v]);
+                             });
+  for (int distance = lanes / 2; distance > 0; distance /= 2) {
+    sums[0] += __shfl_xor_sync(device::kAllLanes, sums[0], distance);
+  }
+  if (threadIdx.x != 0 || slice >= slices.count) return;
   with_output_type<T>(outputs.job, [&]<class Out>(Out) {
-    static_cast<Out*>(product.out.data)[offsets.of[2] + blockIdx.y * slices.stride] = Out(sum);
+    Out* out = static_cast<Out*>(product.out.data) + offsets.of[2] + slice * slices.stride;
+#pragma unroll
+    for (int v = 0; v < kColumns; ++v) out[v * product.out.col_stride] = Out(sums[v]);
   });
 }
 
@@ -124,18 +145,23 @@ __global__ void __launch_bounds__(kThreads)
 
 void launch_dots(const Product& product, const Slices& slices, Stream stream) {
   const Outputs outputs(product, slices);
-  const int lanes = dot_lanes(product);
-  const dim3 block(lanes, kThreads / lanes);
-  const dim3 grid(grid_of(ceil_div(outputs.count, block.y)), slices.count);
+  const DotShape shape = dot_shape(product);
+  const dim3 block(shape.lanes, kThreads / shape.lanes);
   visit_element(product.dtype, [&]<class T>(T) {
-    device::launch(dot_kernel<T>, {grid, block, 0, stream.handle}, outputs, has_wide_dots(product));
+    auto* kernel = dot_kernel<T, DotReading::kSingle>;
+    if (shape.reading == DotReading::kAlongK) kernel = dot_kernel<T, DotReading::kAlongK>;
+    if (shape.reading == DotReading::kAcross) kernel = dot_kernel<T, DotReading::kAcross>;
+    const int columns = shape.reading == DotReading::kAcross ? 16 / sizeof(T) : 1;
+    const dim3 grid(grid_of(ceil_div(outputs.count / columns * slices.count, block.y)));
+    device::launch(kernel, {grid, block, 0, stream.handle}, outputs);
   });
 }
 
 void launch_slice_sums(const Product& product, const Slices& slices, const void* partials,
                        Stream stream) {
   const Outputs outputs(product, slices);
-  const unsigned sharers = std::bit_floor<unsigned>(std::clamp(slices.count / 16, 1, 32));
+  const unsigned sharers =
+      std::bit_floor<unsigned>(std::clamp(slices.count / 16, 1, outputs.count < 32 ? 128 : 32));
   const dim3 block(kThreads / sharers, sharers);
   const dim3 grid(grid_of(ceil_div(outputs.count, block.x)));
   visit_element(product.dtype, [&]<class T>(T) {
@@ -146,7 +172,7 @@ void launch_slice_sums(const Product& product, const Slices& slices, const void*
 
 int loaded_architecture() {
   cudaFuncAttributes attributes{};
-  device::throw_if_failed(cudaFuncGetAttributes(&attributes, dot_kernel<float>),
+  device::throw_if_failed(cudaFuncGetAttributes(&attributes, slice_sum_kernel<float>),
                           "inspecting a kernel");
   return attributes.ptxVersion;
 }

@@ -4,14 +4,14 @@
 namespace smemkit::gemm {
 namespace {
 
-struct Widest {
-  static constexpr int kTileM = 128, kTileN = 256, kDepth = 16, kThreadM = 8, kThreadN = 16;
+struct Largest {
+  static constexpr int kTileM = 128, kTileN = 256, kDepth = 8, kThreadM = 8, kThreadN = 16;
   static constexpr int kTeams = 1, kStages = 2, kBlocksPerSm = 1;
 };
 
 struct Large {
-  static constexpr int kTileM = 128, kTileN = 128, kDepth = 16, kThreadM = 8, kThreadN = 8;
-  static constexpr int kTeams = 1, kStages = 2, kBlocksPerSm = 1;
+  static constexpr int kTileM = 128, kTileN = 128, kDepth = 8, kThreadM = 8, kThreadN = 8;
+  static constexpr int kTeams = 1, kStages = 2, kBlocksPerSm = 2;
 };
 
 /// Tiles for small matrices, of every type.
@@ -27,7 +27,8 @@ struct Small {
 
 void launch_fma(const Product& product, const Slices& slices, TileShape tile, Stream stream,
                 const uint32_t* only_tiles) {
-  auto* launch = tile.n == 256 ? launch_fma_kernel<float, Widest> : launch_fma_kernel<float, Large>;
+  auto* launch =
+      tile.n == 256 ? launch_fma_kernel<float, Largest> : launch_fma_kernel<float, Large>;
   visit_element(product.dtype, [&]<class T>(T) {
     if (tile.n == 64) launch = launch_fma_kernel<T, Small<T, 64>>;
     if (tile.n == 32) launch = launch_fma_kernel<T, Small<T, 32>>;

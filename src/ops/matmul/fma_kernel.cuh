@@ -2,6 +2,7 @@
 
 #include "ops/common/grid.hpp"
 #include "ops/matmul/panel_loader.cuh"
+#include "ops/matmul/register_tile.cuh"
 #include "smemkit/device/arena.cuh"
 #include "smemkit/device/launch.cuh"
 
@@ -23,79 +24,6 @@ struct FmaStage {
   typename LoaderB::Panel b;
 };
 
-/// One thread's outputs: runs of 16 bytes, spread evenly down and across the tile.
-template <class T, class Config>
-class RegisterTile {
-  using Sum = Accumulator<T>;
-  static constexpr int kRun = 16 / sizeof(Sum);
-  static constexpr int kRunsDown = Config::kThreadM / kRun;
-  static constexpr int kRunsAcross = Config::kThreadN / kRun;
-  static constexpr int kRowStep = Config::kTileM / kRunsDown;
-  static constexpr int kColStep = Config::kTileN / kRunsAcross;
-
- public:
-  /// A thread's values of both operands for one k.
-  struct Factors {
-    Run<Sum, kRun> a[kRunsDown];
-    Run<Sum, kRun> b[kRunsAcross];
-  };
-
-  // Four lanes make a 2 x 2 square, so that each has a neighbour that reads the same run of `a`
-  // and one that reads the same of `b`: a warp's 16-byte load then takes 2 wavefronts, not 4.
-  __device__ explicit RegisterTile(int thread) {
-    constexpr int kSquaresDown = kRowStep / kRun / 2;
-    constexpr int kStripSquares = kColStep / kRun / 2 < 4 ? kColStep / kRun / 2 : 4;
-    const int square = thread / 4;
-    const int strip = square / (kStripSquares * kSquaresDown);
-    row_ = (square / kStripSquares % kSquaresDown * 2 + thread / 2 % 2) * kRun;
-    col_ = ((strip * kStripSquares + square % kStripSquares) * 2 + thread % 2) * kRun;
-  }
-
-  __device__ __forceinline__ Factors read(const FmaStage<T, Config>& stage, int k) const {
-    Factors factors;
-#pragma unroll
-    for (int i = 0; i < kRunsDown; ++i) {
-      factors.a[i] = reinterpret_cast<const Run<Sum, kRun>&>(stage.a(k, row_ + i * kRowStep));
-    }
-#pragma unroll
-    for (int j = 0; j < kRunsAcross; ++j) {
-      factors.b[j] = reinterpret_cast<const Run<Sum, kRun>&>(stage.b(k, col_ + j * kColStep));
-    }
-    return factors;
-  }
-
-  /// Goes down one column and up the next, so that every step reuses a register of the last.
-  __device__ __forceinline__ void add(const Factors& factors) {
-#pragma unroll
-    for (int j = 0; j < Config::kThreadN; ++j) {
-#pragma unroll
-      for (int step = 0; step < Config::kThreadM; ++step) {
-        const int i = j % 2 == 0 ? step : Config::kThreadM - 1 - step;
-        sums_[i][j] = fma(factors.a[i / kRun].values[i % kRun],
-                          factors.b[j / kRun].values[j % kRun], sums_[i][j]);
-      }
-    }
-  }
-
-  template <class Out>
-  __device__ __forceinline__ void store(const Product& product, const WorkItem& item) const {
-    const OutputCorner<Out, kRun> out(product, item.out_offset, item.row + row_, item.col + col_);
-#pragma unroll
-    for (int down = 0; down < kRunsDown; ++down) {
-      // Adding zero copies the sums. Stored directly, they would have to live in aligned groups of
-      // four registers, and then most multiply-adds would have a register bank conflict.
-      out.template store<kRun, 1, kRunsAcross, kColStep>(down * kRowStep, [&](int i, int j, int v) {
-        return sums_[down * kRun + i][j * kRun + v] + Sum{0};
-      });
-    }
-  }
-
- private:
-  int row_;
-  int col_;
-  Sum sums_[Config::kThreadM][Config::kThreadN] = {};
-};
-
 /// A team's shared memory. Where two teams share a warp, the gap keeps them in different banks.
 template <class T, class Config>
 struct FmaStorage {
@@ -104,10 +32,10 @@ struct FmaStorage {
 };
 
 struct FmaArguments {
-  Job job;
   Reading a;
   Reading b;
   const uint32_t* only_tiles;
+  Job job;
 };
 
 template <class T, class Config>
@@ -123,7 +51,7 @@ __global__ void __launch_bounds__(kTeamThreads<Config>* Config::kTeams, Config::
 
   // A spare team repeats the last item, because it has to meet the others at their barriers.
   const uint32_t index = blockIdx.x * Config::kTeams + team;
-  const auto last = static_cast<uint32_t>(job.item_count() - 1);
+  const auto last = static_cast<uint32_t>(job.item_count - 1);
   const WorkItem item = work_item<Config::kTileM, Config::kTileN>(job, min(index, last));
   if (Config::kTeams == 1 && arguments.only_tiles != nullptr) {
     const int64_t tile_row = item.batch * job.tiles_m + item.row / Config::kTileM;
@@ -138,15 +66,19 @@ __global__ void __launch_bounds__(kTeamThreads<Config>* Config::kTeams, Config::
                             product.n - item.col, threadIdx.x);
   RegisterTile<T, Config> tile(threadIdx.x);
 
+  const auto read = [&](const Stage& stage, int k) {
+    return tile.read(&stage.a(k, tile.row()), &stage.b(k, tile.col()));
+  };
+
   int depth = static_cast<int>(item.depth);
   int panels = static_cast<int>(ceil_div(min(job.slices.depth, product.k), kDepth));
-  int current = 0;
+  unsigned current = 0;
   a.fetch(depth);
   b.fetch(depth);
   a.stash(stages[0].a);
   b.stash(stages[0].b);
   __syncthreads();
-  auto factors = tile.read(stages[0], 0);
+  auto factors = read(stages[0], 0);
 #pragma unroll 1
   do {
     depth -= kDepth;
@@ -156,7 +88,7 @@ __global__ void __launch_bounds__(kTeamThreads<Config>* Config::kTeams, Config::
     }
 #pragma unroll
     for (int k = 1; k < kDepth; ++k) {
-      const auto next = tile.read(stages[current], k);
+      const auto next = read(stages[current], k);
       tile.add(factors);
       factors = next;
     }
@@ -167,7 +99,7 @@ __global__ void __launch_bounds__(kTeamThreads<Config>* Config::kTeams, Config::
       b.stash(stages[current].b);
       __syncthreads();
     }
-    const auto next = tile.read(stages[current], 0);
+    const auto next = read(stages[current], 0);
     tile.add(factors);
     factors = next;
   } while (panels > 0);
@@ -179,17 +111,15 @@ __global__ void __launch_bounds__(kTeamThreads<Config>* Config::kTeams, Config::
 template <class T, class Config>
 void launch_fma_kernel(const Product& product, const Slices& slices, Stream stream,
                        const uint32_t* only_tiles) {
-  const auto reading = [](const Matrices& operand) {
-    constexpr int kRunBytes = 16 / sizeof(Accumulator<T>) * sizeof(T);
-    const bool k_major = is_k_major(operand);
-    return Reading{k_major, has_aligned_lines(operand, k_major, sizeof(T), kRunBytes)};
-  };
+  using Stage = FmaStage<T, Config>;
   const Job job(product, slices, {Config::kTileM, Config::kTileN});
   const device::Arena<FmaStorage<T, Config>> arena{Config::kTeams};
   device::launch(fma_kernel<T, Config>,
-                 {grid_of(ceil_div(job.item_count(), Config::kTeams)),
+                 {grid_of(ceil_div(job.item_count, Config::kTeams)),
                   dim3(kTeamThreads<Config>, Config::kTeams), arena.bytes(), stream.handle},
-                 {job, reading(product.a), reading(product.b), only_tiles}, arena);
+                 {Stage::LoaderA::reading_of(product.a), Stage::LoaderB::reading_of(product.b),
+                  only_tiles, job},
+                 arena);
 }
 
 }  // namespace smemkit::gemm

@@ -1,62 +1,12 @@
 #pragma once
 
 #include "ops/matmul/hopper_pipeline.cuh"
+#include "ops/matmul/output_boxes.cuh"
+#include "ops/matmul/register_tile.cuh"
 #include "ops/matmul/warpgroup_mma.cuh"
 
 // What the consumer warps do with one item's stages, for each kind of arithmetic.
 namespace smemkit::gemm {
-
-/// Stores a warp's 16 rows of 2-byte outputs through shared memory, 64 columns at a time: by the
-/// copy engine if it can address the output, and else a row at a time.
-template <class T, int kBlocks>
-__device__ __forceinline__ void store_through_boxes(const WarpSums<float, 1, kBlocks>& sums,
-                                                    const HopperJob& hopper, const WorkItem& item,
-                                                    int warp, OutputBox (&boxes)[2]) {
-  using Pair = std::conditional_t<std::is_same_v<T, __half>, __half2, __nv_bfloat162>;
-  constexpr int kBoxes = kBlocks / 8;
-  const Product& product = hopper.work.job.product;
-  const int lane = threadIdx.x % 32;
-  const int64_t row = item.row + 16 * warp;
-#pragma unroll
-  for (int index = 0; index < kBoxes; ++index) {
-    OutputBox& box = boxes[index % 2];
-    device::wait_box_stores<(kBoxes > 1 ? 1 : 0)>();
-    __syncwarp();  // the box is free
-#pragma unroll
-    for (int j = 0; j < 8; ++j) {
-#pragma unroll
-      for (int i = 0; i < 2; ++i) {
-        const float2 values{sums(i, 8 * index + j, 0), sums(i, 8 * index + j, 1)};
-        auto& pair = reinterpret_cast<Pair&>(box(lane / 4 + 8 * i, 8 * j + lane % 4 * 2));
-        if constexpr (std::is_same_v<T, __half>) {
-          pair = __float22half2_rn(values);
-        } else {
-          pair = __float22bfloat162_rn(values);
-        }
-      }
-    }
-    device::publish_to_copy_engine();
-    __syncwarp();  // the box is full
-    const int64_t col = item.col + OutputBox::kCols * index;
-    if (hopper.has_out_map) {
-      if (lane == 0) {
-        hopper.out.store(&box, {static_cast<int>(row), static_cast<int>(col),
-                                static_cast<int>(item.out_offset)});
-      }
-      continue;
-    }
-    const Matrices& out = product.out;
-    auto* line = static_cast<uint16_t*>(out.data) + item.out_offset + row * out.row_stride +
-                 (col + lane) * out.col_stride;
-    const int rows = at_most(product.m - row, OutputBox::kRows);
-    const int cols = at_most(product.n - col, OutputBox::kCols);
-#pragma unroll 4
-    for (int i = 0; i < rows; ++i, line += out.row_stride) {
-      if (lane < cols) line[0] = box(i, lane);
-      if (lane + 32 < cols) line[32 * out.col_stride] = box(i, lane + 32);
-    }
-  }
-}
 
 /// float16, bfloat16 and tf32: each warpgroup takes 64 rows of the tile.
 template <class T, int kWidth>
@@ -79,32 +29,74 @@ struct WarpgroupConsumer {
       }
       commit_products();
       wait_products<1>();
-      if (step > 0) feed.release();
+      if (step > 0) feed.ring.release_after_wgmma();
     }
     wait_products<0>();
     pin(sums);
-    feed.release();
+    feed.ring.release_after_wgmma();
   }
 
   __device__ __forceinline__ static void run(const HopperJob& hopper, const WorkItem& item,
                                              int steps, Feed<WarpgroupConsumer>& feed) {
     const TensorJob& work = hopper.work;
     Sums sums;  // The first product overwrites them.
-    if (sizeof(T) == 4 || (work.a_major == Major::kK && work.b_major == Major::kK)) {
-      multiply<Major::kK, Major::kK>(sums, steps, feed);
-    } else if constexpr (sizeof(T) == 2) {
-      if (work.a_major == Major::kK) {
-        multiply<Major::kK, Major::kRows>(sums, steps, feed);
-      } else if (work.b_major == Major::kK) {
-        multiply<Major::kRows, Major::kK>(sums, steps, feed);
-      } else {
-        multiply<Major::kRows, Major::kRows>(sums, steps, feed);
-      }
-    }
+    with_majors<T>(work.a_major, work.b_major,
+                   [&]<Major kA, Major kB> { multiply<kA, kB>(sums, steps, feed); });
     if (sizeof(T) == 4 || work.job.slices.count > 1) {
       store_sums<float>(sums, work.job.product, item, {16 * feed.warp, 0});
     } else if constexpr (sizeof(T) == 2) {
       store_through_boxes<T>(sums, hopper, item, feed.warp, feed.storage.boxes[feed.warp]);
+    }
+  }
+};
+
+/// tf32 whose `a` is `Major::kRows`, which `wgmma` can take only from registers.
+struct TransposingTf32Consumer {
+  using Element = float;
+  static constexpr int kTileN = 256;
+  using Sums = WarpSums<float, 1, kTileN / 8>;
+
+  template <class Pipe>
+  __device__ __forceinline__ static void run(const HopperJob& hopper, const WorkItem& item,
+                                             int steps, Pipe& feed) {
+    // A lane's two rows may be any. These are neighbours, and miss the banks of the other lanes'.
+    const int lane = threadIdx.x % 32;
+    const int row = feed.warp / 2 * 32 + lane / 8 % 2 * 16 + feed.warp % 2 * 8 + lane / 16 * 4 +
+                    lane / 4 % 2 * 2;
+    Sums sums;
+#pragma unroll 1
+    for (int step = 0; step < steps; ++step) {
+      const auto& stage = feed.acquire();
+      uint2 pairs[2 * kWarpgroupSteps];
+#pragma unroll
+      for (int index = 0; index < 2 * kWarpgroupSteps; ++index) {
+        const int offset = stage.a.offset(Major::kRows, row, 4 * index + lane % 4);
+        pairs[index] = reinterpret_cast<const uint2&>(stage.a.lines.elements[offset]);
+      }
+      begin_products();
+#pragma unroll
+      for (int k = 0; k < kWarpgroupSteps; ++k) {
+        const Fragment<float> a{
+            {pairs[2 * k].x, pairs[2 * k].y, pairs[2 * k + 1].x, pairs[2 * k + 1].y}};
+        multiply_async(sums, a, describe<Major::kK>(stage.b, 0, k), step > 0 || k > 0);
+      }
+      commit_products();
+      wait_products<0>();  // The other warpgroup keeps the tensor cores busy meanwhile.
+      feed.ring.release_after_wgmma();
+    }
+    pin(sums);
+    store(sums, hopper.work.job.product, item, item.row + row, item.col + lane % 4 * 2);
+  }
+
+  __device__ __forceinline__ static void store(const Sums& sums, const Product& product,
+                                               const WorkItem& item, int64_t row, int64_t col) {
+    if (product.out.row_stride == 1) {
+      const OutputCorner<float, 2> out(product, item.out_offset, col, row, true);
+      out.store<Sums::kPairs, 8, 1, 0>(0, [&](int j, int, int i) { return sums(i, j, 0); });
+      out.store<Sums::kPairs, 8, 1, 0>(1, [&](int j, int, int i) { return sums(i, j, 1); });
+    } else {
+      const OutputCorner<float, 2> out(product, item.out_offset, row, col);
+      out.store<2, 1, Sums::kPairs, 8>(0, [&](int i, int j, int v) { return sums(i, j, v); });
     }
   }
 };
@@ -143,7 +135,7 @@ struct SplitConsumer {
       commit_products();
       wait_products<1>();
       pin(recent);
-      if (step > 0) feed.release();
+      if (step > 0) feed.ring.release_after_wgmma();
 #pragma unroll
       for (int index = 0; index < kTileN / 2; ++index) {
         sums.blocks[0][index / 4][index % 4] += recent.blocks[0][index / 4][index % 4];
@@ -152,27 +144,69 @@ struct SplitConsumer {
     }
     wait_products<0>();
     pin(corrections);
-    feed.release();
+    feed.ring.release_after_wgmma();
     store_split_sums(sums, corrections, hopper.work.job.product, hopper.work.scales, item,
                      {16 * feed.warp, 0});
   }
 };
 
 /// float64 has no `wgmma`, so each warp reads its own fragments.
+template <int kWidth>
 struct DoubleConsumer {
   using Element = double;
-  static constexpr int kTileN = 128;
+  static constexpr int kTileN = kWidth;
 
   template <class Pipe>
   __device__ __forceinline__ static void run(const HopperJob& hopper, const WorkItem& item,
                                              int steps, Pipe& feed) {
-    WarpProduct<double> warp(hopper.work.a_major, hopper.work.b_major, feed.warp);
+    WarpProduct<double, kTileN> warp(hopper.work.a_major, hopper.work.b_major, feed.warp);
+    with_majors<double>(hopper.work.a_major, hopper.work.b_major, [&]<Major kA, Major kB> {
+#pragma unroll 1
+      for (int step = 0; step < steps; ++step) {
+        warp.template add<kA, kB>(feed.acquire());
+        feed.ring.release();
+      }
+    });
+    warp.store(hopper.work, item);
+  }
+};
+
+/// float32 in full precision, from `Major::kRows` operands. With the copies gone from these warps,
+/// nearly all their instructions are multiply-adds.
+struct FmaConsumer {
+  using Element = float;
+  static constexpr int kTileM = kHopperTileM, kTileN = 256, kThreadM = 8, kThreadN = 16;
+  static constexpr int kDepth = 32;
+  static constexpr int kSwizzleLines = 8;
+
+  /// Line `first + k` of `row`, where `first` is a multiple of `kSwizzleLines`. The swizzle is one
+  /// XOR on the address, which the compiler does not find from `offset`.
+  template <class Tile>
+  __device__ __forceinline__ static const float* line_of(const Tile& tile, int row, int first,
+                                                         int k) {
+    const float* start = &tile.lines.elements[Tile::offset(Major::kRows, row, 0) + first * kDepth];
+    const uint32_t address = static_cast<uint32_t>(__cvta_generic_to_shared(start)) ^ k * 16;
+    return static_cast<const float*>(__cvta_shared_to_generic(address)) + k * kDepth;
+  }
+
+  template <class Pipe>
+  __device__ __forceinline__ static void run(const HopperJob& hopper, const WorkItem& item,
+                                             int steps, Pipe& feed) {
+    RegisterTile<float, FmaConsumer> tile(threadIdx.x);
 #pragma unroll 1
     for (int step = 0; step < steps; ++step) {
-      warp.add(feed.acquire());
-      feed.release();
+      const auto& stage = feed.acquire();
+#pragma unroll 1
+      for (int first = 0; first < kDepth; first += kSwizzleLines) {
+#pragma unroll
+        for (int k = 0; k < kSwizzleLines; ++k) {
+          tile.add(tile.read<kDepth>(line_of(stage.a, tile.row(), first, k),
+                                     line_of(stage.b, tile.col(), first, k)));
+        }
+      }
+      feed.ring.release();
     }
-    warp.store(hopper.work, item);
+    tile.store<float>(hopper.work.job.product, item);
   }
 };
 

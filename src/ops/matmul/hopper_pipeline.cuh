@@ -14,20 +14,14 @@ inline constexpr int kHopperTileM = 128;
 inline constexpr int kConsumerWarps = 8;
 inline constexpr int kHopperThreads = 128 + 32 * kConsumerWarps;
 
-/// The rows of an operand tile that one copy brings.
-template <class T>
-__host__ __device__ constexpr int box_rows(Major major) {
-  return major == Major::kK ? 64 : 128 / sizeof(T);
-}
-
 /// The batch strides of an array that has a tensor map count that map's matrices.
 struct HopperJob {
   device::TensorMap a;
   device::TensorMap b;
   device::TensorMap out;
-  TensorJob work;
   bool has_out_map;
   int cluster_blocks;
+  TensorJob work;
 };
 
 /// 16 x 64 outputs of 2 bytes, on their way from a warp's registers to global memory.
@@ -54,27 +48,28 @@ struct Feed {
   int warp;
 
   __device__ const typename Storage::Step& acquire() { return storage.stages[ring.acquire()]; }
-  __device__ void release() { ring.release(); }
 };
 
-/// Starts this block's share of the copies of a tile that `blocks` blocks need.
-template <class Tile>
+/// Starts this block's share of the copies of a tile that `kBlocks` blocks need: one box, or with
+/// `Major::kRows` one for each square.
+template <int kBlocks, class Tile>
 __device__ __forceinline__ void load_operand(Tile& tile, const device::TensorMap& map, Major major,
-                                             device::BoxCorner corner, int blocks,
+                                             device::BoxCorner corner,
                                              device::StageBarrier& filled) {
-  const int share = Tile::kRows / blocks;
-  const int first = blocks == 1 ? 0 : blockIdx.x % 2 * share;
-#pragma unroll 1
-  for (int row = first; row < first + share; row += box_rows<typename Tile::Element>(major)) {
-    const device::BoxCorner box =
-        major == Major::kK ? device::BoxCorner{corner.row + row, corner.col, corner.matrix}
-                           : device::BoxCorner{corner.col, corner.row + row, corner.matrix};
+  constexpr int kShare = Tile::kRows / kBlocks;
+  const int first = blockIdx.x % kBlocks * kShare;
+  const auto copy = [&](int row, device::BoxCorner box) {
     void* lines = &tile.lines.elements[row * Tile::kDepth];
-    if (blocks == 1) {
+    if constexpr (kBlocks == 1) {
       map.load(lines, box, filled);
     } else {
-      map.multicast(lines, box, filled, 0b11);
+      map.multicast(lines, box, filled, (1 << kBlocks) - 1);
     }
+  };
+  if (major == Major::kK) return copy(first, {corner.row + first, corner.col, corner.matrix});
+#pragma unroll
+  for (int row = 0; row < kShare; row += Tile::kDepth) {
+    copy(first + row, {corner.col, corner.row + first + row, corner.matrix});
   }
 }
 
@@ -82,7 +77,7 @@ __device__ __forceinline__ void load_operand(Tile& tile, const device::TensorMap
 template <class Consumer, class Visit>
 __device__ __forceinline__ void for_each_item(const Job& job, Visit visit) {
   constexpr int kDepth = 128 / sizeof(typename Consumer::Element);
-  const auto count = static_cast<uint32_t>(job.item_count());
+  const auto count = static_cast<uint32_t>(job.item_count);
 #pragma unroll 1
   for (uint32_t index = blockIdx.x; index < count; index += gridDim.x) {
     const WorkItem item = work_item<kHopperTileM, Consumer::kTileN>(job, index);
@@ -101,12 +96,16 @@ __device__ __forceinline__ void produce(const HopperJob& hopper, HopperStorage<C
     for (int step = 0; step < steps; ++step) {
       const auto slot = ring.acquire(sizeof(storage.stages[0]));
       auto& stage = storage.stages[slot.stage];
-      load_operand(stage.a, hopper.a, hopper.work.a_major, a, 1, slot.filled);
-      load_operand(stage.b, hopper.b, hopper.work.b_major, b, hopper.cluster_blocks, slot.filled);
+      load_operand<1>(stage.a, hopper.a, hopper.work.a_major, a, slot.filled);
+      if (hopper.cluster_blocks == 1) {
+        load_operand<1>(stage.b, hopper.b, hopper.work.b_major, b, slot.filled);
+      } else {
+        load_operand<2>(stage.b, hopper.b, hopper.work.b_major, b, slot.filled);
+      }
       b.col = a.col += stage.a.kDepth;
     }
   });
-  ring.drain();
+  if (hopper.cluster_blocks > 1) ring.drain();
 }
 
 template <class Consumer>
@@ -115,14 +114,18 @@ __global__ void __launch_bounds__(kHopperThreads, 1)
                   device::Arena<HopperStorage<Consumer>> arena) {
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
   HopperStorage<Consumer>& storage = *arena.template get<0>();
-  if (threadIdx.x == 0) storage.ring.init(kConsumerWarps, hopper.cluster_blocks);
-  device::sync_cluster();
+  if (threadIdx.x == 32 * kConsumerWarps) {
+    hopper.a.prefetch();
+    hopper.b.prefetch();
+    if (hopper.has_out_map) hopper.out.prefetch();
+  }
+  storage.ring.init(kConsumerWarps, hopper.cluster_blocks);
 
   // The shuffle shows the compiler that the whole warp agrees.
   const int warp = __shfl_sync(device::kAllLanes, threadIdx.x / 32, 0);
   if (warp >= kConsumerWarps) {
     asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
-    if (threadIdx.x == 32 * kConsumerWarps) produce(hopper, storage);
+    if (warp == kConsumerWarps && device::elect_one_lane()) produce(hopper, storage);
   } else {
     asm volatile("setmaxnreg.inc.sync.aligned.u32 232;");
     Feed<Consumer> feed{

@@ -26,21 +26,20 @@ struct Slices {
 /// What one launch computes: a product, cut into tiles of the output and slices of k.
 struct Job {
   Job(const Product& whole, const Slices& cut, TileShape tile)
-      : product(whole),
+      : tiles_m(ceil_div(whole.m, tile.m)),
+        tiles_n(ceil_div(whole.n, tile.n)),
+        item_count(whole.batch * cut.count * tiles_m * tiles_n),
         slices(cut),
-        batch(batch_axes(whole)),
-        tiles_m(ceil_div(whole.m, tile.m)),
-        tiles_n(ceil_div(whole.n, tile.n)) {}
+        product(whole),
+        batch(batch_axes(whole)) {}
 
-  [[nodiscard]] SMEMKIT_HOST_DEVICE int64_t item_count() const {
-    return product.batch * slices.count * tiles_m * tiles_n;
-  }
-
-  Product product;
-  Slices slices;
-  Indexer<3> batch;
+  // What every block reads comes first, in few lines of the constant cache.
   int64_t tiles_m;
   int64_t tiles_n;
+  int64_t item_count;
+  Slices slices;
+  Product product;
+  Indexer<3> batch;
 };
 
 }  // namespace smemkit::gemm

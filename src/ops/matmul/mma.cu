@@ -1,11 +1,11 @@
 #include "ops/common/grid.hpp"
 #include "ops/matmul/kernels.hpp"
+#include "ops/matmul/tile_loader.cuh"
 #include "ops/matmul/warp_product.cuh"
 #include "smemkit/device/arena.cuh"
 #include "smemkit/device/launch.cuh"
-#include "smemkit/device/tile_io.cuh"
 
-// The portable tensor-core kernel: the whole block copies stages ahead, and each warp multiplies.
+// The portable tensor-core kernels.
 namespace smemkit::gemm {
 namespace {
 
@@ -23,22 +23,7 @@ constexpr int kArchitecture = __CUDA_ARCH__;
 constexpr int kArchitecture = 800;
 #endif
 
-template <class Tile>
-__device__ __forceinline__ void start_loading(Tile& tile, Major major, const Matrices& operand,
-                                              int64_t offset, int64_t rows, int64_t depth,
-                                              device::Corner corner) {
-  using Source = device::MatrixView<const typename Tile::Element>;
-  const auto* data = static_cast<const typename Tile::Element*>(operand.data) + offset;
-  if (major == Major::kK) {
-    device::load_tile_async<kThreads>(tile.lines, Source{data, rows, depth, operand.row_stride},
-                                      corner);
-  } else {
-    auto across = tile.across();
-    device::load_tile_async<kThreads>(across, Source{data, depth, rows, operand.col_stride},
-                                      {corner.col, corner.row});
-  }
-}
-
+// The whole block copies stages ahead, and each warp multiplies its part.
 template <class Warp, int kBlocksPerSm>
 __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
     mma_kernel(const __grid_constant__ TensorJob work,
@@ -50,9 +35,15 @@ __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
     auto* stages = arena.template get<0>();
     const Product& product = work.job.product;
     const WorkItem item = work_item<kSide, kSide>(work.job, blockIdx.x);
-    const Major a_major = Warp::kIsAlwaysKMajor ? Major::kK : work.a_major;
-    const Major b_major = Warp::kIsAlwaysKMajor ? Major::kK : work.b_major;
-    const int steps = static_cast<int>(ceil_div(item.depth, kDepth));
+    constexpr bool kIsAlwaysKMajor = sizeof(T) == 4 || std::is_same_v<Warp, SplitWarpProduct>;
+    const Major a_major = kIsAlwaysKMajor ? Major::kK : work.a_major;
+    const Major b_major = kIsAlwaysKMajor ? Major::kK : work.b_major;
+    const auto depth = static_cast<int>(item.depth);
+    const int steps = ceil_div(depth, kDepth);
+    TileLoader<device::OperandTile<T, kSide>, kThreads> a(product.a, a_major, item.a_offset,
+                                                          product.m, item.row, item.k_begin);
+    TileLoader<device::OperandTile<T, kSide>, kThreads> b(product.b, b_major, item.b_offset,
+                                                          product.n, item.col, item.k_begin);
     Warp warp(a_major, b_major, threadIdx.x / 32);
 
 #pragma unroll 1
@@ -63,17 +54,54 @@ __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
         __syncthreads();  // this step's stage is full, and the last step's is free
       }
       if (ahead < steps) {
-        Stage<T, kSide>& stage = stages[ahead % kStages];
-        const int64_t k = item.k_begin + int64_t{ahead} * kDepth;
-        start_loading(stage.a, a_major, product.a, item.a_offset, product.m, product.k,
-                      {item.row, k});
-        start_loading(stage.b, b_major, product.b, item.b_offset, product.n, product.k,
-                      {item.col, k});
+        a.start(stages[ahead % kStages].a, depth - ahead * kDepth);
+        b.start(stages[ahead % kStages].b, depth - ahead * kDepth);
       }
       device::commit_copies();
-      if (step >= 0) warp.add(stages[step % kStages]);
+      if (step < 0) continue;
+      with_majors<T>(a_major, b_major, [&]<Major kA, Major kB> {
+        warp.template add<kA, kB>(stages[step % kStages]);
+      });
     }
     warp.store(work, item);
+  }
+}
+
+// For small matrices of halves: each warp has an item of its own, and other warps hide its waits.
+template <class T, int kWarpSide>
+__global__ void __launch_bounds__(kThreads)
+    warp_mma_kernel(const __grid_constant__ TensorJob work) {
+  if constexpr (kArchitecture >= 800 || std::is_same_v<T, __half>) {
+    using Tile = device::OperandTile<T, kWarpSide, kWarpSide * sizeof(T)>;
+    constexpr int kBlocks = kWarpSide / 16;
+    __shared__ Tile tiles[kThreads / 32][2];
+    Tile& a_tile = tiles[threadIdx.x / 32][0];
+    Tile& b_tile = tiles[threadIdx.x / 32][1];
+    const uint32_t index = blockIdx.x * (kThreads / 32) + threadIdx.x / 32;
+    if (index >= work.job.item_count) return;
+    const Product& product = work.job.product;
+    const WorkItem item = work_item<kWarpSide, kWarpSide>(work.job, index);
+    TileLoader<Tile, 32> a(product.a, work.a_major, item.a_offset, product.m, item.row,
+                           item.k_begin);
+    TileLoader<Tile, 32> b(product.b, work.b_major, item.b_offset, product.n, item.col,
+                           item.k_begin);
+    const FragmentReader<Tile, Side::kA> a_reader(work.a_major, 0);
+    const FragmentReader<Tile, Side::kB> b_reader(work.b_major, 0);
+    WarpSums<float, kBlocks, 2 * kBlocks> sums{};
+
+#pragma unroll 1
+    for (auto depth = static_cast<int>(item.depth); depth > 0; depth -= kWarpSide) {
+      a.start(a_tile, depth);
+      b.start(b_tile, depth);
+      device::wait_copies();
+      __syncwarp();  // the tiles are full
+      with_majors<T>(work.a_major, work.b_major, [&]<Major kA, Major kB> {
+        add_tiles<kA, kB>(sums, a_reader, a_tile, b_reader, b_tile);
+      });
+      __syncwarp();  // the tiles are free
+    }
+    with_output_type<T>(work.job,
+                        [&]<class Out>(Out) { store_sums<Out>(sums, product, item, {0, 0}); });
   }
 }
 
@@ -82,7 +110,7 @@ void launch_kernel(const TensorJob& work, const Target& target, Stream stream) {
   const device::Arena<Stage<typename Warp::Element, kSide>> arena{
       stage_count(10 * target.architecture)};
   device::launch(mma_kernel<Warp, kBlocksPerSm>,
-                 {grid_of(work.job.item_count()), kThreads, arena.bytes(), stream.handle}, work,
+                 {grid_of(work.job.item_count), kThreads, arena.bytes(), stream.handle}, work,
                  arena);
 }
 
@@ -95,6 +123,13 @@ void launch_mma(const Product& product, const Slices& slices, const Plan& plan,
     return launch_kernel<SplitWarpProduct, 1>(work, target, stream);
   }
   visit_element(product.dtype, [&]<class T>(T) {
+    if constexpr (sizeof(T) == 2) {
+      if (plan.tile.m < kSide) {
+        const unsigned blocks = grid_of(ceil_div(work.job.item_count, kThreads / 32));
+        return device::launch(plan.tile.m == 16 ? warp_mma_kernel<T, 16> : warp_mma_kernel<T, 32>,
+                              {blocks, kThreads, 0, stream.handle}, work);
+      }
+    }
     launch_kernel<WarpProduct<T>, sizeof(T) == 8 ? 1 : 2>(work, target, stream);
   });
 }

@@ -5,10 +5,12 @@
 
 namespace smemkit::gemm {
 
-/// How an operand with lines of adjacent elements can be read.
+/// How to read an operand that has lines of adjacent elements. Strides are in bytes.
 struct Reading {
   bool k_major;
   bool has_aligned_runs;
+  int64_t pass_stride;
+  int64_t layer_stride;
 };
 
 /// Brings successive panels of an operand, `kRows` by `kDepth`, into shared memory as (k, row).
@@ -31,28 +33,35 @@ class PanelLoader {
   // The padding puts the two runs of a layer 16 banks apart.
   using Panel = device::Tile<Sum, kDepth, kRows, device::Padded<4>>;
 
+  static Reading reading_of(const Matrices& operand) {
+    constexpr int kBytes = sizeof(T);
+    const bool k_major = is_k_major(operand);
+    return {k_major, has_aligned_lines(operand, k_major, kBytes, kRun * kBytes),
+            kBytes * (k_major ? kPassRows * operand.row_stride : kPassDepth * operand.col_stride),
+            kBytes * kLayerDepth * operand.col_stride};
+  }
+
   /// `offset` is that of the first panel's corner, and `rows` counts the operand's from there on.
-  __device__ PanelLoader(const Matrices& operand, Reading reading, int64_t offset, int64_t rows,
-                         int thread)
-      : operand_(operand),
+  __device__ PanelLoader(const Matrices& operand, const Reading& reading, int64_t offset,
+                         int64_t rows, int thread)
+      : reading_(reading),
         k_major_(reading.k_major),
         is_whole_(reading.has_aligned_runs && rows >= kRows) {
     const int line = thread / kRunsAcross;
     row_ = k_major_ ? thread / 2 : thread % kRunsAcross * kRun;
     k_ = k_major_ ? thread % 2 * kRun : line % 2 * kRun + line / 2;
     rows_ = at_most(rows, kRows) - row_;
-    next_ = static_cast<const T*>(operand.data) + offset + row_ * operand.row_stride +
-            k_ * operand.col_stride;
+    offset += row_ * operand.row_stride + k_ * operand.col_stride;
+    next_ = reinterpret_cast<const char*>(static_cast<const T*>(operand.data) + offset);
   }
 
   /// Starts loading the next panel, with zeros from k = `depth` on and past the last row.
   __device__ __forceinline__ void fetch(int depth) {
-    const int64_t pass_stride =
-        k_major_ ? kPassRows * operand_.row_stride : kPassDepth * operand_.col_stride;
     const auto source = [&](int k, int pass) {
-      return next_ + k * operand_.col_stride + pass * pass_stride;
+      return reinterpret_cast<const T*>(next_ + k / kLayerDepth * reading_.layer_stride +
+                                        pass * reading_.pass_stride);
     };
-    if (is_whole_ && depth >= kDepth) {
+    if (is_whole_ && depth >= kDepth) [[likely]] {
       for_each_run([&](Run<T, kRun>& run, int k, int pass) {
         run = *reinterpret_cast<const Run<T, kRun>*>(source(k, pass));
       });
@@ -66,7 +75,7 @@ class PanelLoader {
         for (int v = 0; v < kRun; ++v) run.values[v] = v < count ? from[v] : T{};
       });
     }
-    next_ += kDepth * operand_.col_stride;
+    next_ += kLayers * reading_.layer_stride;
   }
 
   /// Writes the panel that was fetched last.
@@ -98,13 +107,13 @@ class PanelLoader {
     }
   }
 
-  const Matrices& operand_;
+  const Reading& reading_;
   bool k_major_;
   bool is_whole_;
   int row_;
   int k_;
   int rows_;
-  const T* next_;
+  const char* next_;
   Run<T, kRun> runs_[kLayers][kPasses];
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <limits>
 
 #include "ops/matmul/split.hpp"
@@ -25,44 +26,54 @@ struct Candidate {
   TileShape tile;
   double products_per_cycle;  // Multiply-adds, in the main loop.
   double cycles_per_item;     // Before and after that loop.
-  double cycles_per_k;        // The least, for an item that waits for memory alone.
+  double cycles_per_k;        // Of latency, which more items on an SM would hide.
 };
 
 constexpr Candidate kCandidates[] = {
     {Kernel::kHopper, kHalves, {128, 256}, 1700, 1500, 0},
     {Kernel::kHopper, kHalves, {128, 128}, 1400, 800, 0},
-    {Kernel::kHopper, kHalves, {128, 64}, 950, 500, 0},
+    {Kernel::kHopper, kHalves, {128, 64}, 850, 500, 0},
     {Kernel::kHopper, kTf32, {128, 256}, 880, 4000, 0},
+    {Kernel::kHopper, kTf32, {256, 128}, 870, 4000, 0},
     {Kernel::kHopper, kTf32, {128, 128}, 700, 2000, 0},
-    {Kernel::kHopper, kTf32, {128, 64}, 470, 1000, 0},
-    {Kernel::kHopper, kSplit, kSplitTile, 450, 4000, 0},
+    {Kernel::kHopper, kTf32, {128, 64}, 425, 1000, 0},
+    {Kernel::kHopper, kSplit, kSplitTile, 520, 4000, 0},
     {Kernel::kHopper, kDoubles, {128, 128}, 135, 4000, 0},
-    {Kernel::kMma, kHalves, {128, 128}, 700, 2500, 0},
+    {Kernel::kHopper, kDoubles, {128, 64}, 125, 2000, 0},
+    {Kernel::kHopper, kFloats, {128, 256}, 121, 6000, 0},
+    {Kernel::kMma, kHalves, {128, 128}, 780, 2500, 0},
+    {Kernel::kMma, kHalves, {32, 32}, 280, 30, 35},
+    {Kernel::kMma, kHalves, {16, 16}, 140, 25, 70},
     {Kernel::kMma, kTf32, {128, 128}, 330, 3000, 0},
     {Kernel::kMma, kSplit, kSplitTile, 220, 5000, 0},
     {Kernel::kMma, kDoubles, {128, 128}, 110, 5000, 0},
-    {Kernel::kFma, kFloats, {128, 256}, 112, 6000, 0},
-    {Kernel::kFma, kFloats, {128, 128}, 104, 3000, 0},
-    {Kernel::kFma, kFloats | kHalves, {64, 64}, 85, 600, 50},
-    {Kernel::kFma, kFloats | kHalves, {32, 32}, 60, 160, 45},
-    {Kernel::kFma, kFloats | kHalves, {16, 16}, 45, 50, 45},
+    {Kernel::kFma, kFloats, {128, 256}, 114, 6000, 0},
+    {Kernel::kFma, kFloats, {128, 128}, 109, 3000, 105},
+    {Kernel::kFma, kFloats | kHalves, {64, 64}, 85, 600, 60},
+    {Kernel::kFma, kFloats | kHalves, {32, 32}, 60, 160, 70},
+    {Kernel::kFma, kFloats | kHalves, {16, 16}, 45, 50, 80},
     {Kernel::kFma, kDoubles, {64, 64}, 50, 1200, 100},
     {Kernel::kFma, kDoubles, {32, 32}, 32, 300, 90},
     {Kernel::kFma, kDoubles, {16, 16}, 24, 100, 90},
 };
 
 constexpr double kLaunchCycles = 4000;
+constexpr double kDotCyclesPerLoad = 200;  // Memory's latency, over the loads in flight.
 constexpr double kMemoryBytesPerCycle = 1600;
 constexpr double kCacheBytesPerCycle = 2500;
+constexpr double kMostSlices = 4096;
 constexpr double kNever = std::numeric_limits<double>::infinity();
 
 int element_bytes(const Product& product) { return static_cast<int>(size_of(product.dtype)); }
 
-// Sizes are doubles here, because those of broadcast views can pass 2^63.
+/// Not counting what broadcasting repeats.
 double operand_bytes(const Product& product) {
-  const auto rows = static_cast<double>(distinct_count(product, product.a)) * product.m +
-                    static_cast<double>(distinct_count(product, product.b)) * product.n;
-  return rows * product.k * element_bytes(product);
+  const auto elements = [&](const Matrices& operand, int64_t rows) {
+    return static_cast<double>(distinct_count(product, operand) *
+                               (operand.row_stride == 0 ? 1 : rows) *
+                               (operand.col_stride == 0 ? 1 : product.k));
+  };
+  return (elements(product.a, product.m) + elements(product.b, product.n)) * element_bytes(product);
 }
 
 bool has_lines(const Matrices& operand) {
@@ -81,6 +92,7 @@ unsigned allowed_arithmetic(const Product& product, Precision precision) {
 
 bool is_available(const Candidate& candidate, const Product& product, const MatmulOptions& options,
                   const Target& target) {
+  if ((candidate.arithmetic & allowed_arithmetic(product, options.precision)) == 0) return false;
   if (candidate.kernel == Kernel::kHopper) {
     // Tensor maps take 32-bit coordinates, and split precision doubles k.
     return target.has_hopper && !options.portable &&
@@ -90,11 +102,14 @@ bool is_available(const Candidate& candidate, const Product& product, const Matm
          target.architecture >= (product.dtype == DType::kFloat16 ? 75 : 80);
 }
 
+/// `tile_width` is the tile's extent along the other operand's rows.
 bool needs_repacking(const Plan& plan, const Product& product, const Matrices& operand,
-                     int64_t rows) {
+                     int64_t rows, int tile_width) {
   if (plan.precision == Precision::kSplit) return false;
   const bool k_major = is_k_major(operand);
-  if (plan.precision == Precision::kTf32 && !k_major) return true;
+  // Of the tf32 kernels, only the widest can transpose an operand, and only that one.
+  if (plan.precision == Precision::kTf32 && !k_major && tile_width < 256) return true;
+  if (is_hopper_fma(plan, product) && k_major) return true;
   if (plan.kernel == Kernel::kHopper) {
     return !fits_tensor_map(product, operand, rows, product.k, k_major);
   }
@@ -111,15 +126,35 @@ Plan prepared(const Candidate& candidate, const Product& product) {
     plan.scratch_bytes = SplitLayout(product).bytes;
     plan.cycles = 6 * kLaunchCycles + 3 * operand_bytes(product) / kMemoryBytesPerCycle;
   }
-  const auto repack = [&](const Matrices& operand, int64_t rows) {
-    if (!needs_repacking(plan, product, operand, rows)) return false;
-    const int64_t bytes = packing_of(product, operand, rows, plan.precision).bytes;
+  const auto repack = [&](const Matrices& operand, int64_t rows, int tile_width) {
+    if (!needs_repacking(plan, product, operand, rows, tile_width)) return false;
+    const int64_t bytes = packing_of(product, operand, rows, plan).bytes;
     plan.scratch_bytes += bytes;
     plan.cycles += kLaunchCycles + 2.0 * bytes / kMemoryBytesPerCycle;
     return true;
   };
-  plan.repack_a = repack(product.a, product.m);
-  plan.repack_b = repack(product.b, product.n);
+  plan.repack_a = repack(product.a, product.m, plan.tile.n);
+  plan.repack_b = repack(product.b, product.n, plan.tile.m);
+  return plan;
+}
+
+/// Whether the FMA kernel has to load an operand element by element.
+bool reads_singly(const Plan& plan, const Product& product) {
+  const auto is_aligned = [&](const Matrices& operand) {
+    const int bytes = element_bytes(product);
+    return has_aligned_lines(operand, is_k_major(operand), bytes, std::min(4 * bytes, 16));
+  };
+  return plan.kernel == Kernel::kFma &&
+         !((plan.repack_a || is_aligned(product.a)) && (plan.repack_b || is_aligned(product.b)));
+}
+
+Plan sliced(Plan plan, const Product& product, int64_t most_slices) {
+  plan.slices = static_cast<int>(ceil_div(product.k, slice_depth(product, most_slices)));
+  if (plan.slices == 1) return plan;
+  const int64_t bytes =
+      plan.slices * product.batch * product.m * product.n * std::max(element_bytes(product), 4);
+  plan.scratch_bytes += bytes;
+  plan.cycles += kLaunchCycles + 2.0 * bytes / kCacheBytesPerCycle;
   return plan;
 }
 
@@ -129,12 +164,17 @@ class Search {
   Search(const Product& product, const Target& target) : product_(product), target_(target) {}
 
   void try_dots() {
-    const int lanes = dot_lanes(product_);
+    const DotShape shape = dot_shape(product_);
     const double outputs = static_cast<double>(product_.batch) * product_.m * product_.n;
-    const double rate = has_wide_dots(product_) ? 32.0 / element_bytes(product_) : 4.0;
-    try_slicings({}, outputs * lanes / 2048, [&](int slices, double depth) {
-      const double work = outputs * slices * (depth + 2 * lanes) / rate / target_.sm_count;
-      return std::max(work, depth / lanes * 300 / rate);
+    const int run = 16 / element_bytes(product_);
+    const int k_per_load = shape.reading == DotReading::kAlongK ? run : 1;
+    const int columns = shape.reading == DotReading::kAcross ? run : 1;
+    const double loads_per_cycle = shape.reading == DotReading::kSingle ? 4 : 2;
+    try_slicings({}, outputs / columns * shape.lanes / 2048, [&](int slices, double depth) {
+      const double loads = depth / k_per_load;
+      const double work = outputs / columns * slices * (loads + 8 * shape.lanes);
+      return std::hypot(work / loads_per_cycle / target_.sm_count,
+                        loads / shape.lanes * kDotCyclesPerLoad);
     });
   }
 
@@ -143,13 +183,14 @@ class Search {
     const double tiles = static_cast<double>(product_.batch) * ceil_div(product_.m, tile.m) *
                          ceil_div(product_.n, tile.n);
     if (tiles > INT32_MAX / 2) return;
-    try_slicings(prepared(candidate, product_), tiles, [&](int slices, double depth) {
+    const Plan whole = prepared(candidate, product_);
+    const double rate = candidate.products_per_cycle * (reads_singly(whole, product_) ? 0.9 : 1);
+    try_slicings(whole, tiles, [&](int slices, double depth) {
       if (depth > 1 << 30) return kNever;  // Tile kernels count a slice's depth in an int.
       const double turns = ceil_div(static_cast<int64_t>(tiles * slices), target_.sm_count);
-      const double item = round_up(static_cast<int64_t>(depth), 16) * (tile.m * tile.n) /
-                              candidate.products_per_cycle +
+      const double item = round_up(static_cast<int64_t>(depth), 16) * (tile.m * tile.n) / rate +
                           candidate.cycles_per_item;
-      return std::max(turns * item, depth * candidate.cycles_per_k);
+      return std::hypot(turns * item, depth * candidate.cycles_per_k);
     });
   }
 
@@ -160,17 +201,10 @@ class Search {
   template <class Cycles>
   void try_slicings(const Plan& whole, double items, Cycles main_cycles) {
     const auto try_slices = [&](double wanted) {
-      const auto most = std::clamp<int64_t>(product_.k / kSliceStep, 1, 1 << 14);
-      const auto asked = static_cast<int64_t>(std::clamp<double>(wanted, 1, most));
-      const int64_t depth = round_up(ceil_div(product_.k, asked), kSliceStep);
-      Plan plan = whole;
-      plan.slices = asked == 1 ? 1 : static_cast<int>(ceil_div(product_.k, depth));
-      plan.cycles += main_cycles(plan.slices, asked == 1 ? product_.k : depth);
-      if (plan.slices > 1) {
-        const int64_t bytes = partial_bytes(product_, plan.slices);
-        plan.scratch_bytes += bytes;
-        plan.cycles += kLaunchCycles + 2.0 * bytes / kCacheBytesPerCycle;
-      }
+      Plan plan =
+          sliced(whole, product_, static_cast<int64_t>(std::clamp(wanted, 1.0, kMostSlices)));
+      plan.cycles +=
+          main_cycles(plan.slices, std::min(product_.k, slice_depth(product_, plan.slices)));
       if (plan.cycles < best_.cycles && plan.scratch_bytes <= scratch_limit_) best_ = plan;
     };
     try_slices(1);
@@ -188,12 +222,8 @@ class Search {
 Plan plan_whole(const Product& product, const MatmulOptions& options, const Target& target) {
   Search search(product, target);
   search.try_dots();
-  const unsigned allowed = allowed_arithmetic(product, options.precision);
   for (const Candidate& candidate : kCandidates) {
-    if ((candidate.arithmetic & allowed) != 0 &&
-        is_available(candidate, product, options, target)) {
-      search.try_tiles(candidate);
-    }
+    if (is_available(candidate, product, options, target)) search.try_tiles(candidate);
   }
   return search.best();
 }
@@ -222,23 +252,20 @@ Plan plan_product(const Product& product, const MatmulOptions& options, const Ta
   return best;
 }
 
-Product part_of(Product product, int64_t row, int64_t col, int64_t m, int64_t n) {
-  const auto advance = [&](Matrices& matrices, int64_t elements) {
-    matrices.data = static_cast<char*>(matrices.data) + elements * element_bytes(product);
-  };
-  advance(product.a, row * product.a.row_stride);
-  advance(product.b, col * product.b.row_stride);
-  advance(product.out, row * product.out.row_stride + col * product.out.col_stride);
-  product.m = m;
-  product.n = n;
-  if (m == 1) product.a.row_stride = product.out.row_stride = 0;
-  if (n == 1) product.b.row_stride = product.out.col_stride = 0;
-  return n == 1 ? transposed(product) : product;
+std::vector<Plan> every_plan(const Product& product, const MatmulOptions& options,
+                             const Target& target, int slices) {
+  std::vector<Plan> plans{sliced({}, product, slices)};
+  for (const Candidate& candidate : kCandidates) {
+    if (is_available(candidate, product, options, target))
+      plans.push_back(sliced(prepared(candidate, product), product, slices));
+  }
+  return plans;
 }
 
 Packing packing_of(const Product& product, const Matrices& operand, int64_t rows,
-                   Precision precision) {
-  const bool k_major = precision == Precision::kTf32 || is_k_major(operand);
+                   const Plan& plan) {
+  const bool k_major =
+      plan.precision == Precision::kTf32 || (is_k_major(operand) && !is_hopper_fma(plan, product));
   const int bytes = element_bytes(product);
   const int64_t line_bytes = (k_major ? product.k : rows) * bytes;
   const int64_t pitch = round_up(line_bytes, line_bytes >= 1024 ? 128 : 16) / bytes;
@@ -247,21 +274,18 @@ Packing packing_of(const Product& product, const Matrices& operand, int64_t rows
           distinct_count(product, operand) * matrix * bytes};
 }
 
-int64_t partial_bytes(const Product& product, int slices) {
-  return slices * product.batch * product.m * product.n * std::max(element_bytes(product), 4);
-}
-
-bool has_wide_dots(const Product& product) {
+DotShape dot_shape(const Product& product) {
   const int bytes = element_bytes(product);
-  return has_aligned_lines(product.a, true, bytes, 16) &&
-         has_aligned_lines(product.b, true, bytes, 16);
-}
-
-int dot_lanes(const Product& product) {
-  // Neighbouring threads take neighbouring columns, unless `b` lies along k or has few of them.
-  if (!is_k_major(product.b) && product.n >= 16) return 1;
-  const int64_t loads = product.k / (has_wide_dots(product) ? 16 / element_bytes(product) : 1);
-  return static_cast<int>(std::bit_floor<uint64_t>(std::clamp<int64_t>(loads / 4, 1, 32)));
+  const int run = 16 / bytes;
+  if (!is_k_major(product.b) && product.n >= 16) {
+    const bool is_wide = product.n % run == 0 && has_aligned_lines(product.b, false, bytes, 16);
+    return {is_wide ? DotReading::kAcross : DotReading::kSingle, 1};
+  }
+  const bool is_wide = has_aligned_lines(product.a, true, bytes, 16) &&
+                       has_aligned_lines(product.b, true, bytes, 16);
+  const int64_t loads = product.k / (is_wide ? run : 1);
+  return {is_wide ? DotReading::kAlongK : DotReading::kSingle,
+          static_cast<int>(std::bit_floor<uint64_t>(std::clamp<int64_t>(loads / 4, 1, 32)))};
 }
 
 }  // namespace smemkit::gemm

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "ops/matmul/job.hpp"
 
@@ -19,9 +20,6 @@ enum class Kernel {
   kMma,     ///< `mma.sync` on tiles that the block copies.
   kHopper,  ///< Consumer warpgroups on a ring that the copy engine fills.
 };
-
-/// Every slice but the last is a multiple of this deep, and so of every kernel's step.
-inline constexpr int kSliceStep = 64;
 
 /// Split precision's tile, which is also the unit that is done again in full precision.
 inline constexpr TileShape kSplitTile{128, 128};
@@ -42,10 +40,23 @@ struct Plan {
 
 /// The fastest way, by a model of the H100, that needs no more scratch than twice the operands.
 /// It depends on nothing but its arguments, so neither do the result's bits.
-Plan plan_product(const Product& product, const MatmulOptions& options, const Target& target);
+SMEMKIT_API Plan plan_product(const Product& product, const MatmulOptions& options,
+                              const Target& target);
 
-/// The rows from `row` and the columns from `col` on, `m` by `n` of them.
-Product part_of(Product product, int64_t row, int64_t col, int64_t m, int64_t n);
+/// One plan for each kernel that the planner weighs, with k in up to `slices` slices, whatever its
+/// speed and its scratch.
+SMEMKIT_API std::vector<Plan> every_plan(const Product& product, const MatmulOptions& options,
+                                         const Target& target, int slices);
+
+inline bool is_hopper_fma(const Plan& plan, const Product& product) {
+  return plan.kernel == Kernel::kHopper && product.dtype == DType::kFloat32 &&
+         plan.precision == Precision::kFull;
+}
+
+/// Of each slice but the last: a multiple of every kernel's step.
+inline int64_t slice_depth(const Product& product, int64_t slices) {
+  return round_up(ceil_div(product.k, slices), 64);
+}
 
 /// How a repacked operand lies in scratch memory.
 struct Packing {
@@ -55,16 +66,19 @@ struct Packing {
   int64_t bytes;
 };
 
-Packing packing_of(const Product& product, const Matrices& operand, int64_t rows,
-                   Precision precision);
+Packing packing_of(const Product& product, const Matrices& operand, int64_t rows, const Plan& plan);
 
-/// The partial sums of `slices` slices.
-int64_t partial_bytes(const Product& product, int slices);
+enum class DotReading {
+  kSingle,  ///< An element at a time.
+  kAlongK,  ///< 16 bytes of both operands.
+  kAcross,  ///< 16 bytes of `b`, for as many neighbouring outputs.
+};
 
-/// How many lanes of the dot kernel share one output.
-int dot_lanes(const Product& product);
+struct DotShape {
+  DotReading reading;
+  int lanes;  ///< That share an output.
+};
 
-/// Whether the dot kernel can read 16 bytes at a time.
-bool has_wide_dots(const Product& product);
+DotShape dot_shape(const Product& product);
 
 }  // namespace smemkit::gemm

@@ -75,6 +75,21 @@ Product transposed(Product product) {
   return product;
 }
 
+Product part_of(Product product, int64_t row, int64_t col, int64_t m, int64_t n) {
+  const auto advance = [&](Matrices& matrices, int64_t elements) {
+    matrices.data =
+        static_cast<char*>(matrices.data) + elements * static_cast<int64_t>(size_of(product.dtype));
+  };
+  advance(product.a, row * product.a.row_stride);
+  advance(product.b, col * product.b.row_stride);
+  advance(product.out, row * product.out.row_stride + col * product.out.col_stride);
+  product.m = m;
+  product.n = n;
+  if (m == 1) product.a.row_stride = product.out.row_stride = 0;
+  if (n == 1) product.b.row_stride = product.out.col_stride = 0;
+  return n == 1 ? transposed(product) : product;
+}
+
 Axes batch_axes(const Product& product) {
   Axes axes;
   for (int axis = product.batch_rank - 1; axis >= 0; --axis) {

@@ -7,6 +7,7 @@
 #include "ops/matmul/problem.hpp"
 
 // The GPU's view of a matmul: plain structs that the planner reads and kernels take by value.
+// What this folder marks SMEMKIT_API is exported for the tests alone.
 namespace smemkit::gemm {
 
 inline constexpr int kMaxBatchRank = kMaxRank - 2;
@@ -35,10 +36,13 @@ struct Product {
 };
 
 /// An equal product with the fewest batch axes, whose output is nearest to row-major.
-Product product_of(const MatmulProblem& problem);
+SMEMKIT_API Product product_of(const MatmulProblem& problem);
 
 /// The same product with the operands exchanged and the output transposed.
 Product transposed(Product product);
+
+/// The rows from `row` and the columns from `col` on, `m` by `n` of them.
+Product part_of(Product product, int64_t row, int64_t col, int64_t m, int64_t n);
 
 /// The batch axes, with the strides of `a`, `b` and `out`.
 Axes batch_axes(const Product& product);

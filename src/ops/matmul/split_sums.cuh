@@ -38,7 +38,7 @@ __device__ __forceinline__ void store_split_sums(Sums& sums, const Sums& correct
   // k products, each below 2^(exponents + 2), cannot overflow under this. `product.k` is 2 k.
   const int largest_safe_exponent = 125 - (64 - __clzll(product.k));
   // Underflow adds at most 2^-20 k to a scaled sum: sqrt(k) 2^-24 of one that is this large.
-  const float least_trusted = 16 * sqrtf(static_cast<float>(item.depth / 2));
+  const float least_trusted = 16 * sqrtf(static_cast<float>(item.depth) / 2);
   const auto first = scales.batch(item.batch);
   const RowRange* a = scales.a + first.of[0] + item.row;
   const RowRange* b = scales.b + first.of[1] + item.col;

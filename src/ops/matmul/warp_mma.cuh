@@ -22,6 +22,21 @@ struct Fragment {
   std::conditional_t<sizeof(T) == 8, double, uint32_t> quarters[4];
 };
 
+/// Calls `visit.operator()<a, b>()`. Only `Major::kK` is compiled for `float`.
+template <class T, class Visit>
+__device__ __forceinline__ void with_majors(Major a, Major b, Visit visit) {
+  constexpr Major kRows = sizeof(T) == 4 ? Major::kK : Major::kRows;
+  if (sizeof(T) == 4 || (a == Major::kK && b == Major::kK)) {
+    visit.template operator()<Major::kK, Major::kK>();
+  } else if (a == Major::kK) {
+    visit.template operator()<Major::kK, kRows>();
+  } else if (b == Major::kK) {
+    visit.template operator()<kRows, Major::kK>();
+  } else {
+    visit.template operator()<kRows, kRows>();
+  }
+}
+
 enum class Side { kA, kB };
 
 /// Reads the fragments of a warp's rows from operand tiles, without bank conflicts. Tiles of
@@ -32,10 +47,8 @@ class FragmentReader {
   static constexpr int kDepth = Fragment<T>::kDepth;
 
  public:
-  static constexpr int kSteps = Tile::kDepth / kDepth;
-
   /// `first_row` is a multiple of the number of rows that the warp reads.
-  __device__ FragmentReader(Major major, int first_row) : major_(major) {
+  __device__ FragmentReader(Major major, int first_row) {
     const int lane = threadIdx.x % 32;
     if constexpr (sizeof(T) == 8) {
       // Any order of k will do if both operands have it. This one misses all conflicts in either
@@ -50,6 +63,7 @@ class FragmentReader {
   }
 
   /// The warp's rows from `16 x block` on, at the tile's `step`th depth.
+  template <Major kMajor>
   __device__ __forceinline__ Fragment<T> read(const Tile& tile, int block, int step) const {
     Fragment<T> fragment;
     auto& q = fragment.quarters;
@@ -57,14 +71,14 @@ class FragmentReader {
 #pragma unroll
       for (int quarter = 0; quarter < 4; ++quarter) {
         const int within =
-            Tile::offset(major_, 8 * is_bottom(quarter), 4 * step + 2 * is_deep(quarter));
+            Tile::offset(kMajor, 8 * is_bottom(quarter), 4 * step + 2 * is_deep(quarter));
         q[quarter] = tile.lines.elements[(lane_offset_ ^ within) + block * 16 * Tile::kDepth];
       }
     } else {
       const T* line =
-          &tile.lines.elements[lane_offset_ ^ Tile::offset(major_, 16 * block, kDepth * step)];
+          &tile.lines.elements[lane_offset_ ^ Tile::offset(kMajor, 16 * block, kDepth * step)];
       const auto address = static_cast<uint32_t>(__cvta_generic_to_shared(line));
-      if (major_ == Major::kK) {
+      if constexpr (kMajor == Major::kK) {
         asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
                      : "=r"(q[0]), "=r"(q[1]), "=r"(q[2]), "=r"(q[3])
                      : "r"(address)
@@ -77,8 +91,9 @@ class FragmentReader {
       }
       if constexpr (sizeof(T) == 4) {
 #pragma unroll
-        for (uint32_t& value : q)
+        for (uint32_t& value : q) {
           asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(value) : "f"(__uint_as_float(value)));
+        }
       }
     }
     return fragment;
@@ -92,7 +107,6 @@ class FragmentReader {
     return kSide == Side::kA ? quarter / 2 : quarter % 2;
   }
 
-  Major major_;
   int lane_offset_;
 };
 

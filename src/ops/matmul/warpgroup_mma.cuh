@@ -56,26 +56,26 @@ __device__ __forceinline__ void pin(WarpSums<float, 1, kBlocks>& sums) {
 #define SMEMKIT_NAMES_32                                                   \
   "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, " \
   "%16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31"
-#define SMEMKIT_NAMES_64                                                                 \
-  SMEMKIT_NAMES_32                                                                       \
-      ", "                                                                               \
-      "%32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, " \
-      "%48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
-#define SMEMKIT_NAMES_128                                                                          \
-  SMEMKIT_NAMES_64                                                                                 \
-      ", "                                                                                         \
-      "%64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, "           \
-      "%80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95, "           \
-      "%96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, "     \
-      "%111, "                                                                                     \
-      "%112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, " \
-      "%127"
+#define SMEMKIT_NAMES_64                                                             \
+  SMEMKIT_NAMES_32                                                                   \
+  ", "                                                                               \
+  "%32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, " \
+  "%48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
+#define SMEMKIT_NAMES_128                                                                      \
+  SMEMKIT_NAMES_64                                                                             \
+  ", "                                                                                         \
+  "%64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, "           \
+  "%80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95, "           \
+  "%96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, "     \
+  "%111, "                                                                                     \
+  "%112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, " \
+  "%127"
 #define SMEMKIT_SUMS_4(j) "+f"(d[j][0]), "+f"(d[j][1]), "+f"(d[j][2]), "+f"(d[j][3])
 #define SMEMKIT_SUMS_16(j) \
-  SMEMKIT_SUMS_4(j), SMEMKIT_SUMS_4(j + 1), SMEMKIT_SUMS_4(j + 2), SMEMKIT_SUMS_4(j + 3)
-#define SMEMKIT_SUMS_32(j) SMEMKIT_SUMS_16(j), SMEMKIT_SUMS_16(j + 4)
-#define SMEMKIT_SUMS_64(j) SMEMKIT_SUMS_32(j), SMEMKIT_SUMS_32(j + 8)
-#define SMEMKIT_SUMS_128(j) SMEMKIT_SUMS_64(j), SMEMKIT_SUMS_64(j + 16)
+  SMEMKIT_SUMS_4(j), SMEMKIT_SUMS_4((j) + 1), SMEMKIT_SUMS_4((j) + 2), SMEMKIT_SUMS_4((j) + 3)
+#define SMEMKIT_SUMS_32(j) SMEMKIT_SUMS_16(j), SMEMKIT_SUMS_16((j) + 4)
+#define SMEMKIT_SUMS_64(j) SMEMKIT_SUMS_32(j), SMEMKIT_SUMS_32((j) + 8)
+#define SMEMKIT_SUMS_128(j) SMEMKIT_SUMS_64(j), SMEMKIT_SUMS_64((j) + 16)
 #define SMEMKIT_WGMMA(shape_and_types, count, tiles, adds, majors)                        \
   asm volatile("{ .reg .pred adds; setp.ne.b32 adds, " adds                               \
                ", 0;"                                                                     \
@@ -107,6 +107,20 @@ __device__ __forceinline__ void multiply_async(WarpSums<float, 1, kBlocks>& sums
     static_assert(kBlocks == 32);
     SMEMKIT_WGMMA_OF_T("m64n256", 128, "%128, %129", "%130", ", %131, %132")
   }
+}
+
+/// The same for tf32, with `a` in registers, which must not change until the product is waited for.
+__device__ __forceinline__ void multiply_async(WarpSums<float, 1, 32>& sums,
+                                               const Fragment<float>& a, uint64_t b,
+                                               bool accumulate) {
+  auto& d = sums.blocks[0];
+  asm volatile(
+      "{ .reg .pred adds; setp.ne.b32 adds, %133, 0;"
+      "wgmma.mma_async.sync.aligned.m64n256k8.f32.tf32.tf32 {" SMEMKIT_NAMES_128
+      "}, {%128, %129, %130, %131}, %132, adds, 1, 1; }"
+      : SMEMKIT_SUMS_128(0)
+      : "r"(a.quarters[0]), "r"(a.quarters[1]), "r"(a.quarters[2]), "r"(a.quarters[3]), "l"(b),
+        "r"(int{accumulate}));
 }
 
 }  // namespace smemkit::gemm

@@ -49,18 +49,20 @@ __device__ __forceinline__ WorkItem work_item(const Job& job, uint32_t index) {
     item.col = int64_t{in_band / band_tiles} * kTileN;
   }
   const Slices& slices = job.slices;
-  uint32_t slice = 0;
   if (slices.count > 1) {
-    slice = index % slices.count;
+    const uint32_t slice = index % slices.count;
     index /= slices.count;
     item.k_begin = slice * slices.depth;
     item.depth = min(slices.depth, job.product.k - item.k_begin);
+    item.out_offset = slice * slices.stride;
   }
   item.batch = index;
-  const auto offsets = job.batch(index);
-  item.a_offset = offsets.of[0];
-  item.b_offset = offsets.of[1];
-  item.out_offset = offsets.of[2] + slice * slices.stride;
+  if (index > 0) {
+    const auto offsets = job.batch(index);
+    item.a_offset = offsets.of[0];
+    item.b_offset = offsets.of[1];
+    item.out_offset += offsets.of[2];
+  }
   return item;
 }
 
@@ -73,13 +75,15 @@ __device__ __forceinline__ int at_most(int64_t count, int limit) {
 template <class Out, int kRun>
 class OutputCorner {
  public:
-  __device__ OutputCorner(const Product& product, int64_t offset, int64_t row, int64_t col)
-      : row_stride_(product.out.row_stride),
-        col_stride_(product.out.col_stride),
+  /// If `is_transposed`, the product's rows are this object's columns.
+  __device__ OutputCorner(const Product& product, int64_t offset, int64_t row, int64_t col,
+                          bool is_transposed = false)
+      : row_stride_(is_transposed ? product.out.col_stride : product.out.row_stride),
+        col_stride_(is_transposed ? product.out.row_stride : product.out.col_stride),
         corner_(static_cast<Out*>(product.out.data) + offset + row * row_stride_ +
                 col * col_stride_),
-        rows_(at_most(product.m - row, kFar)),
-        cols_(at_most(product.n - col, kFar)),
+        rows_(at_most((is_transposed ? product.n : product.m) - row, kFar)),
+        cols_(at_most((is_transposed ? product.m : product.n) - col, kFar)),
         has_whole_runs_(col_stride_ == 1 && row_stride_ % kRun == 0 && cols_ % kRun == 0 &&
                         reinterpret_cast<uintptr_t>(corner_) % sizeof(Run<Out, kRun>) == 0) {}
 

@@ -1,3 +1,6 @@
+#include "ops/matmul/runner.hpp"
+
+#include <algorithm>
 #include <mutex>
 #include <vector>
 
@@ -10,29 +13,15 @@ namespace smemkit {
 namespace gemm {
 namespace {
 
-const Target& target_of(Device device) {
-  struct Entry {
-    std::once_flag probed;
-    Target target;
-  };
-  static std::vector<Entry> entries(gpu_count());
-  Entry& entry = entries[device.index];
-  std::call_once(entry.probed, [&] {
-    const OutsideCapture outside_capture;
-    entry.target = {loaded_architecture(), has_hopper_kernels(), gpu_limits(device).sm_count};
-  });
-  return entry.target;
-}
-
 /// Carries out plans for one call.
 class Runner {
  public:
-  Runner(const MatmulOptions& options, Device device, Stream stream)
-      : options_(options), device_(device), stream_(stream), target_(target_of(device)) {}
+  Runner(const MatmulOptions& options, Device device, const Target& target, Stream stream)
+      : options_(options), device_(device), stream_(stream), target_(target) {}
 
-  void run(const Product& product) const {
+  void run(const Product& product, const Plan& plan) const {
     std::vector<Part> parts;
-    plan_parts(product, parts);
+    add_parts(product, plan, parts);
     // One allocation serves the parts in turn, so that running out of memory writes nothing.
     int64_t bytes = 0;
     for (const Part& part : parts) bytes = std::max(bytes, part.plan.scratch_bytes);
@@ -46,15 +35,15 @@ class Runner {
     Plan plan;
   };
 
-  void plan_parts(const Product& product, std::vector<Part>& parts) const {
-    const Plan plan = plan_product(product, options_, target_);
+  void add_parts(const Product& product, const Plan& plan, std::vector<Part>& parts) const {
     const int64_t m = product.m - plan.peeled_rows;
     const int64_t n = product.n - plan.peeled_cols;
     if (m == product.m && n == product.n) return parts.push_back({product, plan});
-    plan_parts(part_of(product, 0, 0, m, n), parts);
-    plan_parts(m < product.m ? part_of(product, m, 0, plan.peeled_rows, n)
-                             : part_of(product, 0, n, m, plan.peeled_cols),
-               parts);
+    const Product edge = m < product.m ? part_of(product, m, 0, plan.peeled_rows, n)
+                                       : part_of(product, 0, n, m, plan.peeled_cols);
+    for (const Product& part : {part_of(product, 0, 0, m, n), edge}) {
+      add_parts(part, plan_product(part, options_, target_), parts);
+    }
   }
 
   void run_part(const Product& product, const Plan& plan, char* scratch) const {
@@ -62,7 +51,7 @@ class Runner {
     SplitProduct work{product};
     if (plan.repack_a) work.product.a = repacked(product, product.a, product.m, plan, unused);
     if (plan.repack_b) work.product.b = repacked(product, product.b, product.n, plan, unused);
-    Slices slices{plan.slices, round_up(ceil_div(product.k, plan.slices), kSliceStep)};
+    Slices slices{plan.slices, slice_depth(product, plan.slices)};
     if (plan.precision == Precision::kSplit) {
       work = split_operands(product, scratch, stream_);
       unused += SplitLayout(product).bytes;
@@ -96,7 +85,7 @@ class Runner {
   /// Copies the operand to `scratch`, which moves past the copy.
   Matrices repacked(const Product& product, const Matrices& operand, int64_t rows, const Plan& plan,
                     char*& scratch) const {
-    const Packing packing = packing_of(product, operand, rows, plan.precision);
+    const Packing packing = packing_of(product, operand, rows, plan);
     const Matrices copy = packed_like(product, operand, scratch, packing.row_stride,
                                       packing.col_stride, packing.matrix_stride);
     transpose_cuda({distinct_view(product, operand, rows), distinct_view(product, copy, rows)},
@@ -124,10 +113,33 @@ class Runner {
 };
 
 }  // namespace
+
+const Target& target_of(Device device) {
+  struct Entry {
+    std::once_flag probed;
+    Target target;
+  };
+  static std::vector<Entry> entries(gpu_count());
+  Entry& entry = entries[device.index];
+  std::call_once(entry.probed, [&] {
+    const OutsideCapture outside_capture;
+    entry.target = {loaded_architecture(), has_hopper_kernels(), gpu_limits(device).sm_count};
+  });
+  return entry.target;
+}
+
+void run_plan(const MatmulProblem& problem, const Product& product, const Plan& plan,
+              const Target& target, Stream stream) {
+  Runner(problem.options, problem.out.device(), target, stream).run(product, plan);
+}
+
 }  // namespace gemm
 
 void matmul_cuda(const MatmulProblem& problem, Stream stream) {
-  gemm::Runner(problem.options, problem.out.device(), stream).run(gemm::product_of(problem));
+  const gemm::Product product = gemm::product_of(problem);
+  const gemm::Target& target = gemm::target_of(problem.out.device());
+  gemm::run_plan(problem, product, gemm::plan_product(product, problem.options, target), target,
+                 stream);
 }
 
 }  // namespace smemkit
