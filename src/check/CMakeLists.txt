@@ -8,12 +8,8 @@ set(SMEMKIT_CHECK_RUNTIME_DIR ${PROJECT_BINARY_DIR}/${SMEMKIT_CHECK_RUNTIME_SUBD
     CACHE INTERNAL "Folder of the drop-in CUDA runtime in the build tree")
 
 foreach(layer diag ptx sim analysis cudart report driver)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${layer}/CMakeLists.txt)
-    add_subdirectory(${layer})
-  endif()
+  add_subdirectory(${layer})
 endforeach()
 
-if(TARGET smemkit_check_cudart)
-  install(TARGETS smemkit_check_cudart
-          LIBRARY DESTINATION ${SMEMKIT_CHECK_RUNTIME_SUBDIR} NAMELINK_SKIP)
-endif()
+install(TARGETS smemkit_check_cudart
+        LIBRARY DESTINATION ${SMEMKIT_CHECK_RUNTIME_SUBDIR} NAMELINK_SKIP)

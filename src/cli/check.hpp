@@ -15,7 +15,6 @@ namespace smemkit::cli {
 std::vector<std::string> take_program_arguments(int& argc, char** argv);
 
 /// Parsing a `check` command line runs the check and sets `exit_code`.
-void add_check_command(CLI::App& app, int& exit_code,
-                       std::vector<std::string> program_arguments = {});
+void add_check_command(CLI::App& app, int& exit_code, std::vector<std::string> program_arguments);
 
 }  // namespace smemkit::cli

@@ -26,7 +26,5 @@ function(smemkit_check_pytest name file)
 endfunction()
 
 foreach(folder unit isa cases report driver twins docs)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()

@@ -7,11 +7,13 @@
 #include <cstdlib>
 #include <fstream>
 #include <iostream>
+#include <sstream>
 
 #include "check/driver/errors.hpp"
 #include "check/driver/process.hpp"
 #include "check/driver/scratch_folder.hpp"
 #include "check/report/source_files.hpp"
+#include "check/report/terminal_text.hpp"
 
 namespace smemkit::driver {
 namespace {
@@ -129,7 +131,8 @@ fs::path compile(const std::vector<std::string>& sources, const CompileOptions& 
                       "a small input, "
                       "or list the file that has one too");
   }
-  std::cerr << messages;
+  std::istringstream lines(messages);
+  for (std::string line; std::getline(lines, line);) std::cerr << report::printable(line) + "\n";
   if (failed) throw CannotCheck("nvcc could not build the program");
   if (!is_executable_file(program))
     throw CannotCheck("nvcc built no program",

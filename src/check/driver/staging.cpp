@@ -39,6 +39,10 @@ Staging::Source Staging::stage_source(const std::string& given) {
     throw CannotCheck(fmt::format("cannot read {}: expected a readable file of at most {} MiB",
                                   given, report::kMaxSourceBytes >> 20));
   }
+  // Editors and crashes leave a few zero bytes at a file's end, which the compiler passes over.
+  if (source->text.find('\0') < source->text.find_last_not_of('\0') + 1) {
+    throw CannotCheck(fmt::format("{} holds binary data; expected source text", given));
+  }
   const fs::path file = fs::absolute(given);
   Source staged{.file = file};
   if (source->was_utf16 || !can_pass_as_it_is(file) || plain_name(file) != file.filename()) {

@@ -46,6 +46,13 @@ def test_the_report_never_replaces_an_input_or_a_source(tmp_path, name):
     assert (tmp_path / name).read_bytes() == before
 
 
+def test_a_binary_file_is_not_handed_to_the_compiler(tmp_path):
+    shutil.copy(BEHAVIOURS, tmp_path / "program.cu")
+    result = check("program.cu", cwd=tmp_path)
+    assert result.code == 2
+    assert result.stderr == "smemkit: error: program.cu holds binary data; expected source text\n"
+
+
 def test_no_nvcc():
     result = check("examples/matmul.cu", env={"CUDACXX": "/nowhere/nvcc"})
     assert result.code == 2

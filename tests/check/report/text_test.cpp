@@ -159,6 +159,12 @@ TEST_F(Text, LongTracesAreCutAndEveryStepIsAccountedFor) {
   EXPECT_NE(story.find("cut here, 1032 steps before its end"), std::string::npos);
 }
 
+TEST_F(Text, FindingsPastTheLimitAreCounted) {
+  const std::string text = to_text({.findings = std::vector(kMaxShownFindings + 3, race_)}, {});
+  EXPECT_EQ(text.find("... and 3 more findings"), kMaxShownFindings * (kRaceText.size() + 1));
+  EXPECT_TRUE(text.ends_with("smemkit: 103 errors in 0 launches\n"));
+}
+
 TEST_F(Text, SummarySumsLaunchesAndTheLastLineNeverHidesAGap) {
   const diag::Launch launch{.kernel = "flip",
                             .grid = {4, 4, 1},
