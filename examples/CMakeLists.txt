@@ -11,3 +11,12 @@ foreach(name average divergent_barrier dynamic_shared left_neighbour matmul memo
   target_compile_options(smemkit_example_${name} PRIVATE -lineinfo)
   add_dependencies(smemkit_examples smemkit_example_${name})
 endforeach()
+
+if(SMEMKIT_BUILD_LIBRARY)
+  add_executable(smemkit_example_heat_diffusion heat_diffusion.cpp)
+  set_target_properties(smemkit_example_heat_diffusion PROPERTIES
+    OUTPUT_NAME heat_diffusion
+    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(smemkit_example_heat_diffusion PRIVATE smemkit::smemkit)
+  add_test(NAME example.heat_diffusion COMMAND smemkit_example_heat_diffusion)
+endif()

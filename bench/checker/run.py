@@ -73,11 +73,12 @@ def main() -> None:
         print("kernel      size  one core (s)  M instructions/s  two cores  device MB  peak MB")
         for name, size in SIZES.items():
             one, two = (measure(name, size, jobs) for jobs in (1, 2))
+            peak_bytes = max(one.peak_bytes, two.peak_bytes)
             print(
                 f"{name:10} {size:5} {one.launch_seconds:13.3f}"
                 f" {one.instructions / one.launch_seconds / 1e6:17.0f}"
                 f" {one.launch_seconds / two.launch_seconds:9.2f}x"
-                f" {one.allocated_bytes / 1e6:10.0f} {max(one.peak_bytes, two.peak_bytes) / 1e6:8.0f}"
+                f" {one.allocated_bytes / 1e6:10.0f} {peak_bytes / 1e6:8.0f}"
             )
         if shutil.which("oclgrind-kernel") is None:
             print("Oclgrind is not installed, so there is no comparison.")

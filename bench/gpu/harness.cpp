@@ -32,7 +32,8 @@ std::vector<Timing> race(const std::vector<Contender>& contenders, int rounds) {
     std::vector<float> times(rounds);
     for (int round = 0; round < rounds; ++round) {
       const std::size_t start = round * contenders.size() + index;
-      throw_if_failed(cudaEventElapsedTime(&times[round], marks[start], marks[start + 1]), "timing");
+      throw_if_failed(cudaEventElapsedTime(&times[round], marks[start], marks[start + 1]),
+                      "timing");
     }
     std::ranges::sort(times);
     timings.push_back({contenders[index].name, times[rounds / 2]});

@@ -24,7 +24,9 @@ std::string text_of(Mode mode) {
   return kNames[static_cast<int>(mode)];
 }
 
-double bytes_of(const View& view) { return static_cast<double>(view.size() * size_of(view.dtype())); }
+double bytes_of(const View& view) {
+  return static_cast<double>(view.size() * size_of(view.dtype()));
+}
 
 Reference with_windows(const View& in, const Dims& window, const Dims& axes, Mode mode) {
   Reference reference(in);
@@ -81,16 +83,22 @@ void Jobs::add(const ArraySpec& a, const Dims& b_shape, const std::vector<Peer>&
   const auto check = [&](const View& in, const View& out) {
     Reference reference(in);
     reference.other = b.view().data();
-    for (int k = 0; k < in.rank(); ++k) reference.axes[k].other_stride = b_shape[k] == 1 ? 0 : b.view().strides()[k];
+    for (int k = 0; k < in.rank(); ++k)
+      reference.axes[k].other_stride = b_shape[k] == 1 ? 0 : b.view().strides()[k];
     return find_fault(out, reference);
   };
-  measure({"add", name, a, a, [&](const View& in, const View& out) { smemkit::add(in, b, out); }, check, bytes_of(b)}, peers);
+  measure({"add", name, a, a, [&](const View& in, const View& out) { smemkit::add(in, b, out); },
+           check, bytes_of(b)},
+          peers);
 }
 
 void Jobs::transpose(const ArraySpec& spec, const Dims& axes, const std::vector<Peer>& peers) {
-  measure({"transpose", fmt::format("{} to {}", text_of(spec), joined(axes, ",")), spec, transpose_result(spec, {axes}),
+  measure({"transpose", fmt::format("{} to {}", text_of(spec), joined(axes, ",")), spec,
+           transpose_result(spec, {axes}),
            [&](const View& in, const View& out) { smemkit::transpose(in, out, {axes}); },
-           [&](const View& in, const View& out) { return find_fault(out, Reference(in.transposed(axes))); }},
+           [&](const View& in, const View& out) {
+             return find_fault(out, Reference(in.transposed(axes)));
+           }},
           peers);
 }
 
@@ -102,12 +110,15 @@ void Jobs::scan(const ArraySpec& spec, int axis, ScanOp op, const std::vector<Pe
     if (op == ScanOp::kMax) reference.op = ReduceOp::kMax;
     return find_fault(out, reference);
   };
-  measure({"scan", fmt::format("{} axis {}{}", text_of(spec), axis, op == ScanOp::kMax ? " max" : ""), spec,
-           scan_result(spec, options), [&](const View& in, const View& out) { smemkit::scan(in, out, options); }, check},
-          peers);
+  measure(
+      {"scan", fmt::format("{} axis {}{}", text_of(spec), axis, op == ScanOp::kMax ? " max" : ""),
+       spec, scan_result(spec, options),
+       [&](const View& in, const View& out) { smemkit::scan(in, out, options); }, check},
+      peers);
 }
 
-void Jobs::reduce(const ArraySpec& spec, const Dims& axes, ReduceOp op, const std::vector<Peer>& peers) {
+void Jobs::reduce(const ArraySpec& spec, const Dims& axes, ReduceOp op,
+                  const std::vector<Peer>& peers) {
   const ReduceOptions options{axes, op};
   const auto check = [&](const View& in, const View& out) {
     Reference reference(in);
@@ -117,7 +128,8 @@ void Jobs::reduce(const ArraySpec& spec, const Dims& axes, ReduceOp op, const st
   };
   const char* op_text = op == ReduceOp::kMax ? " max" : op == ReduceOp::kMean ? " mean" : "";
   measure({"reduce", fmt::format("{} axis {}{}", text_of(spec), joined(axes, ","), op_text), spec,
-           reduce_result(spec, options), [&](const View& in, const View& out) { smemkit::reduce(in, out, options); }, check},
+           reduce_result(spec, options),
+           [&](const View& in, const View& out) { smemkit::reduce(in, out, options); }, check},
           peers);
 }
 
@@ -130,9 +142,11 @@ void Jobs::moving_average(const ArraySpec& spec, const Dims& window, const Dims&
     return find_fault(out, reference);
   };
   measure({"moving-average",
-           fmt::format("{} window {} axis {}{}", text_of(spec), joined(window, "x"), joined(axes, ","), text_of(mode)), spec,
-           moving_average_result(spec, options),
-           [&](const View& in, const View& out) { smemkit::moving_average(in, out, options); }, check, 0, 1, axes.size()},
+           fmt::format("{} window {} axis {}{}", text_of(spec), joined(window, "x"),
+                       joined(axes, ","), text_of(mode)),
+           spec, moving_average_result(spec, options),
+           [&](const View& in, const View& out) { smemkit::moving_average(in, out, options); },
+           check, 0, 1, axes.size()},
           peers);
 }
 
@@ -149,9 +163,12 @@ void Jobs::dense_stencil(const ArraySpec& spec, const Dims& window, const Dims& 
     reference.weights = static_cast<const float*>(on_gpu.view().data());
     return find_fault(out, reference);
   };
-  measure({"stencil", fmt::format("{} dense {} axis {}{}", text_of(spec), joined(window, "x"), joined(axes, ","), text_of(mode)),
+  measure({"stencil",
+           fmt::format("{} dense {} axis {}{}", text_of(spec), joined(window, "x"),
+                       joined(axes, ","), text_of(mode)),
            spec, stencil_result(spec, weights.view().spec(), options),
-           [&](const View& in, const View& out) { smemkit::stencil(in, weights, out, options); }, check},
+           [&](const View& in, const View& out) { smemkit::stencil(in, weights, out, options); },
+           check},
           {});
 }
 
@@ -163,9 +180,11 @@ void Jobs::star_stencil(const Dims& shape, int steps) {
   constexpr float kSide = 0.125F;
   const float centre = 1 - kSide * static_cast<float>(2 * shape.size());
   float cube[3][3][3] = {};
-  cube[0][1][1] = cube[2][1][1] = cube[1][0][1] = cube[1][2][1] = cube[1][1][0] = cube[1][1][2] = kSide;
+  cube[0][1][1] = cube[2][1][1] = cube[1][0][1] = cube[1][2][1] = cube[1][1][0] = cube[1][1][2] =
+      kSide;
   cube[1][1][1] = centre;
-  const View weights = shape.size() == 2 ? View(&cube[1][0][0], {3, 3}) : View(&cube[0][0][0], {3, 3, 3});
+  const View weights =
+      shape.size() == 2 ? View(&cube[1][0][0], {3, 3}) : View(&cube[0][0][0], {3, 3, 3});
 
   const Array spare(spec, Device::cuda());
   const auto textbook = [&](const View& in, const View& out) {
@@ -182,7 +201,10 @@ void Jobs::star_stencil(const Dims& shape, int steps) {
     return find_difference(out, expected, 2e-6);
   };
   measure({"stencil", name, spec, spec,
-           [&](const View& in, const View& out) { smemkit::stencil(in, weights, out, {.steps = steps}); }, check, 0, steps},
+           [&](const View& in, const View& out) {
+             smemkit::stencil(in, weights, out, {.steps = steps});
+           },
+           check, 0, steps},
           {{"textbook", textbook}});
 }
 

@@ -23,12 +23,15 @@ class Jobs {
 
   void add(const ArraySpec& a, const Dims& b_shape, const std::vector<Peer>& peers = {});
   void transpose(const ArraySpec& in, const Dims& axes, const std::vector<Peer>& peers = {});
-  void scan(const ArraySpec& in, int axis, ScanOp op = ScanOp::kSum, const std::vector<Peer>& peers = {});
-  void reduce(const ArraySpec& in, const Dims& axes, ReduceOp op = ReduceOp::kSum, const std::vector<Peer>& peers = {});
-  void moving_average(const ArraySpec& in, const Dims& window, const Dims& axes, Mode mode = Mode::kReflect,
-                      const std::vector<Peer>& peers = {});
+  void scan(const ArraySpec& in, int axis, ScanOp op = ScanOp::kSum,
+            const std::vector<Peer>& peers = {});
+  void reduce(const ArraySpec& in, const Dims& axes, ReduceOp op = ReduceOp::kSum,
+              const std::vector<Peer>& peers = {});
+  void moving_average(const ArraySpec& in, const Dims& window, const Dims& axes,
+                      Mode mode = Mode::kReflect, const std::vector<Peer>& peers = {});
   /// With random weights of shape `window`.
-  void dense_stencil(const ArraySpec& in, const Dims& window, const Dims& axes, Mode mode = Mode::kReflect);
+  void dense_stencil(const ArraySpec& in, const Dims& window, const Dims& axes,
+                     Mode mode = Mode::kReflect);
   /// Diffusion on float32 of rank 2 or 3, by the 5- or 7-point stencil. The rate is per step.
   void star_stencil(const Dims& shape, int steps);
 

@@ -14,12 +14,16 @@ nlohmann::ordered_json to_json(const Report& report) {
   for (const Row& row : report.rows()) {
     nlohmann::ordered_json entry{{"group", row.group}, {"name", row.name}, {"unit", row.unit}};
     for (const Timing& timing : row.timings) {
-      entry["timings"].push_back({{"name", timing.name}, {"ms", timing.milliseconds}, {"rate", row.rate(timing)}});
+      entry["timings"].push_back(
+          {{"name", timing.name}, {"ms", timing.milliseconds}, {"rate", row.rate(timing)}});
     }
     for (const auto& [name, value] : row.figures) entry["figures"][name] = value;
     rows.push_back(entry);
   }
-  return {{"gpu", gpu_info().name}, {"version", version()}, {"rows", rows}, {"failures", report.failures()}};
+  return {{"gpu", gpu_info().name},
+          {"version", version()},
+          {"rows", rows},
+          {"failures", report.failures()}};
 }
 
 int run(int argc, char** argv) {
@@ -48,7 +52,8 @@ int run(int argc, char** argv) {
     file << to_json(report).dump(1) << '\n' << std::flush;
     if (!file) throw std::runtime_error("cannot write " + json_path);
   }
-  if (report.rows().empty() && report.failures().empty()) throw std::runtime_error("no case matches " + filter);
+  if (report.rows().empty() && report.failures().empty())
+    throw std::runtime_error("no case matches " + filter);
   return report.failures().empty() ? 0 : 1;
 }
 

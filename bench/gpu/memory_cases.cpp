@@ -13,7 +13,8 @@ void run_memory_cases(Report& report) {
   jobs.add(line, line.shape);
   jobs.add(square, {1, 16384});
 
-  const std::vector<Peer> transposers{{"cuBLAS", cublas_transpose}, {"textbook", textbook_transpose}};
+  const std::vector<Peer> transposers{{"cuBLAS", cublas_transpose},
+                                      {"textbook", textbook_transpose}};
   jobs.transpose(square, {1, 0}, transposers);
   jobs.transpose(floats({16381, 16383}), {1, 0}, transposers);
   jobs.transpose({DType::kFloat16, square.shape}, {1, 0});

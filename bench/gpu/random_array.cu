@@ -14,7 +14,8 @@ __global__ void fill_kernel(void* data, DType dtype, int64_t size, uint64_t stre
     visit_real<__half, __nv_bfloat16>(dtype, [&]<class T>(std::type_identity<T>) {
       T& to = static_cast<T*>(data)[index];
       if constexpr (std::is_integral_v<T>) {
-        const double value = dtype == DType::kBool ? normal > 0 : 20 * (std::is_signed_v<T> ? normal : fabs(normal));
+        const double value =
+            dtype == DType::kBool ? normal > 0 : 20 * (std::is_signed_v<T> ? normal : fabs(normal));
         to = static_cast<T>(llrint(value));
       } else {
         to = static_cast<Arithmetic<T>>(normal);
@@ -27,7 +28,8 @@ __global__ void fill_kernel(void* data, DType dtype, int64_t size, uint64_t stre
 
 Array random_array(const ArraySpec& spec, uint64_t seed) {
   Array array(spec, Device::cuda());
-  device::launch(fill_kernel, {4096, 256}, array.view().mutable_data(), spec.dtype, array.view().size(), scramble(seed));
+  device::launch(fill_kernel, {4096, 256}, array.view().mutable_data(), spec.dtype,
+                 array.view().size(), scramble(seed));
   return array;
 }
 

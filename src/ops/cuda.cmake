@@ -1,19 +1,25 @@
-# The GPU backend of the memory-bound ops: planners in C++, kernels in CUDA.
+# The GPU backend of the memory-bound ops: planners that need no GPU, then kernels and dispatch.
+add_library(smemkit_planners OBJECT
+  common/staged_matrix.cpp
+  reduce/plan.cpp
+  scan/plan.cpp
+  transpose/permute_plan.cpp)
+target_link_libraries(smemkit_planners PUBLIC smemkit_backend)
+
 add_library(smemkit_cuda OBJECT
   add/cuda.cpp
   common/elementwise.cu
-  common/staged_matrix.cpp
   filter/box_builder.cpp
+  filter/box_cost.cpp
   filter/box_kernel.cu
   filter/box_tiling.cpp
   filter/layout.cpp
   filter/plane.cu
+  filter/volume.cu
   moving_average/cuda.cpp
   moving_average/laps.cu
   reduce/cuda.cu
-  reduce/plan.cpp
   scan/cuda.cu
-  scan/plan.cpp
   stencil/cuda.cpp
   stencil/direct.cu
   stencil/gpu_weights.cu
@@ -22,9 +28,8 @@ add_library(smemkit_cuda OBJECT
   stencil/march_rows.cu
   transpose/cuda.cpp
   transpose/matrices.cu
-  transpose/permute.cu
-  transpose/permute_plan.cpp)
+  transpose/permute.cu)
 target_link_libraries(smemkit_cuda PUBLIC smemkit_backend)
 # Line tables cost no speed, and let the checker and profilers name source lines.
 target_compile_options(smemkit_cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
-target_link_libraries(smemkit PRIVATE smemkit_cuda)
+target_link_libraries(smemkit PRIVATE smemkit_cuda smemkit_planners)

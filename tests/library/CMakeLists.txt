@@ -21,7 +21,10 @@ add_executable(smemkit_library_tests
   edge_case_test.cpp
   error_test.cpp
   half_test.cpp
+  harness_test.cpp
   huge_test.cpp
+  matmul_paths_test.cpp
+  matmul_plan_test.cpp
   overlap_test.cpp
   random_test.cpp
   repeatability_test.cpp
@@ -30,10 +33,10 @@ add_executable(smemkit_library_tests
   stream_test.cpp)
 # Their time is spent in the library and in the support code, so optimising would only slow the build.
 target_compile_options(smemkit_library_tests PRIVATE -O0)
+# The matmul tests choose among the planner's kernels.
+target_include_directories(smemkit_library_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(smemkit_library_tests PRIVATE
   smemkit_test_support CUDA::cudart GTest::gtest_main OpenMP::OpenMP_CXX rapidcheck Threads::Threads)
 gtest_discover_tests(smemkit_library_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/device/CMakeLists.txt)
-  add_subdirectory(device)
-endif()
+add_subdirectory(device)

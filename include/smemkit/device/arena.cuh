@@ -14,7 +14,8 @@
 namespace smemkit::device {
 
 /// Carves one array per type from a block's dynamic shared memory, each aligned to 16 bytes or to
-/// its type, if that is more. Make it on the host, launch with `bytes()`, and pass it to the kernel:
+/// its type, if that is more. Make it on the host, launch with `bytes()`, and pass it to the
+/// kernel:
 ///
 ///     Arena<float, int> arena{value_count, bin_count};     // host
 ///     launch(kernel, {grid, block, arena.bytes()}, arena);
@@ -46,25 +47,28 @@ class Arena {
   /// Array `kIndex` of the calling block.
   template <std::size_t kIndex>
   [[nodiscard]] __device__ auto* get() const {
-    extern __shared__ __align__(16) unsigned char smemkit_arena[];
+    extern __shared__ __align__(128) unsigned char smemkit_arena[];
     uint32_t offset = offsets_[kIndex];
     if constexpr (kAlignment > kBaseAlignment) {
       offset += -static_cast<uint32_t>(__cvta_generic_to_shared(smemkit_arena)) % kAlignment;
     }
-    return reinterpret_cast<std::tuple_element_t<kIndex, std::tuple<Types...>>*>(smemkit_arena + offset);
+    return reinterpret_cast<std::tuple_element_t<kIndex, std::tuple<Types...>>*>(smemkit_arena +
+                                                                                 offset);
   }
 
  private:
-  static constexpr uint32_t kBaseAlignment = 16;
+  // Asynchronous copies are fastest when the banks line up with the cache lines that they fill.
+  static constexpr uint32_t kBaseAlignment = 128;
   static constexpr uint32_t kAlignment = std::max({std::size_t{kBaseAlignment}, alignof(Types)...});
 
   template <class T>
   void append(int index, int64_t length) {
-    constexpr int64_t kStep = alignof(T) > kBaseAlignment ? alignof(T) : kBaseAlignment;
+    constexpr int64_t kStep = alignof(T) > 16 ? alignof(T) : 16;
     const int64_t offset = (end_ + kStep - 1) / kStep * kStep;
     if (length < 0 || offset > UINT32_MAX || length > (UINT32_MAX - offset) / int64_t{sizeof(T)}) {
       throw Error(Error::Kind::kInvalidArgument,
-                  "Arena: array " + std::to_string(index) + " has length " + std::to_string(length) +
+                  "Arena: array " + std::to_string(index) + " has length " +
+                      std::to_string(length) +
                       "; expected 0 or more, and a size that fits in shared memory");
     }
     offsets_[index] = static_cast<uint32_t>(offset);

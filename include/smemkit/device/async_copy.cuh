@@ -34,6 +34,15 @@ __device__ __forceinline__ void copy_async(void* shared, const void* global) {
 #endif
 }
 
+/// Asks for aligned bytes (a multiple of 16) of global memory to be brought into the L2 cache. One
+/// thread calls. Before sm_90 it does nothing.
+__device__ __forceinline__ void prefetch_to_l2([[maybe_unused]] const void* global,
+                                               [[maybe_unused]] int bytes) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(global), "r"(bytes));
+#endif
+}
+
 /// Makes one group of the copies that this thread has started since its last group.
 __device__ __forceinline__ void commit_copies() {
 #if __CUDA_ARCH__ >= 800

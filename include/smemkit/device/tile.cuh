@@ -38,7 +38,8 @@ struct Swizzled {
                   "a swizzled row is a power of two bytes long, or a multiple of 128");
     static constexpr unsigned kUnits = kSpanBytes / (kUnit * sizeof(T));
     // Short rows that lie side by side across the banks already miss each other.
-    static constexpr unsigned kRowsPerStep = kRowGroup > 128 / kSpanBytes ? kRowGroup : 128 / kSpanBytes;
+    static constexpr unsigned kRowsPerStep =
+        kRowGroup > 128 / kSpanBytes ? kRowGroup : 128 / kSpanBytes;
 
     __host__ __device__ static constexpr int offset(int row, int col) {
       return row * kCols + (col ^ static_cast<int>(row / kRowsPerStep % kUnits * kUnit));

@@ -53,14 +53,14 @@ struct Chunks {
 
   /// Calls `visit(row, col)` for this thread's chunks. Where a chunk takes several shared accesses,
   /// a warp covers 8 chunks of each of 4 rows, which padded and swizzled tiles keep apart.
-  template <int kThreads, class Visit>
+  template <int kThreads, bool kUnrolled = true, class Visit>
   __device__ __forceinline__ static void for_each(Visit visit) {
     constexpr unsigned kPerRow = kPossible ? TileType::kCols / kLength : 1;
     constexpr unsigned kCount = kPerRow * TileType::kRows;
     constexpr bool kPatches = !TileType::kWide && kPerRow % 8 == 0 && TileType::kRows % 4 == 0;
     const unsigned rank = thread_rank();
     __builtin_assume(rank < kThreads);
-#pragma unroll
+#pragma unroll(kUnrolled ? kCount / kThreads + 1 : 1)
     for (unsigned first = 0; first < kCount; first += kThreads) {
       const unsigned index = first + rank;
       if (first + kThreads > kCount && index >= kCount) break;
@@ -118,32 +118,42 @@ __device__ __forceinline__ void load_halo_async(TileType& tile, const MatrixView
     });
     return;
   }
-  const int length = aligned ? Chunks::kLength : 1;
+  const auto load_one = [&](int row, int col) {
+    const int64_t from_row = source_index(corner.row + row, in.rows, mode);
+    const int64_t from_col = source_index(corner.col + col, in.cols, mode);
+    if (from_row < 0 || from_col < 0) {
+      tile(row, col) = cval;
+    } else {
+      detail::load_element(tile(row, col), in(from_row, from_col));
+    }
+  };
+  if (!aligned) {
 #pragma unroll 1
-  for (int index = thread_rank() * length; index < TileType::kRows * TileType::kCols;
-       index += kThreads * length) {
-    const int row = index / TileType::kCols;
-    const int col = index % TileType::kCols;
+    for (int index = thread_rank(); index < TileType::kRows * TileType::kCols; index += kThreads) {
+      load_one(index / TileType::kCols, index % TileType::kCols);
+    }
+    return;
+  }
+  Chunks::template for_each<kThreads, false>([&](int row, int col) {
     const int64_t from_row = source_index(corner.row + row, in.rows, mode);
     const int64_t first_col = corner.col + col;
-    if (aligned && from_row >= 0 && first_col >= 0 && first_col + length <= in.cols) {
+    const bool outside = from_row < 0 || first_col < 0 || first_col >= in.cols;
+    if (!outside && first_col + Chunks::kLength <= in.cols) {
       detail::load_chunk(tile, row, col, &in(from_row, first_col));
-      continue;
-    }
+    } else if (TileType::kWide && outside && mode == Mode::kConstant) {
+      typename Chunks::Values values;
+      for (auto& value : values.at) value = cval;
+      reinterpret_cast<uint4&>(tile(row, col)) = reinterpret_cast<const uint4&>(values);
+    } else {
 #pragma unroll 1
-    for (int k = 0; k < length; ++k) {
-      const int64_t from_col = source_index(first_col + k, in.cols, mode);
-      if (from_row < 0 || from_col < 0) {
-        tile(row, col + k) = cval;
-      } else {
-        detail::load_element(tile(row, col + k), in(from_row, from_col));
-      }
+      for (int k = 0; k < Chunks::kLength; ++k) load_one(row, col + k);
     }
-  }
+  });
 }
 
 /// Fills `tile` from `corner` on, which may lie outside `in`: past its edges the matrix continues
-/// as `mode` says. For a radius r, make the tile 2r larger and the corner r smaller.
+/// as `mode` says. For a radius r, make the tile 2r larger and the corner r smaller; rounding r up
+/// to 32 bytes along the rows keeps the loads aligned, and is fastest.
 template <int kThreads, class TileType, class T>
 __device__ __forceinline__ void load_halo(TileType& tile, const MatrixView<T>& in, Corner corner,
                                           Mode mode, std::remove_const_t<T> cval = {}) {
@@ -194,8 +204,7 @@ __device__ __forceinline__ void store_tile(const MatrixView<T>& out, const TileT
     return;
   }
 #pragma unroll 1
-  for (int index = thread_rank(); index < TileType::kRows * TileType::kCols;
-       index += kThreads) {
+  for (int index = thread_rank(); index < TileType::kRows * TileType::kCols; index += kThreads) {
     const int row = index / TileType::kCols;
     const int col = index % TileType::kCols;
     if (wanted(row, col)) first[row * out.row_stride + col] = tile(row, col);

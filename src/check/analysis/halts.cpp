@@ -37,13 +37,20 @@ class Halts final : public FaultAnalysis {
       finding.notes.emplace_back(
           "the loop has come back to an earlier state, and no running thread changes what it "
           "reads");
-      finding.help.emplace_back(
-          "check who should end the loop, and that it reads the flag through an atomic or a "
-          "volatile pointer");
-      if (narrator_.launch().blocks() > narrator_.launch().resident_blocks())
+      const sim::Launch& launch = narrator_.launch();
+      const bool is_crowded =
+          launch.program->blocks_communicate && launch.blocks() > launch.resident_blocks();
+      if (is_crowded) {
         finding.notes.push_back(
             fmt::format("the device holds at most {} of the grid's {} blocks at once",
-                        narrator_.launch().resident_blocks(), narrator_.launch().blocks()));
+                        launch.resident_blocks(), launch.blocks()));
+        finding.help.emplace_back(
+            "blocks that wait for each other must all be resident: launch fewer, with "
+            "cudaLaunchCooperativeKernel, or split the work into two launches");
+      }
+      finding.help.emplace_back(
+          "check who should end the loop, and that the flag is read through an atomic or a "
+          "volatile pointer");
     } else {
       finding.help.emplace_back(
           "check each barrier's number and thread count, and that some warp arrives before the "

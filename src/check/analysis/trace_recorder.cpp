@@ -56,6 +56,7 @@ class TraceRecorder final : public Analysis {
   void on_access(const sim::WarpAccess& access) override {
     if (access.warp->block().coordinates() != block_) return;
     const sim::Instruction& instruction = *access.instruction;
+    if (instruction.memory.role == sim::LoadRole::kSpeculated) return;
     const uint32_t size = std::min({ptx::size_bytes(instruction.mode.type), access.width, 8U});
     if (!has_room(sim::count_lanes(access.lanes) * (access.width / size))) return;
     const diag::SourceLocation where = narrator_.line(access.site);

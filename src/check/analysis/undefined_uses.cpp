@@ -2,6 +2,8 @@
 // reported once, with the first use that was made of it.
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "check/analysis/analysis.hpp"
 
 namespace smemkit::analysis {
@@ -33,8 +35,14 @@ class UndefinedUses final : public FaultAnalysis {
 
   // A read that came too early is told as the race that it is.
   void report(Report& report) const override {
-    for (const auto& [key, finding] : faults())
-      if (!report.explained_sites.contains(key[0])) report.findings.add(finding);
+    const std::vector<sim::Instruction>& code = narrator_.launch().program->code;
+    for (const auto& [key, finding] : faults()) {
+      const auto explains = [&, read = key[0]](sim::Site site) {
+        return site == read || (code[site].memory.role == sim::LoadRole::kEcho &&
+                                code[site].location == code[read].location);
+      };
+      if (std::ranges::none_of(report.explained_sites, explains)) report.findings.add(finding);
+    }
   }
 
  private:

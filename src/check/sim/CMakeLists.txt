@@ -8,6 +8,7 @@ add_library(smemkit_check_sim STATIC
   decode/neighbouring_accesses.cpp
   decode/program_builder.cpp
   decode/register_allocation.cpp
+  decode/speculated_loads.cpp
   decode/symbols.cpp
   executor.cpp
   frame.cpp
@@ -47,3 +48,4 @@ target_link_libraries(smemkit_check_sim PUBLIC smemkit_check_ptx)
 # Results must equal the GPU's, so the compiler may not fuse a product into a sum. Nothing reads
 # errno or the exception flags, and saying so lets it vectorise.
 target_compile_options(smemkit_check_sim PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math)
+smemkit_precompile_standard_headers(smemkit_check_sim)

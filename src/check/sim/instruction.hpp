@@ -94,6 +94,10 @@ struct Mode {
 enum class AccessKind : uint8_t { kNone, kLoad, kStore, kAtomic };
 enum class Scope : uint8_t { kNone, kBlock, kDevice };
 
+// A load that the compiler moved out of a condition costs what it does, but it is its echo, made by
+// the lanes that keep the value, that can race.
+enum class LoadRole : uint8_t { kPlain, kSpeculated, kEcho };
+
 struct MemoryMode {
   AccessKind kind = AccessKind::kNone;
   Space space = Space::kGeneric;
@@ -113,6 +117,7 @@ struct MemoryMode {
   // it is absorbed.
   uint8_t issued_width = 4;
   uint8_t sibling_bytes = 0;  // how many bytes before it the same statement loads as well
+  LoadRole role = LoadRole::kPlain;
   uint32_t used_bytes = ~0U;
   int64_t offset = 0;
 };

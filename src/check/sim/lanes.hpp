@@ -52,7 +52,8 @@ inline const Octet* octets(const Row& row) { return reinterpret_cast<const Octet
 inline bool is_zero(const Octet& octet) {
   const auto either = __builtin_shufflevector(octet, octet, 0, 1, 2, 3) |
                       __builtin_shufflevector(octet, octet, 4, 5, 6, 7);
-  const auto words = std::bit_cast<std::array<uint64_t, 2>>(either);
+  using Pair [[gnu::vector_size(16)]] = uint64_t;
+  const auto words = reinterpret_cast<Pair>(either);
   return (words[0] | words[1]) == 0;
 }
 

@@ -120,7 +120,8 @@ void load_part(const WarpAccess& access) {
   const Instruction& instruction = *access.instruction;
   if (access.space != Space::kConst) {
     warp.executor().announce(access);
-    warp.note_memory_use(instruction, access.space, access.lanes);
+    if (instruction.memory.role == LoadRole::kPlain)
+      warp.note_memory_use(instruction, access.space, access.lanes);
     if (instruction.memory.scope != Scope::kNone)
       warp.note_poll(access.base_address() + access.lowest);
   }
@@ -166,6 +167,17 @@ void load_some_bytes(Warp& warp, const Instruction& instruction, LaneMask lanes,
                      uint32_t used_bytes, bool continues) {
   static const auto load_vectorized = vectorized<&load_bytes>();
   load_vectorized(warp, instruction, lanes, used_bytes, continues);
+}
+
+void run_echo(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  const LaneMask holds = true_lanes(warp.row(instruction.input(1)));
+  Locator locator(warp, instruction, lanes & (instruction.mode.variant != 0 ? holds : ~holds),
+                  instruction.memory.used_bytes);
+  while (const WarpAccess* const access = locator.next()) {
+    if (access->space == Space::kConst) continue;
+    warp.executor().announce(*access);
+    warp.note_memory_use(instruction, access->space, access->lanes);
+  }
 }
 
 Handler load_handler(Space space) {

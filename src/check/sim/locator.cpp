@@ -14,7 +14,20 @@ void Locator::refuse(uint32_t lane, Problem problem) {
 }
 
 void Locator::refuse_if_misaligned(uint32_t lane) {
-  if (low_[lane] % part_.width != 0) refuse(lane, Problem::kMisaligned);
+  if (low_[lane] % part_.width == 0) return;
+  refuse(lane, Problem::kMisaligned);
+  if (part_.kind != AccessKind::kStore) return;
+  // What the store was meant to write counts as written, so that this fault breeds no other.
+  if (part_.space == Space::kShared) {
+    std::fill_n(&part_.warp->block().shared().undefined_bits[shared_offset(low_[lane])],
+                part_.width, std::byte{0});
+  } else if (part_.space == Space::kGlobal) {
+    const uint64_t offset = address(lane) - part_.allocation->address;
+    if (Journal* const journal = part_.warp->executor().journal())
+      for (const uint64_t end : {offset, offset + part_.width - 1})
+        journal->before_write(*part_.allocation, end);
+    part_.allocation->set_written(offset, part_.width);
+  }
 }
 
 bool Locator::sift_shared() {

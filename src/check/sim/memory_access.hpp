@@ -17,6 +17,9 @@ Handler store_handler();
 // the memory is global.
 void run_atomic(Warp& warp, const Instruction& instruction, LaneMask lanes);
 
+// Only announces a load, for the lanes in which the second input equals the variant.
+void run_echo(Warp& warp, const Instruction& instruction, LaneMask lanes);
+
 // A load of which only `used_bytes` count. `continues` tells that it is part of an earlier request.
 void load_some_bytes(Warp& warp, const Instruction& instruction, LaneMask lanes,
                      uint32_t used_bytes, bool continues);

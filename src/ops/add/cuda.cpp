@@ -31,7 +31,8 @@ void add_cuda(const AddProblem& problem, Stream stream) {
       a = &out;
     }
   }
-  add_elements(out.mutable_data(), a->data(), b->data(), out.dtype(), axes_of({&out, a, b}), stream);
+  add_elements(out.mutable_data(), a->data(), b->data(), out.dtype(), axes_of({&out, a, b}),
+               stream);
 }
 
 }  // namespace smemkit

@@ -174,8 +174,9 @@ StridedArrays describe(const std::array<void*, kArrays>& data, int element_bytes
     arrays.data[array] = data[array];
     arrays.col_strides[array] = cols.strides[array];
     arrays.row_offsets[array] = Indexer<1>(rows);
-    arrays.contiguous[array] = cols.strides[array] == 1 &&
-                               (rows.empty() || (rows.size() == 1 && rows[0].strides[0] == cols.extent));
+    arrays.contiguous[array] =
+        cols.strides[array] == 1 &&
+        (rows.empty() || (rows.size() == 1 && rows[0].strides[0] == cols.extent));
   }
   arrays.lead = static_cast<int>(reinterpret_cast<uintptr_t>(data[0]) % 16) / element_bytes;
   return arrays;
@@ -185,7 +186,8 @@ void run(const std::array<void*, kArrays>& data, int element_bytes, DType dtype,
          Stream stream) {
   const StridedArrays arrays = describe(data, element_bytes, simplified(axes, 0));
   const int64_t chunks = ceil_div((arrays.size + arrays.lead) * element_bytes, 16);
-  const device::LaunchConfig config{grid_of(ceil_div(chunks, kThreads)), kThreads, 0, stream.handle};
+  const device::LaunchConfig config{grid_of(ceil_div(chunks, kThreads)), kThreads, 0,
+                                    stream.handle};
 
   bool plain = arrays.size * element_bytes % 16 == 0;
   for (int array = 0; array < kArrays && data[array] != nullptr; ++array) {
@@ -193,7 +195,8 @@ void run(const std::array<void*, kArrays>& data, int element_bytes, DType dtype,
   }
   if (plain) {
     device::launch(contiguous_kernel, config, static_cast<uint4*>(data[0]),
-                   static_cast<const uint4*>(data[1]), static_cast<const uint4*>(data[2]), chunks, dtype);
+                   static_cast<const uint4*>(data[1]), static_cast<const uint4*>(data[2]), chunks,
+                   dtype);
     return;
   }
   const auto kernel = element_bytes == 1   ? strided_kernel<uint8_t>

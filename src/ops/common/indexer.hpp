@@ -6,7 +6,8 @@
 #include "ops/common/axes.hpp"
 #include "smemkit/api.hpp"
 
-// A GPU has no instruction for integer division, so the host prepares a multiplier for each divisor.
+// A GPU has no instruction for integer division, so the host prepares a multiplier for each
+// divisor.
 namespace smemkit {
 
 /// Divides numbers below 2^63.

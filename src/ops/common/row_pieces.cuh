@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "ops/common/indexer.hpp"
+#include "ops/common/sector.hpp"
 #include "smemkit/device/async_copy.cuh"
 
 namespace smemkit {
@@ -21,7 +22,7 @@ struct alignas(16) RowPlace {
 /// Shares rows of any alignment among a block's threads: as whole aligned chunks, and as single
 /// elements before the first chunk and after the last. No byte outside a row is touched.
 ///
-/// `place_of(row)` gives a RowPlace of at most `chunks_per_row` whole chunks, and
+/// `place_of(row)` gives a RowPlace within `chunks_per_row` chunks of its first sector's start, and
 /// `move(place, offset, Bytes<n>{})` moves the n bytes at `offset`. `ragged` may be false if every
 /// row starts and ends on a chunk.
 template <int kThreads, int kElementBytes, int kChunkBytes, class PlaceOf, class Move>
@@ -30,18 +31,20 @@ __device__ __forceinline__ void for_each_piece(int rows, SmallDivisor chunks_per
   const auto head_bytes = [](const RowPlace& place) {
     return static_cast<int>(-reinterpret_cast<uintptr_t>(place.global) % kChunkBytes);
   };
-  const auto first_chunk = [&](const RowPlace& place) {
-    return kChunkBytes > kElementBytes ? head_bytes(place) : 0;
+  const auto sector_start = [](const RowPlace& place) {
+    return -static_cast<int>(reinterpret_cast<uintptr_t>(place.global) % kSectorBytes);
   };
   if (chunks_per_row.value() > kThreads / 2) {
     // Long rows: a warp keeps to one row, or the whole block does if they are few.
     const int lanes = rows >= kThreads / 32 ? 32 : kThreads;
 #pragma unroll 1
-    for (int row = lanes == 32 ? threadIdx.x / 32 : 0; row < rows; row += lanes == 32 ? kThreads / 32 : 1) {
+    for (int row = lanes == 32 ? threadIdx.x / 32 : 0; row < rows;
+         row += lanes == 32 ? kThreads / 32 : 1) {
       const RowPlace place = place_of(row);
+      int offset = sector_start(place) + (threadIdx.x & (lanes - 1)) * kChunkBytes;
+      if (offset < 0) offset += lanes * kChunkBytes;
 #pragma unroll 4
-      for (int offset = first_chunk(place) + (threadIdx.x & (lanes - 1)) * kChunkBytes;
-           offset <= place.bytes - kChunkBytes; offset += lanes * kChunkBytes) {
+      for (; offset <= place.bytes - kChunkBytes; offset += lanes * kChunkBytes) {
         move(place, offset, Bytes<kChunkBytes>{});
       }
     }
@@ -54,8 +57,9 @@ __device__ __forceinline__ void for_each_piece(int rows, SmallDivisor chunks_per
 #pragma unroll 2
     for (; row < rows; row += rows_at_once) {
       const RowPlace place = place_of(row);
-      const int offset = first_chunk(place) + start;
-      if (offset <= place.bytes - kChunkBytes) move(place, offset, Bytes<kChunkBytes>{});
+      const int offset = sector_start(place) + start;
+      if (offset >= 0 && offset <= place.bytes - kChunkBytes)
+        move(place, offset, Bytes<kChunkBytes>{});
     }
   }
   if constexpr (kChunkBytes > kElementBytes) {

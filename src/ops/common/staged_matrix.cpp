@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ops/common/arithmetic.hpp"
+#include "ops/common/sector.hpp"
 
 namespace smemkit {
 namespace {
@@ -17,7 +17,9 @@ Axes of_one_array(Axes axes, int array) {
 bool StagedMatrix::lies_like(const StagedMatrix& other) const {
   return kind != Kind::kScattered && other.kind != Kind::kScattered &&
          shared_pitch_bytes == other.shared_pitch_bytes &&
-         (reinterpret_cast<uintptr_t>(data) - reinterpret_cast<uintptr_t>(other.data)) % 16 == 0;
+         (reinterpret_cast<uintptr_t>(data) - reinterpret_cast<uintptr_t>(other.data)) %
+                 kSectorBytes ==
+             0;
 }
 
 StagedMatrix stage_matrix(const void* data, int element_bytes, const Axes& rows, const Axes& cols,
@@ -33,29 +35,33 @@ StagedMatrix stage_matrix(const void* data, int element_bytes, const Axes& rows,
   matrix.shared_pitch_bytes = width_bytes;
   matrix.pitch_bytes = (row_axes.empty() ? matrix.cols : row_axes[0].strides[0]) * element_bytes;
 
-  const bool even_rows = row_axes.size() <= 1 &&
-                         (col_axes.empty() || (col_axes.size() == 1 && col_axes[0].strides[0] == 1));
+  const bool even_rows =
+      row_axes.size() <= 1 &&
+      (col_axes.empty() || (col_axes.size() == 1 && col_axes[0].strides[0] == 1));
   if (even_rows && tile_cols == matrix.cols && matrix.pitch_bytes == width_bytes) {
     matrix.kind = StagedMatrix::Kind::kFlat;
-    matrix.chunks_per_row = SmallDivisor(std::max(tile_rows * width_bytes / 16, 1));
-  } else if (even_rows && width_bytes >= 32) {
+    matrix.chunks_per_row = SmallDivisor(chunks_covering(tile_rows * width_bytes, 16, true));
+  } else if (even_rows && width_bytes >= kSectorBytes) {
     matrix.kind = StagedMatrix::Kind::kRows;
-    matrix.shared_pitch_bytes = static_cast<int>(congruent_from(width_bytes, matrix.pitch_bytes, 16));
-    matrix.chunks_per_row = SmallDivisor(width_bytes / 16);
+    matrix.shared_pitch_bytes =
+        static_cast<int>(congruent_from(width_bytes, matrix.pitch_bytes, kSectorBytes));
+    const uint64_t starts = reinterpret_cast<uintptr_t>(data) | matrix.pitch_bytes | width_bytes;
+    matrix.chunks_per_row =
+        SmallDivisor(chunks_covering(width_bytes, 16, starts % kSectorBytes != 0));
   } else {
     matrix.kind = StagedMatrix::Kind::kScattered;
     Axes all = row_axes;
     all.insert(all.end(), col_axes.begin(), col_axes.end());
     matrix.byte_offset = Indexer<1>(merged(all), 0, element_bytes);
   }
-  matrix.shared_bytes = tile_rows * matrix.shared_pitch_bytes + 16;
+  matrix.shared_bytes = round_up(tile_rows * matrix.shared_pitch_bytes + kSectorBytes, 128);
   return matrix;
 }
 
 int strip_width(int64_t cols, int widest, int element_bytes) {
   if (cols <= widest) return static_cast<int>(cols);
   const int64_t even = ceil_div(cols, ceil_div(cols, widest));
-  return static_cast<int>(std::min<int64_t>(round_up(even, 32 / element_bytes), widest));
+  return static_cast<int>(std::min<int64_t>(round_up(even, kSectorBytes / element_bytes), widest));
 }
 
 }  // namespace smemkit

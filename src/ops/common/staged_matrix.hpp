@@ -9,7 +9,7 @@ namespace smemkit {
 
 /// An array seen as a matrix, whose tiles pass through shared memory as raw bytes.
 ///
-/// A tile lies there at the same address modulo 16 as in global memory, row after row. So it moves
+/// A tile lies there at the same address modulo 32 as in global memory, row after row. So it moves
 /// in 16-byte chunks whatever the array's alignment, and kernels index it with one multiplication.
 struct StagedMatrix {
   enum class Kind {

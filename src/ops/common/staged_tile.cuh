@@ -12,7 +12,7 @@ struct TileBounds {
   int cols;
 };
 
-/// One tile of a StagedMatrix of `T`, in 16-byte aligned shared memory that the caller gives. All
+/// One tile of a StagedMatrix of `T`, in 32-byte aligned shared memory that the caller gives. All
 /// `kThreads` threads call `load` and `store`, neither of which holds a barrier.
 template <class T, int kThreads>
 class StagedTile {
@@ -21,7 +21,7 @@ class StagedTile {
       : matrix_(matrix), bounds_(bounds), shared_(storage) {
     if (matrix.kind == Kind::kScattered) return;
     global_ = matrix.data + bounds.first_row * matrix.pitch_bytes + bounds.first_col * sizeof(T);
-    shared_ += static_cast<int>(reinterpret_cast<uintptr_t>(global_) % 16);
+    shared_ += static_cast<int>(reinterpret_cast<uintptr_t>(global_) % kSectorBytes);
   }
 
   [[nodiscard]] __device__ int pitch_bytes() const { return matrix_.shared_pitch_bytes; }

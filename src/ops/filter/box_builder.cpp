@@ -43,7 +43,9 @@ Box BoxBuilder::place(int buffer, const PerAxis& extents, bool loaded) {
   Box box{{buffer, 0}, extents, PerAxis(extents.size(), 1)};
   box.pitches[line_] = group();
   // Loaded boxes of one shape get the same pitches, whatever their leads.
-  int64_t cells = round_up((loaded ? chunk_ - 1 : 0) + extents[line_] * group(), chunk_);
+  const int64_t width = extents[line_] * group();
+  int64_t cells =
+      loaded ? round_up(width + row_unit(width) - 1, row_unit(width)) : round_up(width, chunk_);
   // Runs that lie end to end fill all banks, if each row goes on from the bank where the last
   // one's runs stopped.
   const int64_t runs_end = round_up(tile_[line_], run_);
@@ -60,7 +62,8 @@ Box BoxBuilder::place(int buffer, const PerAxis& extents, bool loaded) {
 
 void BoxBuilder::leave_room_past(const Box& box, int axis, int64_t steps) {
   int64_t last = box.first.offset + steps * box.pitches[axis];
-  for (std::size_t k = 0; k < box.extents.size(); ++k) last += (box.extents[k] - 1) * box.pitches[k];
+  for (std::size_t k = 0; k < box.extents.size(); ++k)
+    last += (box.extents[k] - 1) * box.pitches[k];
   buffer_cells_[box.first.buffer] = std::max(buffer_cells_[box.first.buffer], last + 1);
 }
 
@@ -77,15 +80,18 @@ BoxTransfer BoxBuilder::transfer(const FilterArray& array, const Box& box, const
   result.rows = 1;
   uint64_t steps = tile_[line_] < filter_.out.extents[line_] ? step[line_] * group() : 0;
   for (int axis = line_; axis < array.rank(); ++axis) {
-    result.axes[axis - line_] = {array.extents[axis], array.strides[axis] * element_bytes, shift[axis],
-                                 narrow(step[axis]), SmallDivisor(narrow(box.extents[axis]))};
+    result.axes[axis - line_] = {
+        array.extents[axis], array.strides[axis] * element_bytes,     shift[axis],
+        narrow(step[axis]),  SmallDivisor(narrow(box.extents[axis])), SmallDivisor(result.rows)};
     if (axis == line_) continue;
     result.rows *= narrow(box.extents[axis]);
     steps |= array.strides[axis];
   }
   result.aligned = result.contiguous && steps % chunk_ == 0 &&
                    reinterpret_cast<uintptr_t>(array.data) % (chunk_ * element_bytes) == 0;
-  result.chunks_per_row = SmallDivisor(narrow(ceil_div(result.lead + box.extents[line_] * group(), chunk_)));
+  const int64_t width = box.extents[line_] * group();
+  const int64_t unit = &array == &filter_.out ? chunk_ : row_unit(width);
+  result.chunks_per_row = SmallDivisor(narrow(round_up(result.lead + width, unit) / chunk_));
   result.first_table_row = std::exchange(launch_.table_rows, launch_.table_rows + result.rows);
   return result;
 }
@@ -93,7 +99,7 @@ BoxTransfer BoxBuilder::transfer(const FilterArray& array, const Box& box, const
 Box BoxBuilder::load(int buffer, const FilterArray& array, const PerAxis& extents,
                      const PerAxis& step, const PerAxis& shift) {
   Box box = place(buffer, extents, true);
-  box.first.offset = narrow(floor_mod(shift[line_] * group(), chunk_));
+  box.first.offset = narrow(floor_mod(shift[line_] * group(), row_unit(extents[line_] * group())));
   launch_.program.loads[launch_.program.load_count++] = transfer(array, box, step, shift);
   return box;
 }
@@ -145,16 +151,21 @@ Box BoxBuilder::weighted_sums(int buffer, const Box& source, int axis, const Per
   Box target = place(buffer, extents, false);
   const int64_t results = extents[axis];
   const bool short_runs = 5 * round_up(results, kShortRun) < 4 * round_up(results, run_);
-  BoxPass& pass = add_pass(BoxPass::Kind::kWeights, source, target, nullptr, axis, short_runs ? kShortRun : run_);
+  BoxPass& pass = add_pass(BoxPass::Kind::kWeights, source, target, nullptr, axis,
+                           short_runs ? kShortRun : run_);
   pass.taps = narrow(window[axis]);
-  pass.taps_at_once = short_runs || ceil_div(pass.taps, 3) == ceil_div(pass.taps, 5) ? 3 : 5;
+  pass.taps_at_once = !short_runs && pass.taps == 1                                    ? 1
+                      : short_runs || ceil_div(pass.taps, 3) == ceil_div(pass.taps, 5) ? 3
+                                                                                       : 5;
   pass.weight_step = narrow(weight_steps[axis]);
   BoxPass::CrossAxis* cross = pass.cross;
   for (int k = 0; k < static_cast<int>(window.size()); ++k) {
-    if (k != axis && window[k] > 1) *cross++ = {narrow(window[k]), narrow(source.pitches[k]), narrow(weight_steps[k])};
+    if (k != axis && window[k] > 1)
+      *cross++ = {narrow(window[k]), narrow(source.pitches[k]), narrow(weight_steps[k])};
   }
-  leave_room_past(source, axis,
-                  round_up(results, pass.run) - results + round_up(pass.taps, pass.taps_at_once) - pass.taps);
+  leave_room_past(
+      source, axis,
+      round_up(results, pass.run) - results + round_up(pass.taps, pass.taps_at_once) - pass.taps);
   return target;
 }
 
@@ -213,11 +224,12 @@ BoxLaunch BoxBuilder::finish(const Box& results, double divisor, int threads) {
   program.weight_count = 1;
   const double one = 1;
   const float narrow_one = 1;
-  std::memcpy(program.inline_weights, chunk_ == 2 ? static_cast<const void*>(&one) : &narrow_one, 16 / chunk_);
+  std::memcpy(program.inline_weights, chunk_ == 2 ? static_cast<const void*>(&one) : &narrow_one,
+              16 / chunk_);
   std::array<int, BoxProgram::kBuffers> starts{};
   for (int buffer = 0; buffer < BoxProgram::kBuffers; ++buffer) {
     starts[buffer] = launch_.cells;
-    launch_.cells += narrow(round_up(buffer_cells_[buffer], chunk_));
+    launch_.cells += narrow(round_up(buffer_cells_[buffer], 2 * chunk_));
   }
   const auto resolve = [&](auto&... cells) { ((cells.offset += starts[cells.buffer]), ...); };
   for (BoxTransfer& load : program.loads) resolve(load.first);

@@ -51,9 +51,15 @@ class BoxBuilder {
 
  private:
   Box place(int buffer, const PerAxis& extents, bool loaded);
-  BoxTransfer transfer(const FilterArray& array, const Box& box, const PerAxis& step, const PerAxis& shift);
-  BoxPass& add_pass(BoxPass::Kind kind, const Box& source, const Box& target, const Box* middle, int axis, int run);
+  BoxTransfer transfer(const FilterArray& array, const Box& box, const PerAxis& step,
+                       const PerAxis& shift);
+  BoxPass& add_pass(BoxPass::Kind kind, const Box& source, const Box& target, const Box* middle,
+                    int axis, int run);
   void leave_room_past(const Box& box, int axis, int64_t steps);
+  /// Loaded rows start on a sector and fill whole ones, unless they are too short to gain by it.
+  [[nodiscard]] int row_unit(int64_t width) const {
+    return width >= 16 * chunk_ ? 2 * chunk_ : chunk_;
+  }
   [[nodiscard]] int64_t group() const { return line_ == 1 ? tile_[0] : 1; }
 
   const Filter& filter_;

@@ -34,6 +34,7 @@ struct BoxAxis {
   int64_t shift;
   int step;
   SmallDivisor size;
+  SmallDivisor rows_per_step;  ///< Of the box.
 };
 
 /// Moves a box. Its rows run along `axes[0]`, where each element is a group of `group` values: a
@@ -88,8 +89,8 @@ struct BoxPass {
   int source_pitch;
   int target_pitch;
 
-  int taps;           ///< Weights along the run's axis.
-  int taps_at_once;   ///< 3 or 5.
+  int taps;          ///< Weights along the run's axis.
+  int taps_at_once;  ///< 1, 3 or 5.
   int weight_step;
   CrossAxis cross[2];
 
@@ -102,7 +103,7 @@ struct BoxPass {
 
 struct BoxProgram {
   static constexpr int kMostLoads = 3;
-  static constexpr int kMostPasses = 6;
+  static constexpr int kMostPasses = 4;
   static constexpr int kBuffers = 4;
   static constexpr int kInlineWeightBytes = 512;
 

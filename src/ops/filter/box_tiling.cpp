@@ -1,12 +1,11 @@
 #include "ops/filter/box_tiling.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
 #include "backend/cuda_device.hpp"
 #include "ops/common/arithmetic.hpp"
-#include "ops/common/tune.hpp"
+#include "ops/filter/box_cost.hpp"
 
 namespace smemkit {
 namespace {
@@ -17,7 +16,7 @@ struct Occupancy {
   int threads;
   double slowdown;
 };
-constexpr Occupancy kOccupancies[] = {{4, 256, 1.0}, {2, 512, 1.2}, {1, 1024, 1.9}};
+constexpr Occupancy kOccupancies[] = {{4, 256, 1.0}, {2, 512, 1.12}, {1, 1024, 1.7}};
 constexpr int kReservedBytesPerBlock = 1024;
 
 class TileSearch {
@@ -58,16 +57,6 @@ class TileSearch {
     return tile;
   }
 
-  /// Values loaded per result.
-  [[nodiscard]] double expansion(const PerAxis& tile) const {
-    double ratio = 1;
-    for (int axis = 0; axis < rank(); ++axis) {
-      const int64_t loaded = ceil_div(extents_[axis], tile[axis]) * (tile[axis] + job_.halo[axis]);
-      ratio *= static_cast<double>(loaded) / static_cast<double>(extents_[axis]);
-    }
-    return ratio;
-  }
-
  private:
   [[nodiscard]] int rank() const { return static_cast<int>(extents_.size()); }
   [[nodiscard]] int line() const { return grouped_ ? 1 : 0; }
@@ -77,11 +66,13 @@ class TileSearch {
   [[nodiscard]] int64_t rounded(int axis, int64_t least) const {
     if (axis < line()) return extents_[axis];
     int64_t unit = job_.run[axis];
-    if (unit == kShortRun && (axis == line() || round_up(least, kShortRun) > long_run_)) unit = long_run_;
+    if (unit == kShortRun && (axis == line() || round_up(least, kShortRun) > long_run_))
+      unit = long_run_;
     if (axis == line() && unit == 1) {
-      unit = line_values_ / std::gcd<int64_t>(line_values_, group());
+      const int64_t aligned = grouped_ ? 16 / value_bytes_ : line_values_;
+      unit = aligned / std::gcd(aligned, group());
     } else if (axis == line()) {
-      const int64_t aligned = (least > 4 * unit && !grouped_ ? 32 : 16) / value_bytes_;
+      const int64_t aligned = (least > 4 * unit ? 32 : 16) / value_bytes_;
       unit *= aligned / std::gcd(aligned, group());
     }
     return std::min(round_up(least, unit), extents_[axis]);
@@ -91,7 +82,7 @@ class TileSearch {
   [[nodiscard]] double waste(int axis, int64_t size) const {
     const double overhead =
         static_cast<double>(job_.halo[axis]) +
-        (axis == line() ? tune("BOX_ROW", 50) * 0.01 * line_values_ / static_cast<double>(group()) : 0.0);
+        (axis == line() ? 0.5 * line_values_ / static_cast<double>(group()) : 0.0);
     return overhead / (overhead + static_cast<double>(size));
   }
 
@@ -101,7 +92,7 @@ class TileSearch {
       for (int axis = line(); axis < rank(); ++axis) {
         const auto extent = static_cast<double>(tile[axis] + (with_halo ? job_.halo[axis] : 0));
         // A row has padding, and an entry in the table of rows.
-        size *= axis == line() ? extent * static_cast<double>(group() * value_bytes_) + 24 : extent;
+        size *= axis == line() ? extent * static_cast<double>(group() * value_bytes_) + 32 : extent;
       }
       return size;
     };
@@ -119,23 +110,29 @@ class TileSearch {
 
 }  // namespace
 
+BoxJob job_with_halo(const Filter& filter) {
+  BoxJob job{filter.window, PerAxis(filter.window.size(), 1), 1, 1};
+  for (int64_t& halo : job.halo) --halo;
+  return job;
+}
+
 std::optional<BoxPlan> plan_boxes(const Filter& filter, const BoxJob& job, Device device) {
   const GpuLimits& limits = gpu_limits(device);
   const TileSearch search(filter, job);
   std::optional<BoxPlan> best;
   for (const Occupancy& occupancy : kOccupancies) {
-    if (tune("BOX_BLOCKS", 0) && best && tune("BOX_BLOCKS", 0) > occupancy.blocks_per_sm) break;
-    if (!tune("BOX_BLOCKS", 0) && best && (best->cost <= occupancy.slowdown || best->launch.tiles == 1)) break;
-    const int room = std::min(limits.shared_bytes_per_sm / occupancy.blocks_per_sm - kReservedBytesPerBlock,
-                              limits.shared_bytes_per_block);
+    if (best && best->launch.tiles <= limits.sm_count) break;
+    const int room =
+        std::min(limits.shared_bytes_per_sm / occupancy.blocks_per_sm - kReservedBytesPerBlock,
+                 limits.shared_bytes_per_block);
     // The search goes by an estimate, so it tries again with less until the real program fits.
     for (double budget = room; const auto tile = search.largest_within(budget); budget *= 0.9) {
       BoxBuilder builder(filter, *tile, search.grouped());
-      BoxLaunch launch = builder.finish(job.write(builder, *tile), job.divisor, occupancy.threads >> tune("BOX_HALF", 0));
+      BoxLaunch launch = builder.finish(job.write(builder, *tile), job.divisor, occupancy.threads);
       launch.program.weight_count = job.weight_count;
       if (shared_bytes_of(launch) > room) continue;
-      const double cost = occupancy.slowdown * (1 + 0.6 * (search.expansion(*tile) - 1));
-      if (!best || cost < best->cost || tune("BOX_BLOCKS", 0)) best = {launch, cost, *tile};
+      const double cost = occupancy.slowdown * estimate_cost(launch);
+      keep_cheaper(best, BoxPlan{launch, cost});
       break;
     }
   }

@@ -22,12 +22,18 @@ struct BoxJob {
   std::function<Box(BoxBuilder&, const PerAxis& tile)> write;
 };
 
+/// The start of a job that loads the filter's halo and makes passes over it, with no runs yet.
+BoxJob job_with_halo(const Filter& filter);
+
 struct BoxPlan {
   BoxLaunch launch;
-  /// Roughly the time per result, where a tile with no halo takes 1.
-  double cost;
-  PerAxis tile;
+  double cost;  ///< As `estimate_cost` counts it.
 };
+
+/// Makes `best` the cheaper of the two.
+inline void keep_cheaper(std::optional<BoxPlan>& best, const std::optional<BoxPlan>& other) {
+  if (other && (!best || other->cost < best->cost)) best = other;
+}
 
 /// Finds the tile of least cost. Nothing if even the smallest is too much for shared memory.
 std::optional<BoxPlan> plan_boxes(const Filter& filter, const BoxJob& job, Device device);

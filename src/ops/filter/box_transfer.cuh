@@ -14,23 +14,24 @@ __device__ __forceinline__ int64_t row_start(const BoxProgram& program, const Bo
 
 /// Lists where in the array each row of the box comes from, with the boundary mode applied: the
 /// address of the row's element 0, or null for a row of the constant.
-__device__ __forceinline__ void list_rows(char** table, const BoxProgram& program, const BoxTransfer& box, Mode mode) {
+__device__ __forceinline__ void list_rows(char** table, const BoxProgram& program,
+                                          const BoxTransfer& box, Mode mode) {
+  if (threadIdx.x >= box.rows) return;
+  char** rows = table + box.first_table_row;
+  int64_t tiles = program.tile_counts[0].divide(blockIdx.x);
+  if (program.rank == 1) rows[0] = static_cast<char*>(box.data);
 #pragma unroll 1
-  for (int row = threadIdx.x; row < box.rows; row += blockDim.x) {
-    int64_t tiles = program.tile_counts[0].divide(blockIdx.x);
-    int rest = row;
-    char* address = static_cast<char*>(box.data);
-    bool exists = true;
+  for (int k = 1; k < program.rank; ++k) {
+    const BoxAxis& axis = box.axes[k];
+    const int64_t start = program.tile_counts[k].remainder(tiles) * axis.step + axis.shift;
+    tiles = program.tile_counts[k].divide(tiles);
 #pragma unroll 1
-    for (int k = 1; k < program.rank; ++k) {
-      const BoxAxis& axis = box.axes[k];
-      const int64_t tile = program.tile_counts[k].remainder(tiles);
-      tiles = program.tile_counts[k].divide(tiles);
-      const int64_t index = source_index(tile * axis.step + axis.shift + axis.size.split(rest), axis.extent, mode);
-      exists = exists && index >= 0;
-      address += index * axis.stride_bytes;
+    for (int row = threadIdx.x; row < box.rows; row += blockDim.x) {
+      int rest = axis.rows_per_step.divide(row);
+      const int64_t index = source_index(start + axis.size.split(rest), axis.extent, mode);
+      char* address = k == 1 ? static_cast<char*>(box.data) : rows[row];
+      rows[row] = index < 0 || address == nullptr ? nullptr : address + index * axis.stride_bytes;
     }
-    table[box.first_table_row + row] = exists ? address : nullptr;
   }
 }
 
@@ -38,8 +39,13 @@ __device__ __forceinline__ void list_rows(char** table, const BoxProgram& progra
 template <class Acc, class In>
 class BoxLoader {
  public:
-  __device__ BoxLoader(const BoxProgram& program, const BoxTransfer& box, char* const* table, Acc* cells)
-      : box_(box), rows_(table + box.first_table_row), cells_(cells), start_(row_start(program, box)), program_(program) {}
+  __device__ BoxLoader(const BoxProgram& program, const BoxTransfer& box, char* const* table,
+                       Acc* cells)
+      : box_(box),
+        rows_(table + box.first_table_row),
+        cells_(cells),
+        start_(row_start(program, box)),
+        program_(program) {}
 
   /// Whole chunks inside the array move together, and the columns around them one by one.
   __device__ __forceinline__ void load() const {
@@ -50,7 +56,8 @@ class BoxLoader {
     int end = box_.contiguous ? chunks.value() * kChunk : 0;
     const bool on_edge = !box_.contiguous || first_value < 0 || values_left < end;
     if (on_edge) {
-      begin = static_cast<int>(max(int64_t{0}, min(kChunk - 1 - first_value, int64_t{end}))) & -kChunk;
+      begin =
+          static_cast<int>(max(int64_t{0}, min(kChunk - 1 - first_value, int64_t{end}))) & -kChunk;
       end = static_cast<int>(max(int64_t{begin}, min(values_left, int64_t{end}))) & -kChunk;
       chunks = SmallDivisor(max((end - begin) / kChunk, 1));
     }
@@ -58,8 +65,10 @@ class BoxLoader {
       const int64_t skipped_bytes = (first_value + begin) * int64_t{sizeof(In)};
       if (kSameType && box_.aligned) {
         copy_chunks(cells_ + begin, skipped_bytes, chunks);
+      } else if (box_.aligned) {
+        convert_chunks<true>(cells_ + begin, skipped_bytes, chunks);
       } else {
-        convert_chunks(cells_ + begin, skipped_bytes, chunks);
+        convert_chunks<false>(cells_ + begin, skipped_bytes, chunks);
       }
       if (program_.mode == Mode::kConstant) fill_constant_rows(cells_ + begin, chunks);
     }
@@ -70,10 +79,11 @@ class BoxLoader {
   static constexpr bool kSameType = std::is_same_v<In, Acc>;
   static constexpr int kChunk = 16 / sizeof(Acc);
   // Loads that a thread has in flight where they pass through registers.
-  static constexpr int kBatch = 4;
+  static constexpr int kLoadsInFlight = 4;
   using Values = Pack<Acc, kChunk>;
 
-  __device__ __forceinline__ void copy_chunks(Acc* cells, int64_t skipped_bytes, SmallDivisor chunks) const {
+  __device__ __forceinline__ void copy_chunks(Acc* cells, int64_t skipped_bytes,
+                                              SmallDivisor chunks) const {
     const int count = box_.rows * chunks.value();
     const int pitch = box_.pitch;
 #pragma unroll 2
@@ -81,14 +91,18 @@ class BoxLoader {
       int row = index;
       const unsigned chunk = chunks.split(row);
       const char* from = rows_[row];
-      if (from != nullptr) device::copy_async<16>(cells + row * pitch + chunk * kChunk, from + skipped_bytes + chunk * 16U);
+      if (from != nullptr)
+        device::copy_async<16>(cells + row * pitch + chunk * kChunk,
+                               from + skipped_bytes + chunk * 16U);
     }
   }
 
-  __device__ __forceinline__ void convert_chunks(Acc* cells, int64_t skipped_bytes, SmallDivisor chunks) const {
+  template <bool kAligned>
+  __device__ __forceinline__ void convert_chunks(Acc* cells, int64_t skipped_bytes,
+                                                 SmallDivisor chunks) const {
     const int count = box_.rows * chunks.value();
     const int pitch = box_.pitch;
-    const bool aligned = !kSameType && box_.aligned;
+    constexpr int kBatch = kAligned && sizeof(In) * kChunk <= 8 ? 7 : kLoadsInFlight;
 #pragma unroll 1
     for (int first = threadIdx.x; first < count; first += kBatch * blockDim.x) {
       Pack<In, kChunk> raw[kBatch] = {};
@@ -101,7 +115,7 @@ class BoxLoader {
         targets[k] = address == nullptr ? -1 : row * pitch + static_cast<int>(col);
         if (address == nullptr) continue;
         const In* from = reinterpret_cast<const In*>(as_global(address) + skipped_bytes) + col;
-        if (aligned) {
+        if constexpr (kAligned) {
           raw[k] = load_pack<kChunk>(from);
         } else {
 #pragma unroll
@@ -152,8 +166,9 @@ class BoxLoader {
       Acc* cells = cells_ + box_.lead + col;
       const int member = box_.group.split(col);
       const int64_t along = source_index(start_ + col, box_.axes[0].extent, program_.mode);
-      const int64_t skipped_bytes = along * box_.axes[0].stride_bytes + member * box_.group_stride_bytes;
-      constexpr int kRows = kSameType ? 1 : kBatch;
+      const int64_t skipped_bytes =
+          along * box_.axes[0].stride_bytes + member * box_.group_stride_bytes;
+      constexpr int kRows = kSameType ? 1 : kLoadsInFlight;
 #pragma unroll 1
       for (int first = first_row; first < box_.rows; first += kRows * rows_at_once) {
         In raw[kRows] = {};
@@ -194,14 +209,16 @@ class BoxLoader {
 
 /// Divides, converts and writes the part of a box that lies inside the output.
 template <class Out, class Acc>
-__device__ __forceinline__ void store_box(const BoxProgram& program, char* const* table, const Acc* cells) {
+__device__ __forceinline__ void store_box(const BoxProgram& program, char* const* table,
+                                          const Acc* cells) {
   constexpr int kChunk = 16 / sizeof(Acc);
   const BoxTransfer& box = program.store;
   const BoxAxis& along = box.axes[0];
   const auto divisor = static_cast<Acc>(program.divisor);
   const auto inverse = static_cast<Acc>(program.inverse);
   const int64_t start = row_start(program, box);
-  const int width = static_cast<int>(min(along.extent - start, int64_t{along.step})) * box.group.value();
+  const int width =
+      static_cast<int>(min(along.extent - start, int64_t{along.step})) * box.group.value();
   const int chunks = box.chunks_per_row.value();
   const auto for_each_chunk = [&](auto store) {
 #pragma unroll 1
@@ -209,7 +226,8 @@ __device__ __forceinline__ void store_box(const BoxProgram& program, char* const
       int row = index;
       const int chunk = box.chunks_per_row.split(row);
       char* address = table[box.first_table_row + row];
-      if (address != nullptr) store(as_global(address) + start * along.stride_bytes, cells + row * box.pitch, chunk);
+      if (address != nullptr)
+        store(as_global(address) + start * along.stride_bytes, cells + row * box.pitch, chunk);
     }
   };
 
@@ -217,7 +235,8 @@ __device__ __forceinline__ void store_box(const BoxProgram& program, char* const
     for_each_chunk([&](char* to, const Acc* from, int chunk) {
       const int col = chunk * kChunk;
       if (col >= width) return;
-      store_pack(reinterpret_cast<Out*>(to) + col, to_results<Out>(load_pack<kChunk>(from + col), divisor, inverse));
+      store_pack(reinterpret_cast<Out*>(to) + col,
+                 to_results<Out>(load_pack<kChunk>(from + col), divisor, inverse));
     });
     return;
   }
@@ -232,7 +251,8 @@ __device__ __forceinline__ void store_box(const BoxProgram& program, char* const
     if (box.contiguous) {
 #pragma unroll
       for (int k = 0; k < kChunk; ++k) {
-        if (chunk + k * chunks < width) reinterpret_cast<Out*>(to)[chunk + k * chunks] = results.at[k];
+        if (chunk + k * chunks < width)
+          reinterpret_cast<Out*>(to)[chunk + k * chunks] = results.at[k];
       }
       return;
     }
@@ -241,7 +261,8 @@ __device__ __forceinline__ void store_box(const BoxProgram& program, char* const
       int element = chunk + k * chunks;
       if (element >= width) break;
       const int member = box.group.split(element);
-      *reinterpret_cast<Out*>(to + element * along.stride_bytes + member * box.group_stride_bytes) = results.at[k];
+      *reinterpret_cast<Out*>(to + element * along.stride_bytes + member * box.group_stride_bytes) =
+          results.at[k];
     }
   });
 }

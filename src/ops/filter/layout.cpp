@@ -1,9 +1,7 @@
 #include "ops/filter/layout.hpp"
 
-#include <functional>
+#include <algorithm>
 #include <numeric>
-
-#include "ops/common/axes.hpp"
 
 namespace smemkit {
 
@@ -32,6 +30,48 @@ std::vector<int> Filter::windowed_axes() const {
   return axes;
 }
 
+int Filter::windowed_rank() const {
+  const std::vector<int> axes = windowed_axes();
+  return axes.empty() ? 0 : axes.back() + 1;
+}
+
+bool Filter::has_radius_one() const {
+  for (int axis = 0; axis < out.rank(); ++axis) {
+    if (before[axis] > 1 || window[axis] - before[axis] > 2) return false;
+  }
+  return true;
+}
+
+bool Filter::is_aligned_and_of_one_type() const {
+  return in.dtype == out.dtype && in.has_aligned_rows() && out.has_aligned_rows();
+}
+
+Axes batch_axes(const Filter& filter, int rank) {
+  Axes axes;
+  for (int axis = filter.out.rank() - 1; axis >= rank; --axis) {
+    axes.push_back({filter.out.extents[axis], {filter.out.strides[axis], filter.in.strides[axis]}});
+  }
+  return axes;
+}
+
+Neighbourhood neighbourhood_of(const Filter& filter, const WeightAt& weight_at) {
+  Neighbourhood weights{{}, true};
+  for (int tap = 0; tap < 27; ++tap) {
+    const int place[] = {tap % 3, tap / 3 % 3, tap / 9};
+    int64_t within[3];
+    bool exists = true;
+    for (int axis = 0; axis < 3; ++axis) {
+      const bool has_axis = axis < filter.out.rank();
+      within[axis] = place[axis] - 1 + (has_axis ? filter.before[axis] : 0);
+      exists = exists && within[axis] >= 0 && within[axis] < (has_axis ? filter.window[axis] : 1);
+    }
+    const double weight = exists ? weight_at(within[2], within[1], within[0]) : 0;
+    weights.at[place[2]][place[1]][place[0]] = weight;
+    if (weight != 0 && std::ranges::count(place, 1) < 2) weights.is_star = false;
+  }
+  return weights;
+}
+
 Filter make_filter(const View& in, const View& out, const Window& window, Mode mode, double cval,
                    std::vector<int>* call_axes) {
   Axes axes = axes_of({&in, &out});
@@ -45,7 +85,12 @@ Filter make_filter(const View& in, const View& out, const Window& window, Mode m
   axes.insert(axes.begin(), single_elements.begin(), single_elements.end());
   if (axes.empty()) axes.emplace_back();
 
-  Filter filter{{const_cast<void*>(in.data()), in.dtype()}, {out.mutable_data(), out.dtype()}, {}, {}, mode, cval};
+  Filter filter{{const_cast<void*>(in.data()), in.dtype()},
+                {out.mutable_data(), out.dtype()},
+                {},
+                {},
+                mode,
+                cval};
   for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
     filter.in.extents.push_back(axis->extent);
     filter.in.strides.push_back(axis->strides[0]);

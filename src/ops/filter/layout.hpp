@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
+#include "ops/common/axes.hpp"
 #include "ops/common/window.hpp"
 #include "smemkit/mode.hpp"
 #include "smemkit/stream.hpp"
@@ -40,7 +42,26 @@ struct Filter {
 
   /// The axes whose window is longer than 1.
   [[nodiscard]] std::vector<int> windowed_axes() const;
+  /// How many of the fastest axes it takes to hold them all.
+  [[nodiscard]] int windowed_rank() const;
+  /// Whether no window reaches further than the next element.
+  [[nodiscard]] bool has_radius_one() const;
+  [[nodiscard]] bool is_aligned_and_of_one_type() const;
 };
+
+/// The axes past the first `rank`, slowest first, with the strides of the output and the input.
+Axes batch_axes(const Filter& filter, int rank);
+
+/// The weight at a position within the window, along the three fastest axes.
+using WeightAt = std::function<double(int64_t plane, int64_t row, int64_t col)>;
+
+/// The weights of a filter of radius one over at most three axes, around their centre.
+struct Neighbourhood {
+  double at[3][3][3];  ///< By plane, row and column.
+  bool is_star;        ///< Only the centre and its nearest neighbours have weights.
+};
+
+Neighbourhood neighbourhood_of(const Filter& filter, const WeightAt& weight_at);
 
 /// Puts the axes in `out`'s memory order, and merges those without a window where it can. There is
 /// at least one. `call_axes` gets the call's number for each windowed axis, and -1 for the others.

@@ -5,11 +5,13 @@
 
 namespace smemkit {
 
-/// Routes several passes through the output and one spare array, so that the last ends in the output.
+/// Routes several passes through the output and one spare array, so that the last ends in the
+/// output.
 class PingPong {
  public:
   PingPong(const Filter& whole, int64_t passes, const Queue& queue)
-      : scratch_(passes > 1 ? whole.out.size() * size_of(whole.out.dtype) : 0, queue.device, queue.stream),
+      : scratch_(passes > 1 ? whole.out.size() * size_of(whole.out.dtype) : 0, queue.device,
+                 queue.stream),
         spare_(dense_array(whole.out.dtype, whole.out.extents)),
         out_(whole.out),
         latest_(whole.in),

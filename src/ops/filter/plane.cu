@@ -3,7 +3,7 @@
 #include "ops/common/arithmetic.hpp"
 #include "ops/common/grid.hpp"
 #include "ops/common/indexer.hpp"
-#include "ops/common/tune.hpp"
+#include "ops/common/sector.hpp"
 #include "ops/filter/plane.hpp"
 #include "ops/filter/values.cuh"
 #include "smemkit/device/launch.cuh"
@@ -13,22 +13,21 @@ namespace smemkit {
 namespace {
 
 using device::MatrixView;
-using WeightAt = std::function<double(int64_t, int64_t)>;
 
 constexpr int kThreads = 256;
 
 /// A thread computes patches of `kPatchRows` x `kPatchCols` results.
-template <class T, int kRowRadius, int kColRadius, bool kNoZeros = false, int kTileRows = 32>
+template <class T, int kRowRadius, int kColRadius, bool kNoZeros = false>
 struct Config {
   using Element = T;
   using Acc = Working<T>;
   static constexpr int kUp = kRowRadius;
   static constexpr int kLeft = kColRadius;
-  static constexpr int kPatchRows = kUp == 0 ? 1 : kTileRows / 8;
+  static constexpr int kPatchRows = kUp == 0 ? 1 : 4;
   static constexpr int kPatchCols = 16 / sizeof(Acc);
-  static constexpr int kRows = kUp == 0 ? 1 : kTileRows;
-  static constexpr int kCols = kUp == 0 ? kTileRows * 512 / sizeof(T) : 32 * kPatchCols;
-  static constexpr int kMargin = round_up(kLeft, 16 / sizeof(T));
+  static constexpr int kRows = kUp == 0 ? 1 : 32;
+  static constexpr int kCols = kUp == 0 ? 16384 / sizeof(T) : 32 * kPatchCols;
+  static constexpr int kMargin = round_up(kLeft, kSectorBytes / sizeof(T));
   /// Testing so many weights for zero would slow the kernel, so it only gets ones that are not.
   static constexpr bool kDense = kNoZeros;
   using Tile = device::Tile<T, kRows + 2 * kUp, kCols + 2 * kMargin>;
@@ -75,7 +74,8 @@ __device__ __forceinline__ void read_row(Acc (&values)[kCount], const T* first) 
 }
 
 template <class C>
-__global__ void __launch_bounds__(kThreads) plane_kernel(const __grid_constant__ PlaneFilter<C> filter) {
+__global__ void __launch_bounds__(kThreads)
+    plane_kernel(const __grid_constant__ PlaneFilter<C> filter) {
   using T = typename C::Element;
   using Acc = typename C::Acc;
   __shared__ typename C::Tile tile;
@@ -85,12 +85,14 @@ __global__ void __launch_bounds__(kThreads) plane_kernel(const __grid_constant__
   MatrixView<T> out = filter.out;
   in.data += in_offset;
   out.data += out_offset;
-  device::load_halo<kThreads>(tile, in, {first_row - C::kUp, first_col - C::kMargin}, filter.mode, filter.cval);
+  device::load_halo<kThreads>(tile, in, {first_row - C::kUp, first_col - C::kMargin}, filter.mode,
+                              filter.cval);
   __syncthreads();
 
   constexpr unsigned kAcross = C::kCols / C::kPatchCols;
 #pragma unroll 1
-  for (unsigned patch = threadIdx.x; patch < kAcross * C::kRows / C::kPatchRows; patch += kThreads) {
+  for (unsigned patch = threadIdx.x; patch < kAcross * C::kRows / C::kPatchRows;
+       patch += kThreads) {
     const int row = patch / kAcross * C::kPatchRows;
     const int col = patch % kAcross * C::kPatchCols;
     Pack<Acc, C::kPatchCols> sums[C::kPatchRows] = {};
@@ -106,7 +108,8 @@ __global__ void __launch_bounds__(kThreads) plane_kernel(const __grid_constant__
           const Acc weight = filter.weights[from - to][tap];
           if constexpr (C::kDense) {
 #pragma unroll
-            for (int k = 0; k < C::kPatchCols; ++k) sums[to].at[k] = fma(weight, values[tap + k], sums[to].at[k]);
+            for (int k = 0; k < C::kPatchCols; ++k)
+              sums[to].at[k] = fma(weight, values[tap + k], sums[to].at[k]);
           } else {
             add_weighted(sums[to].at, weight, values + tap);
           }
@@ -147,26 +150,31 @@ bool try_config(const Filter& filter, const WeightAt& weight_at, double divisor,
   const int64_t window_rows = along(filter.window, 1, 1);
   const int64_t top = C::kUp - along(filter.before, 1, 0);
   const int64_t left = C::kLeft - filter.before[0];
-  if (top < 0 || left < 0 || top + window_rows > 2 * C::kUp + 1 || left + filter.window[0] > 2 * C::kLeft + 1) {
+  if (top < 0 || left < 0 || top + window_rows > 2 * C::kUp + 1 ||
+      left + filter.window[0] > 2 * C::kLeft + 1) {
     return false;
   }
-  Axes planes;
-  for (int axis = filter.out.rank() - 1; axis >= 2; --axis) {
-    planes.push_back({filter.out.extents[axis], {filter.out.strides[axis], filter.in.strides[axis]}});
-  }
+  Axes planes = batch_axes(filter, 2);
   const Axes corners{{size_of(planes)}, {row_tiles, {C::kRows, 0}}, {col_tiles, {0, C::kCols}}};
   planes.push_back({row_tiles * col_tiles});
   PlaneFilter<C> plane{
       {static_cast<T*>(filter.out.data), rows, cols, along(filter.out.strides, 1, 0)},
       {static_cast<const T*>(filter.in.data), rows, cols, along(filter.in.strides, 1, 0)},
-      Indexer<2>(merged(planes)), Indexer<2>(merged(corners)), {}, filter.mode, static_cast<T>(filter.cval),
-      static_cast<typename C::Acc>(divisor), 1 / static_cast<typename C::Acc>(divisor)};
+      Indexer<2>(merged(planes)),
+      Indexer<2>(merged(corners)),
+      {},
+      filter.mode,
+      static_cast<T>(filter.cval),
+      static_cast<typename C::Acc>(divisor),
+      1 / static_cast<typename C::Acc>(divisor)};
   // The tile holds the array's own type, in which the constant must be as exact as in the sums.
   using Acc = typename C::Acc;
-  if (filter.mode == Mode::kConstant && static_cast<Acc>(plane.cval) != static_cast<Acc>(filter.cval)) return false;
+  if (filter.mode == Mode::kConstant &&
+      static_cast<Acc>(plane.cval) != static_cast<Acc>(filter.cval))
+    return false;
   for (int64_t row = 0; row < window_rows; ++row) {
     for (int64_t col = 0; col < filter.window[0]; ++col) {
-      plane.weights[top + row][left + col] = static_cast<Acc>(weight_at(row, col));
+      plane.weights[top + row][left + col] = static_cast<Acc>(weight_at(0, row, col));
     }
   }
   const auto has_zero = [](const auto& row) { return std::ranges::count(row, 0) != 0; };
@@ -185,13 +193,9 @@ constexpr auto kTrySmallRadii = try_configs<Config<T, 0, 4>, Config<T, 1, 1>, Co
 
 }  // namespace
 
-bool try_plane_filter(const Filter& filter, const WeightAt& weight_at, double divisor, Stream stream) {
-  const std::vector<int> windowed = filter.windowed_axes();
-  if ((!windowed.empty() && windowed.back() > 1) || filter.in.dtype != filter.out.dtype ||
-      !filter.in.has_aligned_rows() || !filter.out.has_aligned_rows() || tune("PLANE_OFF", 0)) {
-    return false;
-  }
-  if (tune("PLANE_V", 0) == 1 && filter.out.dtype == DType::kFloat32 && try_configs<Config<float, 0, 4, false, 16>, Config<float, 1, 1, false, 16>, Config<float, 2, 2, true, 16>, Config<float, 4, 4, true, 64>>(filter, weight_at, divisor, stream)) return true;
+bool try_plane_filter(const Filter& filter, const WeightAt& weight_at, double divisor,
+                      Stream stream) {
+  if (filter.windowed_rank() > 2 || !filter.is_aligned_and_of_one_type()) return false;
   switch (filter.out.dtype) {
     case DType::kFloat16:
       return kTrySmallRadii<__half>(filter, weight_at, divisor, stream);
@@ -200,8 +204,9 @@ bool try_plane_filter(const Filter& filter, const WeightAt& weight_at, double di
     case DType::kFloat64:
       return kTrySmallRadii<double>(filter, weight_at, divisor, stream);
     default:
-      return kTrySmallRadii<float>(filter, weight_at, divisor, stream) ||
-             try_configs<Config<float, 3, 3, true>, Config<float, 4, 4, true>>(filter, weight_at, divisor, stream);
+      return try_configs<Config<float, 0, 4>, Config<float, 1, 1>, Config<float, 2, 2, true>,
+                         Config<float, 2, 2>, Config<float, 3, 3, true>, Config<float, 4, 4, true>>(
+          filter, weight_at, divisor, stream);
   }
 }
 

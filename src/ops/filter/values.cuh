@@ -10,9 +10,9 @@
 
 namespace smemkit {
 
-/// The type that filters compute in, for results of type `T`.
+/// The type that filters compute in, for elements of type `T`.
 template <class T>
-using Working = std::conditional_t<std::is_same_v<T, double>, double, float>;
+using Working = std::conditional_t<(sizeof(T) > 2 && !std::is_same_v<T, float>), double, float>;
 
 /// Neighbouring values that move in as few accesses as their size allows.
 template <class T, int kCount>
@@ -25,7 +25,8 @@ __device__ __forceinline__ Pack<T, kCount> load_pack(const T* from) {
   using Word = device::Word<alignof(Pack<T, kCount>)>;
   Word words[sizeof(Pack<T, kCount>) / sizeof(Word)];
 #pragma unroll
-  for (unsigned k = 0; k < sizeof(words) / sizeof(Word); ++k) words[k] = reinterpret_cast<const Word*>(from)[k];
+  for (unsigned k = 0; k < sizeof(words) / sizeof(Word); ++k)
+    words[k] = reinterpret_cast<const Word*>(from)[k];
   Pack<T, kCount> pack;
   memcpy(static_cast<void*>(&pack), words, sizeof(pack));
   return pack;
@@ -38,7 +39,8 @@ __device__ __forceinline__ void store_pack(T* to, const Pack<T, kCount>& pack) {
   Word words[sizeof(pack) / sizeof(Word)];
   memcpy(words, &pack, sizeof(pack));
 #pragma unroll
-  for (unsigned k = 0; k < sizeof(words) / sizeof(Word); ++k) __stwb(reinterpret_cast<Word*>(to) + k, words[k]);
+  for (unsigned k = 0; k < sizeof(words) / sizeof(Word); ++k)
+    __stwb(reinterpret_cast<Word*>(to) + k, words[k]);
 }
 
 /// Adds `weight` x `values` to `sums`, unless the weight is zero. Written as predicated
@@ -49,10 +51,12 @@ __device__ __forceinline__ void add_weighted(T (&sums)[kCount], T weight, const 
   for (int k = 0; k < kCount; ++k) {
     if constexpr (std::is_same_v<T, float>) {
       asm("{ .reg .pred p; setp.neu.f32 p, %1, 0f00000000; @p fma.rn.f32 %0, %1, %2, %0; }"
-          : "+f"(sums[k]) : "f"(weight), "f"(values[k]));
+          : "+f"(sums[k])
+          : "f"(weight), "f"(values[k]));
     } else {
       asm("{ .reg .pred p; setp.neu.f64 p, %1, 0d0000000000000000; @p fma.rn.f64 %0, %1, %2, %0; }"
-          : "+d"(sums[k]) : "d"(weight), "d"(values[k]));
+          : "+d"(sums[k])
+          : "d"(weight), "d"(values[k]));
     }
   }
 }
@@ -68,7 +72,8 @@ __device__ __forceinline__ Acc divide(Acc sum, Acc divisor, Acc inverse) {
 
 /// Divides sums by their window's size, and converts them.
 template <class Out, class Acc, int kCount>
-__device__ __forceinline__ Pack<Out, kCount> to_results(Pack<Acc, kCount> sums, Acc divisor, Acc inverse) {
+__device__ __forceinline__ Pack<Out, kCount> to_results(Pack<Acc, kCount> sums, Acc divisor,
+                                                        Acc inverse) {
   if (divisor != 1) {
 #pragma unroll
     for (Acc& sum : sums.at) sum = divide(sum, divisor, inverse);

@@ -175,7 +175,7 @@ struct DoubleConsumer {
 /// nearly all their instructions are multiply-adds.
 struct FmaConsumer {
   using Element = float;
-  static constexpr int kTileM = kHopperTileM, kTileN = 256, kThreadM = 8, kThreadN = 16;
+  static constexpr int kTileM = kHopperTileM, kTileN = 256, kThreadM = 16, kThreadN = 8;
   static constexpr int kDepth = 32;
   static constexpr int kSwizzleLines = 8;
 

@@ -42,7 +42,7 @@ constexpr Candidate kCandidates[] = {
     {Kernel::kHopper, kDoubles, {128, 64}, 125, 2000, 0},
     {Kernel::kHopper, kFloats, {128, 256}, 121, 6000, 0},
     {Kernel::kMma, kHalves, {128, 128}, 780, 2500, 0},
-    {Kernel::kMma, kHalves, {32, 32}, 280, 30, 35},
+    {Kernel::kMma, kHalves, {32, 32}, 280, 100, 35},
     {Kernel::kMma, kHalves, {16, 16}, 140, 25, 70},
     {Kernel::kMma, kTf32, {128, 128}, 330, 3000, 0},
     {Kernel::kMma, kSplit, kSplitTile, 220, 5000, 0},

@@ -52,17 +52,20 @@ class RegisterTile {
     return factors;
   }
 
-  /// Goes up one column and down the next, so that every step reuses a register of the last. Of the
-  /// eight such orders, this one is the fastest on the H100 with nvcc 13.0.
+  /// Goes back and forth across the shorter side, so that every step reuses a register of the last.
+  /// Of the eight such orders, this one is the fastest on the H100 with nvcc 13.0.
   __device__ __forceinline__ void add(const Factors& factors) {
+    constexpr bool kIsTall = Config::kThreadM > Config::kThreadN;
+    constexpr int kShort = kIsTall ? Config::kThreadN : Config::kThreadM;
 #pragma unroll
-    for (int j = 0; j < Config::kThreadN; ++j) {
-#pragma unroll
-      for (int step = 0; step < Config::kThreadM; ++step) {
-        const int i = j % 2 == 1 ? step : Config::kThreadM - 1 - step;
-        sums_[i][j] = fma(factors.b[j / kRun].values[j % kRun],
-                          factors.a[i / kRun].values[i % kRun], sums_[i][j]);
-      }
+    for (int step = 0; step < Config::kThreadM * Config::kThreadN; ++step) {
+      const int line = step / kShort;
+      const int place = line % 2 == 1 ? step % kShort : kShort - 1 - step % kShort;
+      const int i = kIsTall ? line : place;
+      const int j = kIsTall ? place : line;
+      const Sum a = factors.a[i / kRun].values[i % kRun];
+      const Sum b = factors.b[j / kRun].values[j % kRun];
+      sums_[i][j] = kIsTall ? fma(a, b, sums_[i][j]) : fma(b, a, sums_[i][j]);
     }
   }
 

@@ -24,7 +24,8 @@ struct Lines {
 
 /// `shares` are the laps over the window's size, with the constant's share already multiplied out.
 template <int kThreads>
-__global__ void __launch_bounds__(kThreads) laps_kernel(const __grid_constant__ Lines lines, Laps shares) {
+__global__ void __launch_bounds__(kThreads)
+    laps_kernel(const __grid_constant__ Lines lines, Laps shares) {
   __shared__ device::BlockReduceStorage<double, kThreads> storage;
   for (int64_t line = blockIdx.x; line < lines.count; line += gridDim.x) {
     const auto [in_offset, out_offset] = lines.offsets(line).of;
@@ -32,12 +33,15 @@ __global__ void __launch_bounds__(kThreads) laps_kernel(const __grid_constant__ 
     for (int64_t index = threadIdx.x; index < lines.length; index += kThreads) {
       double share = index == 0 ? shares.first : shares.inner;
       if (index == lines.length - 1) share = shares.last + (index == 0 ? shares.first : 0);
-      if (share != 0) sum += share * load_as<double>(lines.in, lines.in_dtype, in_offset + index * lines.in_stride);
+      if (share != 0)
+        sum +=
+            share * load_as<double>(lines.in, lines.in_dtype, in_offset + index * lines.in_stride);
     }
     sum = device::block_reduce(sum, Sum{}, storage) + shares.constant;
     for (int64_t index = threadIdx.x; index < lines.length; index += kThreads) {
       const int64_t offset = out_offset + index * lines.out_stride;
-      store_as(lines.out, lines.out_dtype, offset, sum + load_as<double>(lines.out, lines.out_dtype, offset));
+      store_as(lines.out, lines.out_dtype, offset,
+               sum + load_as<double>(lines.out, lines.out_dtype, offset));
     }
     __syncthreads();
   }
@@ -66,17 +70,20 @@ Laps take_laps(Filter& filter, int axis) {
   const int64_t laps = (window - 2) / period;
   window -= laps * period;
   before %= period;
-  return {static_cast<double>(laps * ends), static_cast<double>(laps * inner), static_cast<double>(laps * ends)};
+  return {static_cast<double>(laps * ends), static_cast<double>(laps * inner),
+          static_cast<double>(laps * ends)};
 }
 
 void add_laps(const Filter& filter, int axis, const Laps& laps, const Queue& queue) {
   Axes others;
   for (int other = filter.in.rank() - 1; other >= 0; --other) {
     if (other == axis) continue;
-    others.push_back({filter.in.extents[other], {filter.in.strides[other], filter.out.strides[other]}});
+    others.push_back(
+        {filter.in.extents[other], {filter.in.strides[other], filter.out.strides[other]}});
   }
-  const Lines lines{filter.in.data, filter.out.data, filter.in.dtype, filter.out.dtype, size_of(others),
-                    filter.in.extents[axis], filter.in.strides[axis], filter.out.strides[axis], Indexer<2>(others)};
+  const Lines lines{filter.in.data,          filter.out.data,          filter.in.dtype,
+                    filter.out.dtype,        size_of(others),          filter.in.extents[axis],
+                    filter.in.strides[axis], filter.out.strides[axis], Indexer<2>(others)};
   const auto size = static_cast<double>(filter.window[axis]);
   const Laps shares{laps.first / size, laps.inner / size, laps.last / size,
                     laps.constant == 0 ? 0 : laps.constant / size * filter.cval};

@@ -55,7 +55,8 @@ DType partial_dtype(DType in, ReduceOp op) {
 void reduce_cuda(const ReduceProblem& problem, Stream stream) {
   Axes axes = axes_of({&problem.in, &problem.out});
   for (int axis = 0; axis < problem.in.rank(); ++axis) {
-    if (problem.out.shape()[axis] == 1) axes[axis] = {axes[axis].extent, {axes[axis].strides[0]}, kReduced};
+    if (problem.out.shape()[axis] == 1)
+      axes[axis] = {axes[axis].extent, {axes[axis].strides[0]}, kReduced};
   }
   axes = simplified(axes, 0);
 
@@ -67,8 +68,8 @@ void reduce_cuda(const ReduceProblem& problem, Stream stream) {
   DType in_dtype = problem.in.dtype();
   std::deque<Scratch> partials;
   while (true) {
-    const ReducePass pass = plan_reduce_pass(in, static_cast<int>(size_of(in_dtype)), partial_bytes,
-                                             axes);
+    const ReducePass pass =
+        plan_reduce_pass(in, static_cast<int>(size_of(in_dtype)), partial_bytes, axes);
     if (pass.is_last) {
       const ReduceOutput out{problem.out.mutable_data(), problem.out.dtype(),
                              problem.op == ReduceOp::kMean ? count : -1};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ops/common/occupancy.cuh"
 #include "ops/common/operators.cuh"
 #include "ops/common/staged_tile.cuh"
 #include "ops/reduce/plan.hpp"
@@ -40,7 +41,8 @@ __device__ __forceinline__ void store_result(const ReduceOutput& out, int64_t of
 
 /// Combines `count` elements `step` bytes apart, starting `skip` steps in and wrapping round.
 template <class In, class Op, class Acc>
-__device__ __forceinline__ Acc fold(const char* first, int step, int count, bool rotates, int skip, Acc total) {
+__device__ __forceinline__ Acc fold(const char* first, int step, int count, bool rotates, int skip,
+                                    Acc total) {
   if (!rotates) {
 #pragma unroll 8
     for (int done = 0; done < count; ++done, first += step) {
@@ -60,7 +62,7 @@ __device__ __forceinline__ Acc fold(const char* first, int step, int count, bool
 }
 
 template <class In, class Op, class Acc>
-__global__ void __launch_bounds__(kReduceThreads, 6)
+__global__ void __launch_bounds__(kReduceThreads, blocks_per_sm(6, kReduceThreads))
     reduce_kernel(const __grid_constant__ ReducePass pass, device::Arena<char> arena,
                   ReduceOutput out, Acc identity) {
   __shared__ device::BlockReduceStorage<Acc, kReduceThreads> whole_block;
@@ -76,7 +78,8 @@ __global__ void __launch_bounds__(kReduceThreads, 6)
   const int lines = static_cast<int>(min(pass.lines - first_line, int64_t{pass.lines_per_tile}));
   const int cols = static_cast<int>(min(pass.in.cols - first_col, int64_t{tile_cols}));
   const int64_t first_row = first_line * pass.length + split * pass.rows_per_block;
-  const int rows = static_cast<int>(min(pass.length - split * pass.rows_per_block, pass.rows_per_block));
+  const int rows =
+      static_cast<int>(min(pass.length - split * pass.rows_per_block, pass.rows_per_block));
 
   // Several rounds happen only with short lines, which are all in the one tile that round 0 loads.
   const int workers = lines * team * tile_cols;
@@ -100,7 +103,8 @@ __global__ void __launch_bounds__(kReduceThreads, 6)
       }
       const int count = works ? (length - member + team - 1) >> pass.team_log2 : 0;
       total = op(total, fold<In, Op>(tile.address(line * length + member, col),
-                                     tile.pitch_bytes() << pass.team_log2, count, pass.rotation.mask != 0, skip, identity));
+                                     tile.pitch_bytes() << pass.team_log2, count,
+                                     pass.rotation.mask != 0, skip, identity));
     }
 
     if (team == kReduceThreads) {
@@ -114,7 +118,8 @@ __global__ void __launch_bounds__(kReduceThreads, 6)
     }
     if (works && member == 0) {
       const int64_t result_row = (first_line + line) * pass.splits.value() + split;
-      store_result<In>(out, pass.out_offset(result_row * pass.in.cols + first_col + col).of[0], total);
+      store_result<In>(out, pass.out_offset(result_row * pass.in.cols + first_col + col).of[0],
+                       total);
     }
   }
 }

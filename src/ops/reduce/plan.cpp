@@ -5,7 +5,6 @@
 #include <iterator>
 
 #include "ops/common/arithmetic.hpp"
-#include "ops/common/tune.hpp"
 
 namespace smemkit {
 namespace {
@@ -31,7 +30,8 @@ Split split_at_largest_reduced_run(const Axes& axes) {
     first = std::find_if(first, axes.end(), is_reduced);
     const auto last = std::find_if_not(first, axes.end(), is_reduced);
     const Axes run(first, last);
-    if (size_of(run) > size_of(best.reduced)) best = {{axes.begin(), first}, run, {last, axes.end()}};
+    if (size_of(run) > size_of(best.reduced))
+      best = {{axes.begin(), first}, run, {last, axes.end()}};
     first = last;
   }
   return best;
@@ -92,7 +92,9 @@ ReducePass plan_reduce_pass(const void* in, int element_bytes, int accumulator_b
   // A strip is as wide as whole lines allow. Long lines get narrow strips, and so few splits.
   const int64_t whole_line_bytes = kTileBytes / std::max<int64_t>(size_of(split.reduced), 1) & -128;
   const int tile_cols = strip_width(
-      cols, static_cast<int>(std::max<int64_t>(whole_line_bytes, kNarrowestStripBytes)) / element_bytes, element_bytes);
+      cols,
+      static_cast<int>(std::max<int64_t>(whole_line_bytes, kNarrowestStripBytes)) / element_bytes,
+      element_bytes);
   const int tile_rows = kTileBytes / (tile_cols * element_bytes);
 
   ReducePass pass{};
@@ -105,8 +107,8 @@ ReducePass plan_reduce_pass(const void* in, int element_bytes, int accumulator_b
 
   const int64_t tiles_per_line = std::max<int64_t>(ceil_div(pass.length, tile_rows), 1);
   const int64_t line_groups = ceil_div(pass.lines, pass.lines_per_tile) * pass.strips.value();
-  const int64_t most_tiles = tune("RED_TILES", kTilesPerBlock);
-  const int64_t tiles_per_block = ceil_div(tiles_per_line, ceil_div(tiles_per_line, most_tiles));
+  const int64_t tiles_per_block =
+      ceil_div(tiles_per_line, ceil_div(tiles_per_line, kTilesPerBlock));
   pass.splits = Divisor(ceil_div(tiles_per_line, tiles_per_block));
   pass.rows_per_block = tiles_per_block * tile_rows;
   pass.blocks = line_groups * pass.splits.value();

@@ -4,7 +4,6 @@
 #include <bit>
 
 #include "ops/common/arithmetic.hpp"
-#include "ops/common/tune.hpp"
 
 namespace smemkit {
 namespace {
@@ -12,6 +11,9 @@ namespace {
 constexpr int kScanned = 1;
 constexpr int kIn = 0;
 constexpr int kOut = 1;
+// Both are the best measured on an H100.
+constexpr int kBytesPerThread = 160;
+constexpr int kPrefetchBytes = 2 << 20;
 
 struct Split {
   Axes rows;
@@ -40,47 +42,54 @@ ScanPlan plan_tiles(const ScanProblem& problem, const Split& split, bool half_si
   plan.length = Divisor(split.length);
   plan.exclusive = problem.exclusive;
   // An odd number of words per thread puts the lanes of a warp in different banks.
-  plan.rows_per_thread = (tune("SCAN_BYTES", 160) / shrink + std::max(out_bytes, 4)) / out_bytes;
+  plan.rows_per_thread = (kBytesPerThread / shrink + std::max(out_bytes, 4)) / out_bytes;
 
   // Tiles that hand on a carry per column must be tall, to keep the carries under 2% of the array.
   // Tiles of whole lines can be as wide as the lines are short.
   const int widest_carrying = (out_bytes == 8 ? 32 : 64) / shrink;
   const int64_t groups_per_line = ceil_div(split.length, plan.rows_per_thread);
   int widest = std::max(widest_carrying, static_cast<int>(kScanThreads / groups_per_line) & -32);
-  if (plan.rows < plan.rows_per_thread) widest *= plan.rows_per_thread / static_cast<int>(plan.rows);
+  if (plan.rows < plan.rows_per_thread)
+    widest *= plan.rows_per_thread / static_cast<int>(plan.rows);
   const int tile_cols = strip_width(cols, widest, out_bytes);
   plan.strips = Divisor(ceil_div(cols, tile_cols));
   plan.groups = std::max(kScanThreads / tile_cols, 1);
 
   const int most_rows = plan.groups * plan.rows_per_thread;
   const int64_t whole_lines = most_rows / split.length * split.length;
-  plan.carries = whole_lines < std::min<int64_t>(plan.rows, most_rows * 3 / 4) ||
-                 split.length > most_rows;
+  plan.carries =
+      whole_lines < std::min<int64_t>(plan.rows, most_rows * 3 / 4) || split.length > most_rows;
   plan.tile_rows = static_cast<int>(std::min(plan.rows, plan.carries ? most_rows : whole_lines));
   if (plan.carries && whole_lines > 0 && tile_cols > widest_carrying) {
     plan.carries = false;
     plan.tile_rows = static_cast<int>(whole_lines);
   }
   plan.row_tiles = ceil_div(plan.rows, plan.tile_rows);
-  plan.carry_levels = std::max(ceil_div(static_cast<int>(std::bit_width(static_cast<uint64_t>(plan.row_tiles - 1))), 3), 1);
-  plan.ticket = tune("SCAN_TICKET", 1);
+  plan.carry_levels =
+      std::max(ceil_div(static_cast<int>(std::bit_width(static_cast<uint64_t>(plan.row_tiles - 1))),
+                        carry_digit_bits(cols)),
+               1);
   plan.rows_per_tile = Divisor(plan.tile_rows);
 
   plan.in = stage_matrix(problem.in.data(), in_bytes, split.rows, split.cols, kIn, plan.tile_rows,
                          tile_cols);
   plan.out = stage_matrix(problem.out.data(), out_bytes, split.rows, split.cols, kOut,
                           plan.tile_rows, tile_cols);
+  if (plan.carries && plan.in.kind == StagedMatrix::Kind::kFlat) {
+    plan.prefetch_tiles = kPrefetchBytes / plan.in.shared_bytes;
+  }
   plan.shares_tile = in_bytes == out_bytes && plan.in.lies_like(plan.out);
   return plan;
 }
 
 }  // namespace
 
-ScanPlan plan_scan(const ScanProblem& problem) {
+ScanPlan plan_scan(const ScanProblem& problem, int shared_bytes_per_block) {
   const Split split = split_at_scanned_axis(problem);
   const ScanPlan plan = plan_tiles(problem, split, false);
-  constexpr int kMostSharedBytes = 56 * 1024;
-  const bool fits = plan.shares_tile || plan.in.shared_bytes + plan.out.shared_bytes <= kMostSharedBytes;
+  constexpr int kStaticBytes = 6 * 1024;
+  const int room = std::min(72 * 1024, shared_bytes_per_block - kStaticBytes);
+  const bool fits = plan.shares_tile || plan.in.shared_bytes + plan.out.shared_bytes <= room;
   return fits ? plan : plan_tiles(problem, split, true);
 }
 

@@ -1,41 +1,57 @@
 #include <algorithm>
 #include <bit>
+#include <ranges>
 
 #include "ops/filter/box_tiling.hpp"
 #include "ops/filter/ping_pong.hpp"
 #include "ops/filter/plane.hpp"
+#include "ops/filter/volume.hpp"
 #include "ops/stencil/direct.hpp"
 #include "ops/stencil/march.hpp"
 
 namespace smemkit {
 namespace {
 
-/// Threads compute runs along a windowed axis, to reuse its inputs. One across the rows suits best,
-/// as it leaves the lanes side by side.
-int choose_run_axis(const Filter& filter) {
-  const auto merit = [&](int axis) {
-    return std::tuple(filter.out.extents[axis] >= kShortRun, axis != 0, filter.window[axis]);
-  };
-  const std::vector<int> windowed = filter.windowed_axes();
-  return windowed.empty() ? filter.out.rank() - 1 : std::ranges::max(windowed, {}, merit);
+/// Threads compute runs along one axis, which reuse inputs if it has a window. Tries each.
+std::optional<BoxPlan> plan_step(const Filter& filter, const GpuWeights& weights, Device device) {
+  std::vector<int> run_axes = filter.windowed_axes();
+  if (run_axes.size() < 3) {
+    const auto length = [&](int axis) {
+      return filter.window[axis] == 1 ? filter.out.extents[axis] : 0;
+    };
+    run_axes.push_back(std::ranges::max(std::views::iota(0, filter.out.rank()), {}, length));
+  }
+  std::optional<BoxPlan> best;
+  for (const int axis : run_axes) {
+    for (const int run : {long_run(working_dtype(filter.out.dtype)), kShortRun}) {
+      if (best && (run == kShortRun || best->launch.tiles == 1)) break;
+      BoxJob job = job_with_halo(filter);
+      job.weight_count = weights.count();
+      job.run[axis] = run;
+      job.write = [&](BoxBuilder& builder, const PerAxis&) {
+        return builder.weighted_sums(1, builder.load_with_halo(), axis, filter.window,
+                                     weights.steps());
+      };
+      keep_cheaper(best, plan_boxes(filter, job, device));
+    }
+  }
+  return best;
 }
 
 void step_once(const Filter& filter, GpuWeights& weights, const Queue& queue) {
-  const auto weight_at = [&](int64_t row, int64_t col) { return weights.at(0, row, col); };
-  if (weights.on_host() && try_plane_filter(filter, weight_at, 1, queue.stream)) return;
-
-  const int run_axis = choose_run_axis(filter);
-  BoxJob job{filter.window, PerAxis(filter.window.size(), 1), 1, 1, weights.count()};
-  for (int64_t& halo : job.halo) --halo;
-  job.run[run_axis] = kShortRun;
-  job.write = [&](BoxBuilder& builder, const PerAxis&) {
-    return builder.weighted_sums(1, builder.load_with_halo(), run_axis, filter.window, weights.steps());
-  };
-  if (std::optional<BoxPlan> plan = plan_boxes(filter, job, queue.device)) {
-    weights.attach_to(plan->launch.program);
-    launch_boxes(plan->launch, queue.stream);
+  if (weights.on_host() && (try_plane_filter(filter, weights.reader(), 1, queue.stream) ||
+                            try_volume_filter(filter, weights.reader(), 1, queue))) {
+    return;
+  }
+  std::optional<BoxPlan> boxes = plan_step(filter, weights, queue.device);
+  const DirectPlan direct = plan_direct(filter, weights.count());
+  // Small arrays keep to the boxes, whose weights need no launch of their own.
+  constexpr int64_t kFewTiles = 16;
+  if (boxes && (boxes->cost <= direct.cost || boxes->launch.tiles <= kFewTiles)) {
+    weights.attach_to(boxes->launch.program);
+    launch_boxes(boxes->launch, queue.stream);
   } else {
-    correlate_directly(filter, weights.on_device(), weights.steps(), queue.stream);
+    correlate_directly(filter, direct, weights.on_device(), weights.steps(), queue.stream);
   }
 }
 
@@ -53,18 +69,20 @@ class Schedule {
     if (!marching_) return steps_left_;
     const int64_t first = needs_conversion_ ? 1 : 0;
     const auto rest = static_cast<uint64_t>(steps_left_ - first);
-    return first + static_cast<int64_t>(rest / marching_->most_steps) + std::popcount(rest % marching_->most_steps);
+    return first + static_cast<int64_t>(rest / marching_->most_steps) +
+           std::popcount(rest % marching_->most_steps);
   }
 
   void launch_next(const Filter& filter, GpuWeights& weights, const Queue& queue) {
-    const bool marches = marching_ && !needs_conversion_ && steps_left_ >= marching_->fewest_steps;
+    const bool marches = marching_ && !needs_conversion_ && steps_left_ >= 2;
     needs_conversion_ = false;
     if (!marches) {
       step_once(filter, weights, queue);
       --steps_left_;
       return;
     }
-    const auto steps = static_cast<int>(std::bit_floor(std::min<uint64_t>(steps_left_, marching_->most_steps)));
+    const auto steps =
+        static_cast<int>(std::bit_floor(std::min<uint64_t>(steps_left_, marching_->most_steps)));
     (marching_->rank == 2 ? march_rows : march_planes)(filter, *marching_, steps, queue);
     steps_left_ -= steps;
   }
@@ -80,7 +98,8 @@ class Schedule {
 void stencil_cuda(const StencilProblem& problem, Stream stream) {
   const Queue queue{problem.out.device(), stream};
   std::vector<int> call_axes;
-  Filter filter = make_filter(problem.in, problem.out, problem.window, problem.mode, problem.cval, &call_axes);
+  Filter filter =
+      make_filter(problem.in, problem.out, problem.window, problem.mode, problem.cval, &call_axes);
   GpuWeights weights(problem.weights, call_axes, working_dtype(filter.out.dtype), queue);
   Schedule schedule(filter, weights, problem.steps, queue.device);
   PingPong arrays(filter, schedule.launches(), queue);

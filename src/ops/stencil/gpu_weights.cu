@@ -24,21 +24,25 @@ __global__ void deliver_kernel(uint32_t* to, const __grid_constant__ Parcel parc
 __global__ void convert_kernel(void* to, DType working, const void* from, DType dtype,
                                const __grid_constant__ Indexer<1> offset, int count) {
   const int index = blockIdx.x * kThreads + threadIdx.x;
-  if (index < count) store_as(to, working, index, load_as<double>(from, dtype, offset(index).of[0]));
+  if (index < count)
+    store_as(to, working, index, load_as<double>(from, dtype, offset(index).of[0]));
 }
 
 }  // namespace
 
-GpuWeights::GpuWeights(const View& weights, const std::vector<int>& call_axes, DType working, const Queue& queue)
+GpuWeights::GpuWeights(const View& weights, const std::vector<int>& call_axes, DType working,
+                       const Queue& queue)
     : weights_(weights), working_(working), queue_(queue) {
   const Dims strides = row_major_strides(weights.shape());
   for (const int axis : call_axes) steps_.push_back(axis < 0 ? 0 : strides[axis]);
   if (!weights.device().is_cuda()) values_ = read_weights(weights);
 }
 
-double GpuWeights::at(int64_t plane, int64_t row, int64_t col) const {
-  const auto step = [&](std::size_t axis) { return axis < steps_.size() ? steps_[axis] : 0; };
-  return values_[plane * step(2) + row * step(1) + col * step(0)];
+WeightAt GpuWeights::reader() const {
+  return [this](int64_t plane, int64_t row, int64_t col) {
+    const auto step = [&](std::size_t axis) { return axis < steps_.size() ? steps_[axis] : 0; };
+    return values_[plane * step(2) + row * step(1) + col * step(0)];
+  };
 }
 
 void GpuWeights::write(char* to, std::size_t first, std::size_t count) const {
@@ -65,8 +69,11 @@ const void* GpuWeights::on_device() {
   const std::size_t value_bytes = size_of(working_);
   char* memory = memory_.emplace(count() * value_bytes, queue_.device, queue_.stream).data<char>();
   if (!on_host()) {
-    device::launch(convert_kernel, {static_cast<unsigned>(ceil_div(count(), kThreads)), kThreads, 0, queue_.stream.handle},
-                   memory, working_, weights_.data(), weights_.dtype(), Indexer<1>(merged(axes_of({&weights_}))), count());
+    device::launch(
+        convert_kernel,
+        {static_cast<unsigned>(ceil_div(count(), kThreads)), kThreads, 0, queue_.stream.handle},
+        memory, working_, weights_.data(), weights_.dtype(),
+        Indexer<1>(merged(axes_of({&weights_}))), count());
   }
   const std::size_t per_parcel = sizeof(Parcel) / value_bytes;
   for (std::size_t first = 0; first < values_.size(); first += per_parcel) {
@@ -74,7 +81,8 @@ const void* GpuWeights::on_device() {
     Parcel parcel{};
     write(reinterpret_cast<char*>(parcel.words), first, values);
     device::launch(deliver_kernel, {1, kThreads, 0, queue_.stream.handle},
-                   reinterpret_cast<uint32_t*>(memory + first * value_bytes), parcel, static_cast<int>(values * value_bytes / 4));
+                   reinterpret_cast<uint32_t*>(memory + first * value_bytes), parcel,
+                   static_cast<int>(values * value_bytes / 4));
   }
   return memory;
 }

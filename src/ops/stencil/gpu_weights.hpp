@@ -14,15 +14,16 @@ namespace smemkit {
 class GpuWeights {
  public:
   /// `call_axes` is what `make_filter` gave.
-  GpuWeights(const View& weights, const std::vector<int>& call_axes, DType working, const Queue& queue);
+  GpuWeights(const View& weights, const std::vector<int>& call_axes, DType working,
+             const Queue& queue);
 
   [[nodiscard]] int count() const { return static_cast<int>(weights_.size()); }
   /// Their stride along each of the filter's axes.
   [[nodiscard]] const PerAxis& steps() const { return steps_; }
 
   [[nodiscard]] bool on_host() const { return !values_.empty(); }
-  /// The weight at a position along the three fastest axes. Only if they are on the host.
-  [[nodiscard]] double at(int64_t plane, int64_t row, int64_t col) const;
+  /// Only if they are on the host.
+  [[nodiscard]] WeightAt reader() const;
 
   /// Puts them in the program, or else in device memory that the program points to.
   void attach_to(BoxProgram& program);

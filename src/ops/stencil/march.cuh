@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "ops/common/arithmetic.hpp"
-#include "ops/common/axes.hpp"
 #include "ops/filter/layout.hpp"
 #include "ops/filter/values.cuh"
 #include "smemkit/device/thread.cuh"
@@ -29,7 +28,10 @@ struct TileSpan {
 class OverlappingTiles {
  public:
   OverlappingTiles(int64_t extent, int width, int halo, Mode mode)
-      : extent_(static_cast<int>(extent)), step_(width - 2 * halo), halo_(halo), lead_(mode == Mode::kWrap ? halo : 0),
+      : extent_(static_cast<int>(extent)),
+        step_(width - 2 * halo),
+        halo_(halo),
+        lead_(mode == Mode::kWrap ? halo : 0),
         count_(std::max(ceil_div(extent_ - 2 * (halo - lead_), step_), 1)) {}
 
   [[nodiscard]] __host__ __device__ int extent() const { return extent_; }
@@ -40,7 +42,8 @@ class OverlappingTiles {
     const int tile = static_cast<int>(rest % count_);
     rest /= count_;
     const int first = tile * step_ - lead_;
-    return {first, tile == 0 ? 0 : first + halo_, tile == count_ - 1 ? extent_ : first + halo_ + step_};
+    return {first, tile == 0 ? 0 : first + halo_,
+            tile == count_ - 1 ? extent_ : first + halo_ + step_};
   }
 
  private:
@@ -67,7 +70,8 @@ struct Boundary {
   /// Where to load position `index` from, which is less than `extent` outside. Cells past an end
   /// that does not wrap only have to be readable.
   [[nodiscard]] __device__ int source(int index, int extent) const {
-    if (wraps()) return index < 0 ? index + extent : index >= extent ? min(index - extent, extent - 1) : index;
+    if (wraps())
+      return index < 0 ? index + extent : index >= extent ? min(index - extent, extent - 1) : index;
     return min(max(index, 0), extent - 1);
   }
 };
@@ -77,9 +81,11 @@ template <class T>
 class LaneColumns {
  public:
   __device__ LaneColumns(TileSpan span, int lane, int extent, bool aligned, Boundary<T> boundary)
-      : col_(span.first + lane * kLaneCols), extent_(extent),
+      : col_(span.first + lane * kLaneCols),
+        extent_(extent),
         wide_(aligned && col_ >= 0 && col_ + kLaneCols <= extent),
-        stored_(col_ >= span.begin ? min(span.end - col_, kLaneCols) : 0), boundary_(boundary) {}
+        stored_(col_ >= span.begin ? min(span.end - col_, kLaneCols) : 0),
+        boundary_(boundary) {}
 
   __device__ __forceinline__ Quad<T> load(const T* row) const {
     if (wide_) return load_pack<kLaneCols>(row + col_);
@@ -93,11 +99,13 @@ class LaneColumns {
   __device__ __forceinline__ void fetch(T* to, const T* row) const {
     if (wide_) {
 #pragma unroll
-      for (int k = 0; k < kLaneCols; k += 16 / sizeof(T)) device::copy_async<16>(to + k, row + col_ + k);
+      for (int k = 0; k < kLaneCols; k += 16 / sizeof(T))
+        device::copy_async<16>(to + k, row + col_ + k);
       return;
     }
 #pragma unroll 1
-    for (int k = 0; k < kLaneCols; ++k) device::copy_async<sizeof(T)>(to + k, row + boundary_.source(col_ + k, extent_));
+    for (int k = 0; k < kLaneCols; ++k)
+      device::copy_async<sizeof(T)>(to + k, row + boundary_.source(col_ + k, extent_));
   }
 
   __device__ __forceinline__ void store(T* row, const Quad<T>& quad) const {
@@ -116,18 +124,28 @@ class LaneColumns {
     for (int k = 0; k < kLaneCols; ++k) wide[k + 1] = quad.at[k];
   }
 
-  /// Puts the boundary's cells in place of neighbours outside the array.
-  __device__ __forceinline__ void apply_boundary(T (&wide)[kLaneCols + 2]) const {
-    if (col_ == 0) wide[0] = boundary_.ghost(wide[1], wide[2]);
-    if (static_cast<unsigned>(extent_ - 1 - col_) >= kLaneCols) return;
-#pragma unroll
-    for (int k = 2; k < kLaneCols + 2; ++k) {
-      if (col_ + k - 1 == extent_) wide[k] = boundary_.ghost(wide[k - 1], wide[k - 2]);
-    }
+  [[nodiscard]] __device__ bool is_beside_boundary() const {
+    return col_ == 0 || col_ + kLaneCols == extent_;
+  }
+  [[nodiscard]] __device__ bool is_cut_by_boundary() const {
+    return col_ < extent_ && col_ + kLaneCols > extent_;
   }
 
-  [[nodiscard]] __device__ bool holds_an_end() const {
-    return col_ == 0 || static_cast<unsigned>(extent_ - 1 - col_) < kLaneCols;
+  /// Puts the boundary's cells in place of the two neighbours, if they are outside the array.
+  __device__ __forceinline__ void apply_boundary_beside(T (&wide)[kLaneCols + 2]) const {
+    if (col_ == 0) wide[0] = boundary_.ghost(wide[1], wide[2]);
+    if (col_ + kLaneCols == extent_)
+      wide[kLaneCols + 1] = boundary_.ghost(wide[kLaneCols], wide[kLaneCols - 1]);
+  }
+
+  /// The same, and also for one of the four themselves.
+  __device__ __forceinline__ void apply_boundary(T (&wide)[kLaneCols + 2]) const {
+    apply_boundary_beside(wide);
+    if (!is_cut_by_boundary()) return;
+#pragma unroll
+    for (int k = 2; k <= kLaneCols; ++k) {
+      if (col_ + k - 1 == extent_) wide[k] = boundary_.ghost(wide[k - 1], wide[k - 2]);
+    }
   }
 
  private:
@@ -140,8 +158,9 @@ class LaneColumns {
 
 /// Replaces the row or plane before the first, or after the last, with what the mode puts there.
 template <class T>
-__device__ __forceinline__ void apply_boundary(Quad<T>& before, const Quad<T>& middle, Quad<T>& after,
-                                               int index, int extent, Boundary<T> boundary) {
+__device__ __forceinline__ void apply_boundary(Quad<T>& before, const Quad<T>& middle,
+                                               Quad<T>& after, int index, int extent,
+                                               Boundary<T> boundary) {
   if (index != 0 && index != extent - 1) return;
 #pragma unroll
   for (int k = 0; k < kLaneCols; ++k) {
@@ -154,30 +173,12 @@ __device__ __forceinline__ void apply_boundary(Quad<T>& before, const Quad<T>& m
   }
 }
 
-/// The axes past the first `rank`, with the strides of the output and the input.
-inline Axes batch_axes(const Filter& filter, int rank) {
-  Axes axes;
-  for (int axis = filter.out.rank() - 1; axis >= rank; --axis) {
-    axes.push_back({filter.out.extents[axis], {filter.out.strides[axis], filter.in.strides[axis]}});
-  }
-  return axes;
-}
-
 /// How long to make the pieces of the marched axis, given `lines` tiles across it and room for
-/// `slots` at once: short enough to fill the GPU evenly, long enough to dwarf their halos.
-inline int piece_length(int64_t extent, int steps, int64_t lines, int64_t slots) {
-  int64_t best_length = extent;
-  int64_t best_time = INT64_MAX;
-  for (int64_t waves = 1; waves <= 8; ++waves) {
-    const int64_t pieces = std::max<int64_t>(waves * slots / lines, 1);
-    const int64_t length = std::max<int64_t>(ceil_div(extent, pieces), 4 * steps + 8);
-    const int64_t time = ceil_div(lines * ceil_div(extent, length), slots) * (length + 2 * steps + 4);
-    // Tiles on an edge are slower, so more and shorter pieces balance better than this says.
-    if (time * 31 / 32 > best_time) continue;
-    best_length = length;
-    best_time = std::min(time, best_time);
-  }
-  return static_cast<int>(std::min(best_length, extent));
+/// `slots` at once. Pieces of `longest` dwarf their halos and still balance well; smaller arrays
+/// get shorter ones, to fill the GPU.
+inline int piece_length(int64_t extent, int steps, int64_t longest, int64_t lines, int64_t slots) {
+  const int64_t length = std::clamp<int64_t>(extent * lines / slots, 2 * steps, longest);
+  return static_cast<int>(ceil_div(extent, ceil_div(extent, length)));
 }
 
 }  // namespace smemkit

@@ -1,6 +1,5 @@
 #include "backend/cuda_device.hpp"
 #include "ops/common/grid.hpp"
-#include "ops/common/tune.hpp"
 #include "ops/stencil/march.cuh"
 #include "ops/stencil/march.hpp"
 #include "smemkit/device/launch.cuh"
@@ -11,6 +10,7 @@ namespace {
 constexpr int kWarps = 4;
 constexpr int kBlocksPerSm = 3;
 constexpr int kStripCols = device::kWarpSize * kLaneCols;
+constexpr int kLongestPiece = 128;
 constexpr int kPrefetch = 3;
 
 template <class T>
@@ -31,8 +31,9 @@ struct RowMarch {
 };
 
 template <bool kCorners, bool kEdge, class T>
-__device__ __forceinline__ Quad<T> step(const RowMarch<T>& march, const LaneColumns<T>& columns, int row,
-                                        Quad<T> above, const Quad<T>& middle, Quad<T> below) {
+__device__ __forceinline__ Quad<T> step(const RowMarch<T>& march, const LaneColumns<T>& columns,
+                                        int row, Quad<T> above, const Quad<T>& middle,
+                                        Quad<T> below) {
   if constexpr (kEdge) apply_boundary(above, middle, below, row, march.rows, march.boundary);
   Quad<T> sums{};
   const Quad<T>* rows[] = {&above, &middle, &below};
@@ -76,7 +77,8 @@ __device__ __forceinline__ void march_down(const RowMarch<T>& march, const LaneC
       coming[kPrefetch - 1] = load(row + kPrefetch);
 #pragma unroll
       for (int s = 0; s < kSteps; ++s) {
-        const Quad<T> result = step<kCorners, kEdge>(march, columns, row - s - 1, above[s], middle[s], below);
+        const Quad<T> result =
+            step<kCorners, kEdge>(march, columns, row - s - 1, above[s], middle[s], below);
         above[s] = middle[s];
         middle[s] = below;
         below = result;
@@ -93,13 +95,18 @@ __global__ void __launch_bounds__(kWarps* device::kWarpSize, kBlocksPerSm)
   unsigned rest = blockIdx.x * kWarps + threadIdx.x / device::kWarpSize;
   if (rest >= march.warps) return;
   const TileSpan strip = march.strips.split(rest);
-  const int begin = static_cast<int>(rest % march.pieces) * march.piece_rows;
-  const int end = min(begin + march.piece_rows, march.rows);
+  // The rows that feel the top or the bottom, which are slower, are short pieces of their own.
+  const int piece = static_cast<int>(rest % march.pieces);
+  const bool last = piece == march.pieces - 1;
+  const int begin = last ? march.rows - kSteps : max(kSteps + (piece - 1) * march.piece_rows, 0);
+  const int end = last ? march.rows : min(kSteps + piece * march.piece_rows, march.rows - kSteps);
   const auto offsets = march.batch_offsets(rest / march.pieces);
-  const LaneColumns<T> columns(strip, threadIdx.x % device::kWarpSize, march.strips.extent(), march.aligned, march.boundary);
+  const LaneColumns<T> columns(strip, threadIdx.x % device::kWarpSize, march.strips.extent(),
+                               march.aligned, march.boundary);
   T* out = march.out + offsets.of[0];
   const T* in = march.in + offsets.of[1];
-  const bool on_edge = strip.begin == 0 || strip.end == march.strips.extent() || begin < kSteps || end > march.rows - kSteps;
+  const bool on_edge = strip.begin == 0 || strip.end == march.strips.extent() || begin < kSteps ||
+                       end > march.rows - kSteps;
   if (on_edge && !march.boundary.wraps()) {
     march_down<kSteps, kCorners, true>(march, columns, out, in, begin, end);
   } else {
@@ -108,36 +115,45 @@ __global__ void __launch_bounds__(kWarps* device::kWarpSize, kBlocksPerSm)
 }
 
 template <class T, int kSteps>
-void launch_march(const Filter& filter, const MarchingStencil& stencil, int steps, const Queue& queue) {
+void launch_march(const Filter& filter, const MarchingStencil& stencil, int steps,
+                  const Queue& queue) {
   if constexpr (kSteps > 2) {
     if (steps < kSteps) return launch_march<T, kSteps / 2>(filter, stencil, steps, queue);
   }
   const Axes batch = batch_axes(filter, 2);
   const int64_t rows = filter.out.extents[1];
-  const OverlappingTiles strips(filter.out.extents[0], kStripCols, round_up(kSteps, kLaneCols), filter.mode);
+  const OverlappingTiles strips(filter.out.extents[0], kStripCols, round_up(kSteps, kLaneCols),
+                                filter.mode);
   const int64_t lines = strips.count() * size_of(batch);
-  const int piece_rows = tune("MARCH_ROWS", piece_length(rows, kSteps, lines, gpu_limits(queue.device).sm_count * kBlocksPerSm * kWarps));
-  const auto pieces = static_cast<int>(ceil_div(rows, piece_rows));
-  RowMarch<T> march{static_cast<T*>(filter.out.data), static_cast<const T*>(filter.in.data),
-                    filter.out.strides[1], filter.in.strides[1], strips, static_cast<int>(rows), piece_rows, pieces,
-                    grid_of(lines * pieces), Indexer<2>(batch),
+  const int piece_rows = piece_length(rows - 2 * kSteps, kSteps, kLongestPiece, lines,
+                                      gpu_limits(queue.device).sm_count * kBlocksPerSm * kWarps);
+  const auto pieces = static_cast<int>(ceil_div(rows - 2 * kSteps, piece_rows)) + 2;
+  RowMarch<T> march{static_cast<T*>(filter.out.data),
+                    static_cast<const T*>(filter.in.data),
+                    filter.out.strides[1],
+                    filter.in.strides[1],
+                    strips,
+                    static_cast<int>(rows),
+                    piece_rows,
+                    pieces,
+                    grid_of(lines * pieces),
+                    Indexer<2>(batch),
                     filter.in.has_aligned_rows() && filter.out.has_aligned_rows(),
                     {filter.mode, static_cast<T>(filter.cval)}};
-  bool corners = false;
-  for (int y = 0; y < 3; ++y) {
-    for (int x = 0; x < 3; ++x) {
-      march.weights[y][x] = static_cast<T>(stencil.weights[1][y][x]);
-      corners = corners || (y != 1 && x != 1 && march.weights[y][x] != 0);
-    }
-  }
-  device::launch(corners ? march_rows_kernel<T, kSteps, true> : march_rows_kernel<T, kSteps, false>,
-                 {ceil_div(march.warps, kWarps), kWarps * device::kWarpSize, 0, queue.stream.handle}, march);
+  std::copy_n(&stencil.weights.at[1][0][0], 9, &march.weights[0][0]);
+  device::launch(
+      stencil.weights.is_star ? march_rows_kernel<T, kSteps, false>
+                              : march_rows_kernel<T, kSteps, true>,
+      {ceil_div(march.warps, kWarps), kWarps * device::kWarpSize, 0, queue.stream.handle}, march);
 }
 
 }  // namespace
 
-void march_rows(const Filter& filter, const MarchingStencil& stencil, int steps, const Queue& queue) {
-  (filter.out.dtype == DType::kFloat64 ? launch_march<double, 4> : launch_march<float, 8>)(filter, stencil, steps, queue);
+void march_rows(const Filter& filter, const MarchingStencil& stencil, int steps,
+                const Queue& queue) {
+  (filter.out.dtype == DType::kFloat64
+       ? launch_march<double, most_row_steps(DType::kFloat64)>
+       : launch_march<float, most_row_steps(DType::kFloat32)>)(filter, stencil, steps, queue);
 }
 
 }  // namespace smemkit

@@ -14,7 +14,8 @@ using device::MatrixView;
 
 constexpr int kThreads = 256;
 
-/// From a block's number to its matrix's offsets in the output and the input, then its tile's corner.
+/// From a block's number to its matrix's offsets in the output and the input, then its tile's
+/// corner.
 struct TileOrder {
   Indexer<2> offsets;
   Indexer<2> corner;
@@ -36,7 +37,8 @@ __global__ void __launch_bounds__(kThreads)
 }
 
 template <class T, int kRows, int kCols>
-bool try_tiles(const WordCopy& copy, const Axis& rows, const Axis& cols, Axes batch, Stream stream) {
+bool try_tiles(const WordCopy& copy, const Axis& rows, const Axis& cols, Axes batch,
+               Stream stream) {
   const int64_t row_tiles = ceil_div(rows.extent, kRows);
   const int64_t col_tiles = ceil_div(cols.extent, kCols);
   const bool fills = 4 * rows.extent * cols.extent >= 3 * row_tiles * kRows * col_tiles * kCols;
@@ -63,7 +65,8 @@ bool try_transpose_matrices(const WordCopy& copy, Stream stream) {
   const Axis rows = copy.axes[row_axis];
   const Axis cols = copy.axes[col_axis];
   Axes batch;
-  uint64_t words = rows.extent | cols.extent | rows.strides[WordCopy::kIn] | cols.strides[WordCopy::kOut];
+  uint64_t words =
+      rows.extent | cols.extent | rows.strides[WordCopy::kIn] | cols.strides[WordCopy::kOut];
   for (int axis = 0; axis < static_cast<int>(copy.axes.size()); ++axis) {
     if (axis == row_axis || axis == col_axis) continue;
     batch.push_back(copy.axes[axis]);
@@ -74,7 +77,9 @@ bool try_transpose_matrices(const WordCopy& copy, Stream stream) {
   if (bytes % 16 != 0) return false;
 
   // Rows of 256 bytes on both sides are best on the H100; the second tiles suit smaller matrices.
-  const auto either = [&](auto... tries) { return (tries(copy, rows, cols, batch, stream) || ...); };
+  const auto either = [&](auto... tries) {
+    return (tries(copy, rows, cols, batch, stream) || ...);
+  };
   switch (copy.word_bytes) {
     case 1:
       return either(try_tiles<uint8_t, 128, 256>, try_tiles<uint8_t, 128, 128>);

@@ -81,7 +81,7 @@ __global__ void __launch_bounds__(kPermuteThreads)
   };
   const Remaining remaining{left(0), left(1)};
   char* in = const_cast<char*>(plan.in) + offsets.of[1];
-  const auto first_byte = static_cast<int>(reinterpret_cast<uintptr_t>(in) % 16);
+  const auto first_byte = static_cast<int>(reinterpret_cast<uintptr_t>(in) % kSectorBytes);
   list_rows(in_rows, plan.load, in, first_byte, remaining);
   __syncthreads();
 
@@ -107,11 +107,13 @@ __global__ void __launch_bounds__(kPermuteThreads)
     int periods = static_cast<unsigned>(offset) / kWordBytes;
     const PackOffsets<kPack> within = pack_offsets[plan.period.split(periods)];
     const int first = place.shared + periods * period_stride;
-    device::Word<kCount * kWordBytes> packed = *reinterpret_cast<const Word*>(cell(first + within.at[0]));
+    device::Word<kCount * kWordBytes> packed =
+        *reinterpret_cast<const Word*>(cell(first + within.at[0]));
     if constexpr (kPack > 1) {
 #pragma unroll
       for (int k = 1; k < kCount; ++k) {
-        packed += *reinterpret_cast<const Word*>(cell(first + within.at[k])) * (1U << (8 * kWordBytes * k));
+        packed += *reinterpret_cast<const Word*>(cell(first + within.at[k])) *
+                  (1U << (8 * kWordBytes * k));
       }
     }
     *reinterpret_cast<decltype(packed)*>(as_global(place.global) + offset) = packed;
@@ -134,8 +136,8 @@ bool try_permute(const WordCopy& copy, Stream stream) {
                       : word == 4 ? permute_kernel<4>
                       : word == 8 ? permute_kernel<8>
                                   : permute_kernel<16>;
-  device::launch(kernel, {grid_of(plan->tiles), kPermuteThreads, arena.bytes(), stream.handle}, *plan,
-                 arena);
+  device::launch(kernel, {grid_of(plan->tiles), kPermuteThreads, arena.bytes(), stream.handle},
+                 *plan, arena);
   return true;
 }
 

@@ -5,14 +5,14 @@
 #include <numeric>
 #include <vector>
 
-#include "ops/common/arithmetic.hpp"
-#include "ops/common/tune.hpp"
+#include "ops/common/sector.hpp"
 
 namespace smemkit {
 namespace {
 
 constexpr int kOut = WordCopy::kOut;
 constexpr int kIn = WordCopy::kIn;
+constexpr int kMostTileBytes = 40000;
 constexpr int kMostRows = 1024;
 // A run ends once it is this long: more axes would only lengthen its table of offsets.
 constexpr int kEnoughRunBytes = 256;
@@ -57,10 +57,8 @@ class Planner {
     for (const int axis : run_of(kOut)) plan_.run_axes[plan_.run_rank++] = tile_axis(axis, kOut);
     plan_.period = SmallDivisor(plan_.store.run_step_bytes / word_);
     choose_swizzle();
-    plan_.load.chunks_per_row = chunks_per_row(plan_.load, plan_.swizzle_mask == 0 ? 16 : pack_bytes());
-    plan_.store.chunks_per_row = chunks_per_row(plan_.store, pack_bytes());
-    plan_.load.ragged = is_ragged(kIn, copy_.in, plan_.swizzle_mask == 0 ? 16 : pack_bytes());
-    plan_.store.ragged = is_ragged(kOut, copy_.out, pack_bytes());
+    cut_into_chunks(plan_.load, kIn, copy_.in, plan_.swizzle_mask == 0 ? 16 : pack_bytes());
+    cut_into_chunks(plan_.store, kOut, copy_.out, pack_bytes());
     return plan_;
   }
 
@@ -82,8 +80,9 @@ class Planner {
         if (4 * extent > 5 * wanted) {
           // Equal tiles, of whole sectors where that is cheap.
           const int64_t even = ceil_div(extent, ceil_div(extent, wanted));
-          const int64_t sectors = round_up(even, 32 / word_);
-          tile[axis] = std::max(tile[axis], std::min(4 * sectors <= 5 * wanted ? sectors : even, extent));
+          const int64_t sectors = round_up(even, kSectorBytes / word_);
+          tile[axis] =
+              std::max(tile[axis], std::min(4 * sectors <= 5 * wanted ? sectors : even, extent));
           break;
         }
         tile[axis] = extent;
@@ -94,8 +93,9 @@ class Planner {
   }
 
   void choose_tile() {
-    const int64_t most_words = tune("PERM_BYTES", 24 * 1024) / word_;
-    std::array<int64_t, 2> lengths{1, 1};
+    const int64_t most_words = kMostTileBytes / word_;
+    // A ragged end costs more in the output than in the input, so the output's runs are longer.
+    std::array<int64_t, 2> lengths{4, 1};
     tile_ = tile_with_runs(lengths);
     for (bool grew = true; grew;) {
       grew = false;
@@ -154,7 +154,8 @@ class Planner {
     for (const int axis : order) {
       const int64_t count = ceil_div(axes_[axis].extent, tile_[axis]);
       const int64_t step = tile_[axis] * word_;
-      offsets.push_back({count, {axes_[axis].strides[kOut] * step, axes_[axis].strides[kIn] * step}});
+      offsets.push_back(
+          {count, {axes_[axis].strides[kOut] * step, axes_[axis].strides[kIn] * step}});
       starts.push_back({count});
       if (!is_cut(axis)) continue;
       starts.back().strides[cuts] = tile_[axis];
@@ -166,17 +167,18 @@ class Planner {
     plan_.cut_starts = Indexer<2>(merged(starts));
   }
 
-  // Every stride equals the input's modulo 16, so aligned chunks of the input stay aligned.
+  // Every stride equals the input's modulo 32, so the sectors of the input stay aligned.
   void lay_out_shared_memory() {
     shared_strides_.assign(axes_.size(), 0);
     int64_t bytes = word_;
     const auto place = [&](int axis) {
-      shared_strides_[axis] = static_cast<int>(congruent_from(bytes, axes_[axis].strides[kIn] * word_, 16));
+      shared_strides_[axis] =
+          static_cast<int>(congruent_from(bytes, axes_[axis].strides[kIn] * word_, kSectorBytes));
       bytes = shared_strides_[axis] * tile_[axis];
     };
     std::ranges::for_each(run_of(kIn), place);
     std::ranges::for_each(rows_of(kIn), place);
-    plan_.shared_bytes = static_cast<int>(round_up(bytes + 16, 128));
+    plan_.shared_bytes = static_cast<int>(round_up(bytes + kSectorBytes, 128));
   }
 
   [[nodiscard]] TileAxis tile_axis(int axis, int array) const {
@@ -198,11 +200,7 @@ class Planner {
     return side;
   }
 
-  static SmallDivisor chunks_per_row(const TileSide& side, int chunk_bytes) {
-    return SmallDivisor(std::max(side.run_steps * side.run_step_bytes / chunk_bytes, 1));
-  }
-
-  [[nodiscard]] bool is_ragged(int array, const void* data, int chunk_bytes) const {
+  void cut_into_chunks(TileSide& side, int array, const void* data, int chunk_bytes) const {
     const AxisList run = run_of(array);
     uint64_t words = 0;
     for (int axis = 0; axis < static_cast<int>(axes_.size()); ++axis) {
@@ -210,7 +208,10 @@ class Planner {
       if (axis == run.back()) words |= stride * tile_[axis] | stride * axes_[axis].extent;
       if (std::ranges::count(run, axis) == 0) words |= stride;
     }
-    return (words * word_ | reinterpret_cast<uintptr_t>(data)) % chunk_bytes != 0;
+    const uint64_t ends = words * word_ | reinterpret_cast<uintptr_t>(data);
+    side.ragged = ends % chunk_bytes != 0;
+    side.chunks_per_row = SmallDivisor(chunks_covering(side.run_steps * side.run_step_bytes,
+                                                       chunk_bytes, ends % kSectorBytes != 0));
   }
 
   /// Wavefronts for the lanes that shared memory serves together in the first gather.
@@ -240,7 +241,7 @@ class Planner {
   // the bank bits below k puts each lane in its own bank.
   void choose_swizzle() {
     const int low = std::countr_zero(static_cast<unsigned>(pack_bytes()));
-    int best = gather_cost(0, 0) - tune("PERM_BIAS", 0);
+    int best = gather_cost(0, 0);
     for (int k = low + 1; k < 15 && best > 1; ++k) {
       const int shift = std::max(k, 7) - low;
       const int mask = (1 << std::min(k, 7)) - (1 << low);

@@ -7,5 +7,5 @@ target_link_libraries(smemkit_check_unit_tests PRIVATE
   smemkit_check_analysis smemkit_check_fatbin GTest::gtest_main)
 set_target_properties(smemkit_check_unit_tests PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-target_compile_options(smemkit_check_unit_tests PRIVATE -O0)
+target_compile_options(smemkit_check_unit_tests PRIVATE -O1)
 add_test(NAME check.unit COMMAND smemkit_check_unit_tests)

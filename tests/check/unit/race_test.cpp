@@ -163,6 +163,23 @@ TEST(Races, AReadIsExcusedOnlyBeforeItsCompareAndSwap) {
   EXPECT_EQ(run_ptx(swap + read, 64).kinds().count("race"), 1U);
 }
 
+TEST(Races, ALaneThatDiscardsASpeculatedLoadHasNotReadIt) {
+  for (const std::string choice :
+       {"selp.b32 r1, r0, 7, p1;",
+        "setp.eq.u32 p2, r0, 0; and.pred p2, p1, p2; selp.b32 r1, 1, 2, p2;"}) {
+    const auto run = [&](const std::string& keepers) {
+      return run_ptx(
+          "setp.eq.u32 p0, t, 0; @p0 st.shared.u32 [tile], 1; ld.shared.u32 r0, [tile];"
+          "setp.lt.u32 p1, t, " +
+              keepers + ";" + choice + "st.global.u32 [own], r1;",
+          64);
+    };
+    EXPECT_TRUE(run("1").findings.empty()) << choice;
+    EXPECT_EQ(run("2").kinds(), std::set<std::string>{"race"}) << choice;
+    EXPECT_EQ(run("1").launch.counters.shared_load.requests, 2U);
+  }
+}
+
 TEST(Races, ABlockScopeAtomicDoesNotCoverOtherBlocks) {
   EXPECT_TRUE(run_ptx("red.cta.global.add.u32 [out], 1;", 64, 1).kinds().empty());
   EXPECT_EQ(run_ptx("red.cta.global.add.u32 [out], 1;", 64, 2).kinds().count("race"), 1U);

@@ -138,6 +138,8 @@ Case matmul_case(Operand a, Operand b, const MatmulOptions& options) {
 Case moving_average_case(Operand in, const MovingAverageOptions& options) {
   const ArraySpec result{filter_result(in.spec.dtype), in.spec.shape};
   const bool has_passes = options.window.size() > 1 || options.axes.size() > 1;
+  // The GPU sums a window that is too long for shared memory from an array of partial totals.
+  const bool is_long = std::ranges::any_of(options.window, [](int64_t size) { return size > 64; });
   return {
       .call_text = fmt::format("moving_average window={} {}", to_string(options.window),
                                boundary_text(options)),
@@ -146,7 +148,7 @@ Case moving_average_case(Operand in, const MovingAverageOptions& options) {
       .call = [=](const Views& views, const View& out,
                   Stream stream) { moving_average(views[0], out, options, stream); },
       .expect = [=](const Inputs& inputs) { return expected_moving_average(inputs[0], options); },
-      .extra_scratch_bytes = has_passes ? spare_array_bytes(result) : 0};
+      .extra_scratch_bytes = (int{has_passes} + int{is_long}) * spare_array_bytes(result)};
 }
 
 Case stencil_case(Operand in, Operand weights, const StencilOptions& options) {

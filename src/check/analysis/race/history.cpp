@@ -99,7 +99,7 @@ void History::check(List& list, const Record& record, uint32_t sector, const Ord
   uint32_t observed = 0, foreign_records = 0;
   std::array<uint32_t, 2>
       witnessed{};  // by a record of another warp: in another block, in this one
-  for (List* link = &list; *link != 0;) {  // newest first
+  for (uint32_t* link = &list.newest; *link != 0;) {  // newest first
     Record& old = at(*link);
     const uint32_t overlap = old.bytes & record.bytes;
     if (overlap == 0) {
@@ -133,7 +133,7 @@ void History::check(List& list, const Record& record, uint32_t sector, const Ord
     if (old.bytes != 0) {
       link = &old.next;
     } else {
-      const List spent = std::exchange(*link, old.next);
+      const uint32_t spent = std::exchange(*link, old.next);
       old.next = std::exchange(free_, spent);
     }
   }

@@ -65,7 +65,10 @@ struct Conflict {
 
 class History {
  public:
-  using List = uint32_t;  // 0 is the empty list
+  struct List {
+    uint32_t newest = 0;  // 0 ends a list
+    uint32_t bytes = 0;   // that any of its records has had
+  };
 
   // With only barriers for ordering, two warps of a byte's readers can stand for all of them.
   explicit History(bool has_fine_ordering) : has_fine_ordering_(has_fine_ordering) { clear(); }
@@ -78,7 +81,8 @@ class History {
       const uint32_t sector = access.offsets[sim::first_lane(left)] / sim::kSectorBytes;
       const Record record = take_run(access, left);
       List& list = list_at(sector);
-      if (list != 0 || (record.stamp.kind == sim::AccessKind::kStore && !record.stamp.is_paired))
+      if ((list.bytes & record.bytes) != 0 ||
+          (record.stamp.kind == sim::AccessKind::kStore && !record.stamp.is_paired))
         check(list, record, sector, ordering, conflicts);
       push(list, record);
     }
@@ -86,7 +90,7 @@ class History {
 
   template <class Visit>
   void for_each(List list, Visit visit) {
-    for (; list != 0; list = at(list).next) visit(at(list));
+    for (uint32_t index = list.newest; index != 0; index = at(index).next) visit(at(index));
   }
 
   // The caller must forget every list.
@@ -98,7 +102,7 @@ class History {
  private:
   static constexpr uint32_t kChunkRecords = 1024;
 
-  Record& at(List list) { return chunks_[list / kChunkRecords][list % kChunkRecords]; }
+  Record& at(uint32_t index) { return chunks_[index / kChunkRecords][index % kChunkRecords]; }
 
   // Removes from `left` its first lane and those after it that one record can hold.
   static Record take_run(const Footprint& access, sim::LaneMask& left) {
@@ -124,14 +128,15 @@ class History {
   }
 
   void push(List& list, const Record& record) {
-    List fresh = free_;
+    uint32_t fresh = free_;
     if (fresh != 0) {
       free_ = at(fresh).next;
     } else if (fresh = used_++; fresh / kChunkRecords == chunks_.size()) {
       grow();
     }
     at(fresh) = record;
-    at(fresh).next = std::exchange(list, fresh);
+    at(fresh).next = std::exchange(list.newest, fresh);
+    list.bytes |= record.bytes;
   }
 
   // Also removes what `record` makes redundant.
@@ -141,8 +146,8 @@ class History {
 
   bool has_fine_ordering_;
   std::vector<std::unique_ptr<Record[]>> chunks_;
-  List used_ = 1;
-  List free_ = 0;
+  uint32_t used_ = 1;
+  uint32_t free_ = 0;
 };
 
 }  // namespace smemkit::analysis

@@ -70,7 +70,7 @@ std::string advice(const Race& race, const Narrator& narrator) {
     return "atomics only exclude each other if they have one size and a scope that covers both "
            "threads";
   const bool is_near = std::max(later.site, earlier.site) - std::min(later.site, earlier.site) < 16;
-  if (is_one_line && ((later.writes() && earlier.writes()) ||
+  if (is_one_line && ((later.writes() && later.kind == earlier.kind) ||
                       (is_near && is_update(race, *narrator.launch().program))))
     return "let one thread write each element, or combine the values with an atomic such as "
            "`atomicAdd`";

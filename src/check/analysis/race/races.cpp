@@ -166,6 +166,7 @@ class Races final : public FaultAnalysis {
   BlockState& state_of(const sim::Block& block) { return *blocks_[block.slot()]; }
 
   static void check(Races& self, const sim::WarpAccess& access) {
+    if (access.instruction->memory.role == sim::LoadRole::kSpeculated) return;
     BlockState& state = self.state_of(access.warp->block());
     if (access.space == sim::Space::kShared) {
       Footprint& footprint = state.shared.next_footprint();
@@ -209,8 +210,10 @@ class Races final : public FaultAnalysis {
         continue;
       const sim::Site other = conflict.earlier.site;
       const uint64_t object = access.allocation != nullptr ? access.allocation->address : 0;
-      const uint64_t weight =
-          (race.excuse == Race::Excuse::kNone ? 4 : 0) + static_cast<uint64_t>(race.distance());
+      // The witness that needs the strongest cure; then one that shows two different accesses.
+      const uint64_t weight = (race.excuse == Race::Excuse::kNone ? 8 : 0) +
+                              2 * static_cast<uint64_t>(race.distance()) +
+                              (other != access.site ? 1 : 0);
       note({std::min(access.site, other), std::max(access.site, other), object}, 1, weight,
            [&] { return describe_race(race, narrator_); });
     }

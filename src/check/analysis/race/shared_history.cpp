@@ -20,7 +20,7 @@ SharedHistory::SharedHistory(uint32_t shared_bytes, bool has_fine_ordering)
 
 void SharedHistory::clear() {
   written_regions_ = logged_regions_ = logged_ = 0;
-  for (const uint32_t sector : used_sectors_) lists_[sector] = 0;
+  for (const uint32_t sector : used_sectors_) lists_[sector] = {};
   used_sectors_.clear();
   history_.clear();
 }
@@ -28,7 +28,7 @@ void SharedHistory::clear() {
 void SharedHistory::enter(SharedHistory& self, const Footprint& access, const Ordering& ordering,
                           std::vector<Conflict>& conflicts) {
   self.history_.add(access, ordering, conflicts, [&](uint32_t sector) -> History::List& {
-    if (self.lists_[sector] == 0) self.used_sectors_.push_back(sector);
+    if (self.lists_[sector].newest == 0) self.used_sectors_.push_back(sector);
     return self.lists_[sector];
   });
 }

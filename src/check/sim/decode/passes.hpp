@@ -17,6 +17,10 @@ void merge_shared_accesses(std::vector<Instruction>& code, uint32_t register_cou
 // Sets `sibling_bytes` of the loads that copy one struct piece by piece.
 void mark_sibling_loads(std::vector<Instruction>& code);
 
+// Gives each load that may have been made for more lanes than the source asks an echo, which tells
+// the lanes that use its value.
+void echo_speculated_loads(std::vector<Instruction>& code, uint32_t register_count);
+
 // Reorders the code so that every branch goes forward, but for one at the very end of each loop.
 void order_blocks(std::vector<Instruction>& code);
 

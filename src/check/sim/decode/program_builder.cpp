@@ -136,6 +136,7 @@ Program build_program(Module& module, const ptx::Function& kernel) {
     std::vector<Instruction> code = Decoder(program, constant_rows, symbols).decode(body);
     if (!module.syntax().is_debug) merge_shared_accesses(code, symbols.register_count(), program);
     mark_sibling_loads(code);
+    echo_speculated_loads(code, symbols.register_count());
     order_blocks(code);
     allocate_registers(code, symbols.registers(), function);
     function.entry = program.code.size();

@@ -30,10 +30,23 @@ void compare(Warp& warp, const Instruction& instruction, LaneMask lanes) {
                                                                warp.rows(instruction.input(1));
   Row result;
   for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
-    const T a = get_lane<T>(left, lane), b = get_lane<T>(right, lane);
-    uint32_t holds = a > b ? greater : otherwise;
-    holds = a == b ? equal : holds;
-    result[lane] = a < b ? less : holds;
+    const auto outcome = [&](auto a, auto b, uint32_t if_equal) {
+      uint32_t holds = a > b ? greater : otherwise;
+      holds = a == b ? if_equal : holds;
+      return a < b ? less : holds;
+    };
+    // Integers are compared a word at a time, which needs no change of layout.
+    using Word = std::conditional_t<std::is_signed_v<T>, int32_t, uint32_t>;
+    if constexpr (std::floating_point<T>) {
+      result[lane] = outcome(get_lane<T>(left, lane), get_lane<T>(right, lane), equal);
+    } else if constexpr (sizeof(T) == 8) {
+      result[lane] = outcome(Word(left[1][lane]), Word(right[1][lane]),
+                             outcome(left[0][lane], right[0][lane], equal));
+    } else {
+      constexpr uint32_t kUnused = 32 - kBits<T>;
+      result[lane] =
+          outcome(Word(left[0][lane] << kUnused), Word(right[0][lane] << kUnused), equal);
+    }
   }
   blend(warp.row(instruction.output()), result, lanes);
 }
@@ -93,9 +106,15 @@ void emit_predicates(Decoder& decoder, std::span<const Operand> results) {
   }
 }
 
-template <class T>
-T select(T a, T b, uint32_t predicate) {
-  return predicate != 0 ? a : b;
+template <uint32_t kRows>
+void select(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  const Row& predicate = warp.row(instruction.input(2));
+  const Row *const a = warp.rows(instruction.input(0)), *const b = warp.rows(instruction.input(1));
+  for (uint32_t word = 0; word < kRows; ++word)
+    assign(warp.rows(instruction.output())[word], lanes, [&](Octet& octet, uint32_t i) {
+      octet = (octets(a[word])[i] & octets(predicate)[i]) |
+              (octets(b[word])[i] & ~octets(predicate)[i]);
+    });
 }
 
 void define_setp(Decoder& decoder) {
@@ -166,8 +185,7 @@ constexpr InstructionDef kInstructions[] = {{"setp", define_setp},
 Family comparison_instructions() { return kInstructions; }
 
 void emit_select(Decoder& decoder, const Operand& result, const std::vector<Operand>& inputs) {
-  const Handler handler = result.rows == 1 ? Lanewise<select<uint32_t>>::handler()
-                                           : Lanewise<select<uint64_t>>::handler();
+  const Handler handler = result.rows == 1 ? vectorized<&select<1>>() : vectorized<&select<2>>();
   decoder.emit(handler, {result}, inputs, Dataflow::kSelect).algebra = Algebra::kPick;
 }
 

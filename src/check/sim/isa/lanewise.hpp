@@ -108,6 +108,7 @@ void lanewise(Decoder& decoder) {
     (instruction = &Lanewise<&Op::template lane<typename Choices::Value>>::define(decoder))) ||
    ...);
   if (instruction == nullptr) Decoder::refuse();
+  instruction->mode.type = type;
   if constexpr (requires { Op::kAlgebra; }) instruction->algebra = Op::kAlgebra;
   if constexpr (requires { Op::kDataflow; }) instruction->dataflow = Op::kDataflow;
 }

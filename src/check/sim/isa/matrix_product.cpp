@@ -43,13 +43,24 @@ struct Matrix {
       : columns(fragment.columns) {
     const uint32_t bytes = fragment.element_bytes();
     const Type type = fragment.type;
-    for_each_element(fragment, [&](uint32_t lane, uint32_t element, uint32_t index) {
-      uint64_t bits = warp.row(words[element * bytes / 4])[lane] >> element * bytes % 4 * 8;
-      if (bytes == 8) bits |= uint64_t{warp.row(words[2 * element + 1])[lane]} << 32;
-      values[index] = type == Type::kF16    ? std::bit_cast<float>(widen_half(bits))
-                      : ptx::is_float(type) ? to_double(type, bits)
-                                            : static_cast<int32_t>(integer_value(type, bits));
-    });
+    const auto read = [&](auto convert) {
+      for_each_element(fragment, [&](uint32_t lane, uint32_t element, uint32_t index) {
+        const uint32_t word = element * bytes / 4;
+        const uint64_t high = bytes == 8 ? warp.row(words[word + 1])[lane] : 0;
+        values[index] =
+            convert(high << 32 | warp.row(words[word])[lane] >> element * bytes % 4 * 8);
+      });
+    };
+    if (type == Type::kF16) {
+      read([](uint16_t bits) { return std::bit_cast<float>(widen_half(bits)); });
+    } else if (type == Type::kF64) {
+      read([](uint64_t bits) { return std::bit_cast<double>(bits); });
+    } else if (ptx::is_float(type)) {  // the top bits of a float32
+      const uint32_t shift = 32 - 8 * bytes, kept = type == Type::kTf32 ? ~0x1FFFU : ~0U;
+      read([&](uint32_t bits) { return std::bit_cast<float>(bits << shift & kept); });
+    } else {
+      read([&](uint64_t bits) { return static_cast<int32_t>(integer_value(type, bits)); });
+    }
     for (uint32_t i = 0; i < fragment.rows * columns; ++i)
       exponents[i] = exponent_of(values[i], type);
   }

@@ -1,0 +1,144 @@
+// One small call for each strategy of the memory-bound ops. These tests check the results;
+// tests/simulated checks which kernels each of them launches.
+
+#include <gtest/gtest.h>
+
+#include <functional>
+
+#include "support/backend_test.hpp"
+#include "support/op_case.hpp"
+#include "support/random.hpp"
+
+namespace smemkit::test {
+namespace {
+
+constexpr DType kU8 = DType::kUInt8;
+constexpr DType kF16 = DType::kFloat16;
+constexpr DType kF32 = DType::kFloat32;
+constexpr DType kF64 = DType::kFloat64;
+
+Operand array(DType dtype, const Dims& shape, const Dims& strides = {}) {
+  Random random(shape[0]);
+  const ArraySpec spec{dtype, shape};
+  return {spec, any_values(random, spec), {.strides = strides, .guard_bytes = 0}};
+}
+
+/// Positive weights that sum to about 1. A `star` has them only on the axes through its centre.
+Operand weights(const Dims& shape, bool star = false) {
+  Operand operand = array(kF32, shape);
+  operand.on_host = true;
+  const int64_t count = std::ssize(operand.values);
+  for (int64_t index = 0; index < count; ++index) {
+    int off_centre = 0;
+    for (int64_t axis = 0, rest = index; axis < shape.size(); ++axis, rest /= 3)
+      off_centre += rest % 3 != 1;
+    const Real weight =
+        (1 + operand.values[index] / 2) / static_cast<Real>(star ? 2 * shape.size() + 1 : count);
+    operand.values[index] = star && off_centre > 1 ? 0 : weight;
+  }
+  return operand;
+}
+
+struct Path {
+  const char* name;
+  std::function<Case(Mode)> make;
+  bool has_modes = false;
+};
+
+Path plain(const char* name, const std::function<Case()>& make) {
+  return {name, [=](Mode) { return make(); }};
+}
+
+Path averaging(const char* name, DType dtype, const Dims& shape, const Dims& window,
+               const Dims& axes = {}) {
+  return {name,
+          [=](Mode mode) {
+            return moving_average_case(array(dtype, shape), {window, axes, {}, mode, 0.5});
+          },
+          true};
+}
+
+Path stencilling(const char* name, DType dtype, const Dims& shape, const Dims& window,
+                 int steps = 1, bool star = false) {
+  return {name,
+          [=](Mode mode) {
+            return stencil_case(array(dtype, shape), weights(window, star),
+                                {.steps = steps, .mode = mode, .cval = 0.5});
+          },
+          true};
+}
+
+const Path kPaths[] = {
+    plain("add_contiguous", [] { return add_case(array(kF32, {4096}), array(kF32, {4096})); }),
+    plain("add_broadcast", [] { return add_case(array(kU8, {333, 7}), array(kU8, {7})); }),
+    plain("add_transposed",
+          [] { return add_case(array(kF32, {256, 256}), array(kF32, {256, 256}, {1, 256})); }),
+
+    plain("transpose_tiles",
+          [] { return transpose_case(array(kF32, {2, 128, 120}), {{0, 2, 1}}); }),
+    plain("transpose_byte_tiles", [] { return transpose_case(array(kU8, {128, 512})); }),
+    plain("transpose_half_tiles", [] { return transpose_case(array(kF16, {64, 256})); }),
+    plain("transpose_odd", [] { return transpose_case(array(kF32, {301, 211})); }),
+    plain("transpose_odd_bytes", [] { return transpose_case(array(kU8, {601, 64})); }),
+    plain("transpose_channels",
+          [] { return transpose_case(array(kU8, {2, 30000, 3}), {{0, 2, 1}}); }),
+    plain("transpose_long_runs",
+          [] { return transpose_case(array(kF32, {5, 7, 129}), {{1, 0, 2}}); }),
+
+    plain("scan_one_tile", [] { return scan_case(array(kF32, {5000})); }),
+    plain("scan_carries", [] { return scan_case(array(kF32, {400000})); }),
+    plain("scan_column_carries", [] { return scan_case(array(kF64, {12000, 32}), {.axis = 0}); }),
+    plain("scan_short_lines", [] { return scan_case(array(kF16, {700, 64})); }),
+    plain("scan_wide_tiles",
+          [] { return scan_case(array(DType::kInt16, {3, 9001}), {.axis = 0}); }),
+
+    plain("reduce_one_block",
+          [] { return reduce_case(array(kF32, {9, 20, 30}), {.axes = {0, 2}}); }),
+    plain("reduce_split", [] { return reduce_case(array(kF32, {100000})); }),
+    plain("reduce_short_lines", [] { return reduce_case(array(kF32, {1024, 64}), {.axes = {1}}); }),
+    plain("reduce_wide_tiles", [] { return reduce_case(array(kU8, {3, 20001}), {.axes = {0}}); }),
+    plain("reduce_two_runs",
+          [] { return reduce_case(array(kF32, {50, 20, 60}), {.axes = {0, 2}}); }),
+
+    averaging("average_line", kF32, {12288}, {3}),
+    averaging("average_plane", kF32, {96, 384}, {3, 3}),
+    averaging("average_volume", kF16, {35, 18, 136}, {3, 3, 3}),
+    averaging("average_box", kF32, {20000}, {31}),
+    averaging("average_box_totals", kF32, {20000}, {255}),
+    averaging("average_box_totals_of_totals", kF32, {9000}, {2001}),
+    averaging("average_box_channels", kU8, {70, 90, 3}, {5, 21}, {0, 1}),
+    averaging("average_in_parts", kF32, {12000}, {9001}),
+    averaging("average_laps", kF32, {3, 50}, {1001}),
+
+    stencilling("stencil_plane", kF32, {96, 384}, {3, 3}, 1, true),
+    stencilling("stencil_plane_5x5", kF64, {64, 128}, {5, 5}),
+    stencilling("stencil_plane_9x9", kF32, {64, 128}, {9, 9}),
+    stencilling("stencil_volume", kF32, {35, 18, 136}, {3, 3, 3}, 1, true),
+    stencilling("stencil_box", DType::kInt16, {20, 33, 35}, {2, 4, 3}),
+    stencilling("stencil_box_many_weights", kF32, {40, 41}, {35, 35}),
+    stencilling("stencil_direct_runs", kF16, {30001, 6}, {8}),
+    stencilling("stencil_direct", kF64, {3, 4}, {190, 190}),
+    stencilling("stencil_fused_rows", kF32, {60, 360}, {3, 3}, 14, true),
+    stencilling("stencil_fused_odd_rows", kF64, {41, 251}, {3, 3}, 7),
+    stencilling("stencil_fused_planes", kF32, {12, 70, 120}, {3, 3, 3}, 6, true),
+    stencilling("stencil_fused_odd_planes", kF64, {9, 65, 67}, {3, 3, 3}, 2, true),
+};
+
+class Paths : public testing::TestWithParam<Path> {
+ protected:
+  void SetUp() override { skip_unless_usable(Device::cuda()); }
+};
+
+TEST_P(Paths, MatchPlainLoops) {
+  for (const Mode mode :
+       {Mode::kReflect, Mode::kMirror, Mode::kNearest, Mode::kWrap, Mode::kConstant}) {
+    expect_none(faults_of(GetParam().make(mode), Device::cuda()));
+    if (!GetParam().has_modes) break;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Cuda, Paths, testing::ValuesIn(kPaths),
+                         [](const auto& path) { return path.param.name; });
+
+}  // namespace
+}  // namespace smemkit::test

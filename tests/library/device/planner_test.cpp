@@ -1,0 +1,100 @@
+// The choices that planners make within one kernel. They need no GPU, and no array's memory.
+
+#include <gtest/gtest.h>
+
+#include "ops/reduce/plan.hpp"
+#include "ops/scan/plan.hpp"
+#include "ops/transpose/permute_plan.hpp"
+
+namespace smemkit {
+namespace {
+
+using Kind = StagedMatrix::Kind;
+
+alignas(256) char memory[256];
+constexpr int kH100SharedBytes = 227 * 1024;
+constexpr int kTuringSharedBytes = 64 * 1024;
+
+ScanPlan scan_plan(DType dtype, const Dims& shape, int axis, const Dims& strides = {},
+                   int shared_bytes = kH100SharedBytes) {
+  const View in(memory, dtype, shape, Device::cuda(), strides);
+  const View out(memory, dtype == DType::kInt32 ? DType::kInt64 : dtype, shape, Device::cuda());
+  return plan_scan({in, out, axis, ScanOp::kSum, false}, shared_bytes);
+}
+
+TEST(ScanPlanner, CarriesOnlyWhereLinesCrossTiles) {
+  EXPECT_TRUE(scan_plan(DType::kFloat32, {400000}, 0).carries);
+  EXPECT_EQ(scan_plan(DType::kFloat32, {400000}, 0).carry_levels, 2);
+  EXPECT_EQ(scan_plan(DType::kFloat64, {12000, 32}, 0).carry_levels, 3);
+  EXPECT_FALSE(scan_plan(DType::kFloat32, {5000}, 0).carries);
+  EXPECT_FALSE(scan_plan(DType::kFloat16, {700, 64}, 1).carries);
+}
+
+TEST(ScanPlanner, StagesEachLayoutInItsOwnWay) {
+  EXPECT_EQ(scan_plan(DType::kFloat32, {9999, 3}, 0).in.kind, Kind::kFlat);
+  EXPECT_EQ(scan_plan(DType::kFloat32, {999, 999}, 0).in.kind, Kind::kRows);
+  EXPECT_EQ(scan_plan(DType::kFloat32, {99999}, 0, {2}).in.kind, Kind::kScattered);
+  EXPECT_TRUE(scan_plan(DType::kFloat32, {99999}, 0).shares_tile);
+  EXPECT_FALSE(scan_plan(DType::kFloat32, {99999}, 0, {2}).shares_tile);
+}
+
+TEST(ScanPlanner, WidensTilesOfFewRows) {
+  const ScanPlan plan = scan_plan(DType::kFloat32, {3, 9001}, 0);
+  EXPECT_EQ(plan.groups, 1);
+  EXPECT_GT(plan.in.tile_cols.value(), kScanThreads);
+}
+
+TEST(ScanPlanner, FitsTheSmallestSharedMemory) {
+  const ScanPlan plan = scan_plan(DType::kInt32, {99999}, 0, {}, kTuringSharedBytes);
+  EXPECT_LT(plan.in.shared_bytes + plan.out.shared_bytes, kTuringSharedBytes - 6 * 1024);
+  EXPECT_LT(plan.rows_per_thread, scan_plan(DType::kInt32, {99999}, 0).rows_per_thread);
+}
+
+ReducePass first_pass(Axes axes, int element_bytes = 4) {
+  int64_t stride = 1;
+  for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
+    axis->strides[0] = stride;
+    stride *= axis->extent;
+  }
+  return plan_reduce_pass(memory, element_bytes, 4, axes);
+}
+
+Axis kept(int64_t extent) { return {extent}; }
+Axis reduced(int64_t extent) { return {extent, {}, kReduced}; }
+
+TEST(ReducePlanner, SplitsLongLinesAndPacksShortOnes) {
+  EXPECT_GT(first_pass({reduced(100000)}).splits.value(), 1);
+  EXPECT_EQ(first_pass({kept(1024), reduced(64)}).lines_per_tile, 128);
+  EXPECT_GT(first_pass({reduced(3), kept(20001)}, 1).in.tile_cols.value(), kReduceThreads);
+}
+
+TEST(ReducePlanner, RotatesOnlyLinesThatWouldShareBanks) {
+  EXPECT_NE(first_pass({kept(1024), reduced(64)}).rotation.mask, 0);
+  EXPECT_EQ(first_pass({kept(1024), reduced(63)}).rotation.mask, 0);
+}
+
+TEST(ReducePlanner, GathersSeparatedAxesOnlyInSmallArrays) {
+  const ReducePass small = first_pass({reduced(9), kept(20), reduced(30)});
+  EXPECT_TRUE(small.is_last);
+  EXPECT_EQ(small.in.kind, Kind::kScattered);
+  const ReducePass large = first_pass({reduced(50), kept(20), reduced(60)});
+  EXPECT_FALSE(large.is_last);
+  EXPECT_EQ(large.in.kind, Kind::kFlat);
+}
+
+/// The swizzle's mask for a transposed matrix, or -1 if it gets no tile.
+int swizzle_of(int word_bytes, int64_t rows, int64_t cols, int64_t col_stride = 1) {
+  const auto plan = plan_permute(
+      {memory, memory, word_bytes, {{cols, {rows, col_stride}}, {rows, {1, cols * col_stride}}}});
+  return plan ? plan->swizzle_mask : -1;
+}
+
+TEST(PermutePlanner, SwizzlesOnlyWhereTheGatherWouldConflict) {
+  EXPECT_EQ(swizzle_of(4, 301, 211), 0);
+  EXPECT_EQ(swizzle_of(1, 30000, 3), 0);
+  EXPECT_GT(swizzle_of(1, 601, 64), 0);
+  EXPECT_EQ(swizzle_of(4, 301, 211, 2), -1);
+}
+
+}  // namespace
+}  // namespace smemkit

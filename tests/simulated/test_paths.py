@@ -1,0 +1,90 @@
+"""Each call in tests/library/device/paths_test.cpp reaches the kernels that it is there for."""
+
+import re
+import subprocess
+
+import pytest
+from checker import BUILD
+from simulated import assert_passed_clean, conflicts, run_tests
+
+# The kernels that one call launches, in order, without "_kernel".
+KERNELS = {
+    "add_contiguous": "contiguous",
+    "add_broadcast": "strided",
+    "add_transposed": "transpose contiguous",
+    "transpose_tiles": "transpose",
+    "transpose_byte_tiles": "transpose",
+    "transpose_half_tiles": "transpose",
+    "transpose_odd": "permute",
+    "transpose_odd_bytes": "permute",
+    "transpose_channels": "permute",
+    "transpose_long_runs": "strided",
+    "scan_one_tile": "scan",
+    "scan_carries": "scan",
+    "scan_column_carries": "scan",
+    "scan_short_lines": "scan",
+    "scan_wide_tiles": "scan",
+    "reduce_one_block": "reduce",
+    "reduce_split": "reduce reduce",
+    "reduce_short_lines": "reduce",
+    "reduce_wide_tiles": "reduce",
+    "reduce_two_runs": "reduce reduce",
+    "average_line": "plane",
+    "average_plane": "plane",
+    "average_volume": "volume",
+    "average_box": "box",
+    "average_box_totals": "box",
+    "average_box_totals_of_totals": "box",
+    "average_box_channels": "box",
+    "average_in_parts": "box box box",
+    "average_laps": "box laps",
+    "stencil_plane": "plane",
+    "stencil_plane_5x5": "plane",
+    "stencil_plane_9x9": "plane",
+    "stencil_volume": "volume",
+    "stencil_box": "box",
+    "stencil_box_many_weights": "deliver deliver box",
+    "stencil_direct_runs": "deliver direct_runs",
+    "stencil_direct": "deliver " * 73 + "direct",
+    "stencil_fused_rows": "march_rows march_rows march_rows",
+    "stencil_fused_odd_rows": "march_rows march_rows box",
+    "stencil_fused_planes": "march_planes march_planes",
+    "stencil_fused_odd_planes": "march_planes",
+}
+
+# The main paths of the tuned kernels.
+CONFLICT_FREE = {
+    "transpose_tiles",
+    "transpose_byte_tiles",
+    "transpose_half_tiles",
+    "transpose_channels",
+    "scan_carries",
+    "scan_column_carries",
+    "reduce_split",
+    "reduce_short_lines",
+    "average_line",
+    "average_plane",
+    "average_box",
+    "stencil_plane",
+    "stencil_plane_9x9",
+    "stencil_fused_planes",
+}
+
+
+def test_every_path_is_listed():
+    command = [BUILD / "bin/smemkit_device_tests", "--gtest_list_tests"]
+    listing = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert set(re.findall(r"MatchPlainLoops/(\w+)", listing)) == set(KERNELS)
+
+
+@pytest.mark.parametrize("path", KERNELS)
+def test_path(path):
+    result = run_tests("smemkit_device_tests", f"*/{path}")
+    assert_passed_clean(result)
+    launches = result.report["launches"]
+    modes = 5 if path.startswith(("average", "stencil")) else 1
+    names = [re.search(r"(\w+)_kernel", launch["kernel"])[1] for launch in launches]
+    assert names == KERNELS[path].split() * modes
+    if path in CONFLICT_FREE:
+        in_default_mode = launches[: len(launches) // modes]
+        assert [conflicts(launch) for launch in in_default_mode] == [0] * len(in_default_mode)
