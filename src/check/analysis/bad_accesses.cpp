@@ -79,9 +79,9 @@ class BadAccesses final : public FaultAnalysis {
     const sim::Allocation* const allocation = narrator_.launch().memory->find(access.address);
     if (allocation == nullptr) {
       const bool is_null = access.address + kNullPageBytes < 2 * kNullPageBytes;
-      finding.notes.push_back(is_null
-                                  ? "the pointer is null"
-                                  : "the address is in no allocation that the device can reach");
+      finding.notes.emplace_back(is_null
+                                     ? "the pointer is null"
+                                     : "the address is in no allocation that the device can reach");
       finding.help.emplace_back(
           "pass a pointer from cudaMalloc, cudaMallocManaged or cudaMallocHost: a kernel cannot "
           "use ordinary host memory");

@@ -10,7 +10,8 @@ namespace smemkit::analysis {
 namespace {
 
 // A merged request starts at the aligned address below that of its first part.
-sim::Row aligned(sim::Row offsets, uint32_t width) {
+sim::Row aligned(const sim::Row& exact, uint32_t width) {
+  sim::Row offsets = exact;
   for (uint32_t& offset : offsets) offset &= ~(width - 1);
   return offsets;
 }
