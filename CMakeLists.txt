@@ -16,6 +16,7 @@ option(SMEMKIT_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 
 include(GNUInstallDirs)
 include(cmake/CompilerSettings.cmake)
+include(cmake/CompileTogether.cmake)
 
 find_package(CUDAToolkit REQUIRED)
 find_package(Threads REQUIRED)

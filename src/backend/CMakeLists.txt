@@ -10,4 +10,5 @@ add_library(smemkit_backend OBJECT
   view.cpp)
 target_include_directories(smemkit_backend PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(smemkit_backend PUBLIC CUDA::cudart fmt::fmt Threads::Threads)
-set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS SMEMKIT_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(smemkit_backend PRIVATE SMEMKIT_VERSION="${PROJECT_VERSION}")
+smemkit_compile_together(smemkit_backend "cpp$")

@@ -9,3 +9,4 @@ add_library(smemkit_io STATIC
   temporary_name.cpp)
 target_include_directories(smemkit_io PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(smemkit_io PUBLIC smemkit::smemkit fmt::fmt)
+smemkit_compile_together(smemkit_io "cpp$")

@@ -28,3 +28,5 @@ target_include_directories(smemkit_cpu SYSTEM PRIVATE ${SMEMKIT_CBLAS_INCLUDE_DI
 target_compile_options(smemkit_cpu PRIVATE -ffp-contract=off -fno-trapping-math)
 target_link_libraries(smemkit_cpu PUBLIC smemkit_backend OpenMP::OpenMP_CXX BLAS::BLAS)
 target_link_libraries(smemkit PRIVATE smemkit_cpu)
+smemkit_compile_together(smemkit_cpu "backend/|add/|common/|matmul/|reduce/cpu\\.|transpose/")
+smemkit_compile_together(smemkit_cpu "moving_average/|reduce/|stencil/")

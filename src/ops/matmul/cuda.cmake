@@ -21,3 +21,5 @@ if(smemkit_architectures MATCHES "(^|;)(90a?|90a?-real|all|all-major)(;|$)")
 endif()
 
 target_link_libraries(smemkit PRIVATE smemkit_matmul smemkit_matmul_hopper)
+smemkit_compile_together(smemkit_matmul "cpp$")
+smemkit_compile_together(smemkit_matmul "cu$")

@@ -11,7 +11,7 @@
 namespace smemkit::gemm {
 namespace {
 
-constexpr int kThreads = 256;
+constexpr int kDotThreads = 256;
 
 /// Numbers a job's outputs in row-major order.
 struct Outputs {
@@ -68,7 +68,7 @@ __device__ __forceinline__ void for_each_pair(const T* a, int64_t a_step, const 
 
 // The block is (lanes of an output, outputs). The grid covers one slice after another.
 template <class T, DotReading kReading>
-__global__ void __launch_bounds__(kThreads) dot_kernel(const __grid_constant__ Outputs outputs) {
+__global__ void __launch_bounds__(kDotThreads) dot_kernel(const __grid_constant__ Outputs outputs) {
   using Sum = Accumulator<T>;
   constexpr int kRun = 16 / sizeof(T);
   constexpr int kColumns = kReading == DotReading::kAcross ? kRun : 1;
@@ -120,9 +120,9 @@ __global__ void __launch_bounds__(kThreads) dot_kernel(const __grid_constant__ O
 
 // The block is (outputs, threads that share an output's slices).
 template <class T>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kDotThreads)
     slice_sum_kernel(const __grid_constant__ Outputs outputs, const Accumulator<T>* partials) {
-  __shared__ Accumulator<T> shares[kThreads];
+  __shared__ Accumulator<T> shares[kDotThreads];
   const Slices& slices = outputs.job.slices;
   const int64_t index = int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
   Accumulator<T> sum = 0;
@@ -146,7 +146,7 @@ __global__ void __launch_bounds__(kThreads)
 void launch_dots(const Product& product, const Slices& slices, Stream stream) {
   const Outputs outputs(product, slices);
   const DotShape shape = dot_shape(product);
-  const dim3 block(shape.lanes, kThreads / shape.lanes);
+  const dim3 block(shape.lanes, kDotThreads / shape.lanes);
   visit_element(product.dtype, [&]<class T>(T) {
     auto* kernel = dot_kernel<T, DotReading::kSingle>;
     if (shape.reading == DotReading::kAlongK) kernel = dot_kernel<T, DotReading::kAlongK>;
@@ -162,7 +162,7 @@ void launch_slice_sums(const Product& product, const Slices& slices, const void*
   const Outputs outputs(product, slices);
   const unsigned sharers =
       std::bit_floor<unsigned>(std::clamp(slices.count / 16, 1, outputs.count < 32 ? 128 : 32));
-  const dim3 block(kThreads / sharers, sharers);
+  const dim3 block(kDotThreads / sharers, sharers);
   const dim3 grid(grid_of(ceil_div(outputs.count, block.x)));
   visit_element(product.dtype, [&]<class T>(T) {
     device::launch(slice_sum_kernel<T>, {grid, block, 0, stream.handle}, outputs,

@@ -9,10 +9,10 @@
 namespace smemkit::gemm {
 namespace {
 
-constexpr int kThreads = 256;
+constexpr int kSplitThreads = 256;
 constexpr int kRows = 32;
 constexpr int kDepth = 128;
-constexpr int kRowLanes = kThreads / kRows;
+constexpr int kRowLanes = kSplitThreads / kRows;
 constexpr int kRun = kSplitDepth / kRowLanes;
 constexpr int kLines = kDepth / kSplitDepth;
 
@@ -49,10 +49,10 @@ __device__ __forceinline__ RowPiece load_piece(const SplitPass& pass, int64_t ti
   const float* data = static_cast<const float*>(pass.operand.data) + pass.matrices(matrix).of[0];
   using Source = device::MatrixView<const float>;
   if (pass.k_major) {
-    device::load_tile<kThreads>(tiles.along,
+    device::load_tile<kSplitThreads>(tiles.along,
                                 Source{data, pass.rows, pass.k, pass.operand.row_stride}, {top, k});
   } else {
-    device::load_tile<kThreads>(tiles.across,
+    device::load_tile<kSplitThreads>(tiles.across,
                                 Source{data, pass.k, pass.rows, pass.operand.col_stride}, {k, top});
   }
   __syncthreads();
@@ -75,7 +75,7 @@ __device__ __forceinline__ RowPiece load_piece(const SplitPass& pass, int64_t ti
   return piece;
 }
 
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kSplitThreads)
     row_range_kernel(const __grid_constant__ SplitPass pass) {
   const RowPiece piece = load_piece(pass, blockIdx.x);
   RowRange range{};
@@ -95,7 +95,7 @@ __global__ void __launch_bounds__(kThreads)
   atomicMax(&pass.ranges[piece.row].negated_smallest, range.negated_smallest);
 }
 
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kSplitThreads)
     split_rows_kernel(const __grid_constant__ SplitPass pass) {
   // Backwards, to begin with what the first pass left in L2.
   const RowPiece piece = load_piece(pass, gridDim.x - 1 - blockIdx.x);
@@ -138,7 +138,7 @@ Matrices split_operand(const Product& product, const Matrices& operand, int64_t 
                        .halves = static_cast<__half*>(halves),
                        .halves_per_row = halves_per_row};
   const int64_t tiles = size_of(distinct) * pass.tiles_down.value() * pass.tiles_along.value();
-  const device::LaunchConfig config{grid_of(tiles), kThreads, 0, stream.handle};
+  const device::LaunchConfig config{grid_of(tiles), kSplitThreads, 0, stream.handle};
   device::launch(row_range_kernel, config, pass);
   device::launch(split_rows_kernel, config, pass);
   return packed_like(product, operand, halves, halves_per_row, 1, rows * halves_per_row);

@@ -10,7 +10,7 @@
 namespace smemkit {
 namespace {
 
-constexpr int kThreads = 256;
+constexpr int kCopyThreads = 256;
 
 struct Parcel {
   static constexpr int kWords = 1000;
@@ -18,12 +18,12 @@ struct Parcel {
 };
 
 __global__ void deliver_kernel(uint32_t* to, const __grid_constant__ Parcel parcel, int words) {
-  for (int word = threadIdx.x; word < words; word += kThreads) to[word] = parcel.words[word];
+  for (int word = threadIdx.x; word < words; word += kCopyThreads) to[word] = parcel.words[word];
 }
 
 __global__ void convert_kernel(void* to, DType working, const void* from, DType dtype,
                                const __grid_constant__ Indexer<1> offset, int count) {
-  const int index = blockIdx.x * kThreads + threadIdx.x;
+  const int index = blockIdx.x * kCopyThreads + threadIdx.x;
   if (index < count)
     store_as(to, working, index, load_as<double>(from, dtype, offset(index).of[0]));
 }
@@ -71,7 +71,7 @@ const void* GpuWeights::on_device() {
   if (!on_host()) {
     device::launch(
         convert_kernel,
-        {static_cast<unsigned>(ceil_div(count(), kThreads)), kThreads, 0, queue_.stream.handle},
+        {static_cast<unsigned>(ceil_div(count(), kCopyThreads)), kCopyThreads, 0, queue_.stream.handle},
         memory, working_, weights_.data(), weights_.dtype(),
         Indexer<1>(merged(axes_of({&weights_}))), count());
   }
@@ -80,7 +80,7 @@ const void* GpuWeights::on_device() {
     const std::size_t values = std::min(per_parcel, values_.size() - first);
     Parcel parcel{};
     write(reinterpret_cast<char*>(parcel.words), first, values);
-    device::launch(deliver_kernel, {1, kThreads, 0, queue_.stream.handle},
+    device::launch(deliver_kernel, {1, kCopyThreads, 0, queue_.stream.handle},
                    reinterpret_cast<uint32_t*>(memory + first * value_bytes), parcel,
                    static_cast<int>(values * value_bytes / 4));
   }

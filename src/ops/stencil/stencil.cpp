@@ -7,20 +7,20 @@
 namespace smemkit {
 namespace {
 
-constexpr std::string_view kOp = "stencil";
+constexpr std::string_view kStencil = "stencil";
 constexpr int64_t kMostWeights = int64_t{1} << 20;
 constexpr int64_t kMostSteps = INT32_MAX;
 
 Dims axes_of(const ArraySpec& in, const ArraySpec& weights, const StencilOptions& options) {
   const int rank = weights.shape.size();
-  const int64_t count = checked_size(kOp, weights);
+  const int64_t count = checked_size(kStencil, weights);
   if (rank < 1 || rank > 3 || count < 1 || count > kMostWeights) {
-    throw_invalid(kOp, "weights has shape {}; expected rank 1 to 3, and 1 to 2^20 elements",
+    throw_invalid(kStencil, "weights has shape {}; expected rank 1 to 3, and 1 to 2^20 elements",
                   to_string(weights.shape));
   }
-  const Dims axes = resolve_window_axes(kOp, options.axes, rank, in.shape);
+  const Dims axes = resolve_window_axes(kStencil, options.axes, rank, in.shape);
   if (axes.size() != rank) {
-    throw_invalid(kOp,
+    throw_invalid(kStencil,
                   "axes {} do not fit weights of shape {}; expected one per axis of the weights",
                   to_string(options.axes), to_string(weights.shape));
   }
@@ -34,7 +34,7 @@ StencilProblem problem_of(const View& in, const View& weights, const View& out,
     static constexpr double kIdentity = 1.0;
     return problem_of(in, View(&kIdentity, {1}), out, {});
   }
-  const Window window = place_window(kOp, weights.shape(), options.origin, axes, in.rank());
+  const Window window = place_window(kStencil, weights.shape(), options.origin, axes, in.rank());
   Dims strides;
   for (int axis = 0; axis < in.rank(); ++axis) strides.push_back(0);
   for (int axis = 0; axis < axes.size(); ++axis) {
@@ -48,13 +48,13 @@ StencilProblem problem_of(const View& in, const View& weights, const View& out,
 
 ArraySpec stencil_result(const ArraySpec& in, const ArraySpec& weights,
                          const StencilOptions& options) {
-  require_real(kOp, "in", in);
-  require_real(kOp, "weights", weights);
-  require_enumerator(kOp, "mode", options.mode, Mode::kConstant);
+  require_real(kStencil, "in", in);
+  require_real(kStencil, "weights", weights);
+  require_enumerator(kStencil, "mode", options.mode, Mode::kConstant);
   if (options.steps < 0 || options.steps > kMostSteps) {
-    throw_invalid(kOp, "steps is {}; expected 0 to {}", options.steps, kMostSteps);
+    throw_invalid(kStencil, "steps is {}; expected 0 to {}", options.steps, kMostSteps);
   }
-  place_window(kOp, weights.shape, options.origin, axes_of(in, weights, options), in.shape.size());
+  place_window(kStencil, weights.shape, options.origin, axes_of(in, weights, options), in.shape.size());
   return {filter_dtype(in.dtype), in.shape};
 }
 
@@ -63,8 +63,8 @@ void stencil(const View& in, const View& weights, const View& out, const Stencil
   const ArraySpec result = stencil_result(in.spec(), weights.spec(), options);
   const bool weights_cross_over = out.device().is_cuda() && !weights.device().is_cuda();
   const CheckedCall call = weights_cross_over
-                               ? CheckedCall(kOp, {{"in", in}}, out, result)
-                               : CheckedCall(kOp, {{"in", in}, {"weights", weights}}, out, result);
+                               ? CheckedCall(kStencil, {{"in", in}}, out, result)
+                               : CheckedCall(kStencil, {{"in", in}, {"weights", weights}}, out, result);
   if (out.size() == 0) return;
   (call.on_gpu() ? stencil_cuda : stencil_cpu)(problem_of(in, weights, out, options), stream);
 }
