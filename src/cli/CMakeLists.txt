@@ -21,12 +21,14 @@ if(SMEMKIT_BUILD_LIBRARY)
     job.cpp
     matmul.cpp
     moving_average.cpp
+    progress_line.cpp
     reduce.cpp
     scan.cpp
     stencil.cpp
+    streamed_job.cpp
     transpose.cpp
     values.cpp)
-  target_link_libraries(smemkit_tool PRIVATE smemkit_io)
+  target_link_libraries(smemkit_tool PRIVATE smemkit_streaming)
 endif()
 
 if(SMEMKIT_BUILD_CHECKER)

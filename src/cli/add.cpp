@@ -7,13 +7,7 @@ namespace smemkit::cli {
 namespace {
 
 void run(const Arguments& arguments) {
-  run_job(arguments,
-          {
-              .inputs = {{"A"}, {"B"}},
-              .result = [](const Views& in) { return add_result(in[0].spec(), in[1].spec()); },
-              .compute = [](const Views& in, const View& out) { add(in[0], in[1], out); },
-              .ignores_layout = true,
-          });
+  run_job(arguments, {.op = streaming::AddOptions{}, .inputs = {{"A"}, {"B"}}, .ignores_layout = true});
 }
 
 }  // namespace

@@ -11,12 +11,14 @@
 
 #include "cli/array_text.hpp"
 #include "cli/failure.hpp"
+#include "cli/streamed_job.hpp"
 #include "cli/values.hpp"
 #include "io/npy_reader.hpp"
 #include "io/npy_writer.hpp"
 #include "io/output_file.hpp"
 #include "smemkit/array.hpp"
 #include "smemkit/transpose.hpp"
+#include "streaming/streaming.hpp"
 
 namespace smemkit::cli {
 namespace {
@@ -41,6 +43,13 @@ std::optional<DType> dtype_in(const Arguments& arguments) {
   throw_bad_value("--dtype", given->second,
                   "float16, bfloat16, float32, float64, int8 to int64, uint8 to uint64, bool, "
                   "complex64 or complex128");
+}
+
+std::optional<std::size_t> limit_in(const Arguments& arguments) {
+  const auto given = arguments.find("--memory-limit");
+  if (given == arguments.end()) return {};
+  if (const std::optional<std::size_t> bytes = streaming::parse_size(given->second)) return bytes;
+  throw_bad_value("--memory-limit", given->second, "a size such as 512M, 1.5GiB or 4096");
 }
 
 void exit_on_lost_input(int /*signal*/) {
@@ -101,7 +110,7 @@ Array compute(const Job& job, Views inputs, const ArraySpec& result, Device devi
     inputs[index] = operands.emplace_back(inputs[index], place, !job.ignores_layout).view();
   }
   Array out(result, device);
-  job.compute(inputs, out);
+  streaming::apply(job.op, inputs, out);
   if (!device.is_cuda()) return out;
   Array on_host = copy_to(Device::cpu(), out);
   synchronize(device);
@@ -113,8 +122,7 @@ void print(const View& result) {
   io::OutputFile("-").file().write(text.data(), text.size());
 }
 
-void save(const View& result, io::OutputFile& output, const std::vector<std::string>& input_paths) {
-  io::write_npy(output.file(), result);
+void commit(io::OutputFile& output, const std::vector<std::string>& input_paths) {
   for (const std::string& path : input_paths) {
     if (output.replaces(path)) output.flush_to_disk();
   }
@@ -129,13 +137,15 @@ std::vector<Parameter> with_job_parameters(std::vector<Parameter> parameters) {
       {{"--output", "Write the result as .npy (- is standard output) instead of printing it",
         "OUT.npy", "-o"},
        device_choice().parameter("Where to compute; auto takes a GPU if there is one"),
-       {"--dtype", "Convert the input on reading, as in float32 or bfloat16", "TYPE"}});
+       {"--dtype", "Convert the input on reading, as in float32 or bfloat16", "TYPE"},
+       {"--memory-limit", "Work in pieces that need at most this much memory, as in 512M", "SIZE"}});
   return parameters;
 }
 
 void run_job(const Arguments& arguments, const Job& job) {
   const auto wanted_device = device_choice().value_in<DeviceChoice>(arguments);
   const std::optional<DType> dtype = dtype_in(arguments);
+  const std::optional<std::size_t> limit_bytes = limit_in(arguments);
   std::signal(SIGBUS, exit_on_lost_input);
   std::signal(SIGXFSZ, SIG_IGN);  // Past `ulimit -f`, a write fails as on a full disk.
 
@@ -144,7 +154,8 @@ void run_job(const Arguments& arguments, const Job& job) {
   Views inputs;
   for (const Job::Input& input : job.inputs) {
     paths.push_back(arguments.at(input.parameter));
-    loaded.push_back(io::read_npy(paths.back(), input.is_weights ? std::nullopt : dtype));
+    loaded.push_back(io::read_npy(paths.back(), input.is_weights ? std::nullopt : dtype,
+                                  limit_bytes ? 0 : ample_bytes(Device::cpu())));
     inputs.push_back(loaded.back().view);
   }
   // After the inputs, whose writer may open the pipe that we write to only once it has finished.
@@ -154,9 +165,17 @@ void run_job(const Arguments& arguments, const Job& job) {
     if (file.is_terminal()) file.refuse("is a terminal; leave out -o to print the result");
   }
   try {
-    const ArraySpec spec = job.result(inputs);  // Refuses a wrong call before a GPU is started.
-    const Array result = compute(job, inputs, spec, choose_device(wanted_device));
-    output ? save(result, *output, paths) : print(result);
+    // Refuses a wrong call before a GPU is started.
+    const ArraySpec spec = streaming::result_of(job.op, inputs.front().spec(), inputs.back().spec());
+    const Device device = choose_device(wanted_device);
+    if (limit_bytes || is_too_large(inputs, spec, device)) {
+      const StreamedJob streamed(job, loaded, spec, device, limit_bytes);
+      output ? streamed.write(*output) : streamed.compute(print);
+    } else {
+      const Array result = compute(job, inputs, spec, device);
+      output ? io::write_npy(output->file(), result) : print(result);
+    }
+    if (output) commit(*output, paths);
   } catch (const Error& error) {
     throw about_files(error, paths);
   }

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
 #include "cli/command.hpp"
-#include "smemkit/view.hpp"
+#include "streaming/op.hpp"
 
 namespace smemkit::cli {
 
@@ -20,15 +19,14 @@ struct Job {
     bool is_weights = false;
   };
 
+  streaming::Op op;
   std::vector<Input> inputs;
-  std::function<ArraySpec(const Views& in)> result;
-  std::function<void(const Views& in, const View& out)> compute;
   /// How a sum rounds depends on the order of its terms, which follows the layout. So that a file
   /// in Fortran order gives the same bits, it is made row-major first, unless this is set.
   bool ignores_layout = false;
 };
 
-/// `parameters`, then -o, --device and --dtype.
+/// `parameters`, then -o, --device, --dtype and --memory-limit.
 std::vector<Parameter> with_job_parameters(std::vector<Parameter> parameters);
 
 /// Reads the inputs, runs the op on the chosen device, and writes or prints the result.

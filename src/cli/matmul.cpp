@@ -11,14 +11,7 @@ Choice precision_choice() { return {"--precision", {"full", "split", "tf32"}}; }
 
 void run(const Arguments& arguments) {
   const MatmulOptions options{.precision = precision_choice().value_in<Precision>(arguments)};
-  run_job(
-      arguments,
-      {
-          .inputs = {{"A"}, {"B"}},
-          .result =
-              [&](const Views& in) { return matmul_result(in[0].spec(), in[1].spec(), options); },
-          .compute = [&](const Views& in, const View& out) { matmul(in[0], in[1], out, options); },
-      });
+  run_job(arguments, {.op = options, .inputs = {{"A"}, {"B"}}});
 }
 
 }  // namespace

@@ -10,13 +10,7 @@ namespace {
 void run(const Arguments& arguments) {
   const auto options = with_window_options(
       MovingAverageOptions{.window = integers_of(arguments, "--window")}, arguments);
-  run_job(
-      arguments,
-      {
-          .inputs = {{"IN"}},
-          .result = [&](const Views& in) { return moving_average_result(in[0].spec(), options); },
-          .compute = [&](const Views& in, const View& out) { moving_average(in[0], out, options); },
-      });
+  run_job(arguments, {.op = options, .inputs = {{"IN"}}});
 }
 
 }  // namespace

@@ -13,12 +13,7 @@ void run(const Arguments& arguments) {
   const ReduceOptions options{.axes = integers_of(arguments, "--axis"),
                               .op = op_choice().value_in<ReduceOp>(arguments),
                               .keepdims = arguments.contains("--keepdims")};
-  run_job(arguments,
-          {
-              .inputs = {{"IN"}},
-              .result = [&](const Views& in) { return reduce_result(in[0].spec(), options); },
-              .compute = [&](const Views& in, const View& out) { reduce(in[0], out, options); },
-          });
+  run_job(arguments, {.op = options, .inputs = {{"IN"}}});
 }
 
 }  // namespace

@@ -13,12 +13,7 @@ void run(const Arguments& arguments) {
   const ScanOptions options{.axis = integer_of(arguments, "--axis", -1),
                             .op = op_choice().value_in<ScanOp>(arguments),
                             .exclusive = arguments.contains("--exclusive")};
-  run_job(arguments,
-          {
-              .inputs = {{"IN"}},
-              .result = [&](const Views& in) { return scan_result(in[0].spec(), options); },
-              .compute = [&](const Views& in, const View& out) { scan(in[0], out, options); },
-          });
+  run_job(arguments, {.op = options, .inputs = {{"IN"}}});
 }
 
 }  // namespace

@@ -10,14 +10,7 @@ namespace {
 void run(const Arguments& arguments) {
   const auto options =
       with_window_options(StencilOptions{.steps = integer_of(arguments, "--steps", 1)}, arguments);
-  run_job(
-      arguments,
-      {
-          .inputs = {{"IN"}, {.parameter = "WEIGHTS", .is_weights = true}},
-          .result =
-              [&](const Views& in) { return stencil_result(in[0].spec(), in[1].spec(), options); },
-          .compute = [&](const Views& in, const View& out) { stencil(in[0], in[1], out, options); },
-      });
+  run_job(arguments, {.op = options, .inputs = {{"IN"}, {.parameter = "WEIGHTS", .is_weights = true}}});
 }
 
 }  // namespace

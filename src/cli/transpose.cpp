@@ -9,13 +9,7 @@ namespace {
 
 void run(const Arguments& arguments) {
   const TransposeOptions options{.axes = integers_of(arguments, "--axes")};
-  run_job(arguments,
-          {
-              .inputs = {{"IN"}},
-              .result = [&](const Views& in) { return transpose_result(in[0].spec(), options); },
-              .compute = [&](const Views& in, const View& out) { transpose(in[0], out, options); },
-              .ignores_layout = true,
-          });
+  run_job(arguments, {.op = options, .inputs = {{"IN"}}, .ignores_layout = true});
 }
 
 }  // namespace

@@ -30,10 +30,11 @@ bool is_usable_as_stored(const File& file, const NpyHeader& header, DType dtype)
          lseek(file.descriptor(), 0, SEEK_CUR) % kNpyAlignmentBytes == 0;
 }
 
-Pages read_in_chunks(File& file, const NpyHeader& header, DType dtype, bool size_is_checked) {
+Pages read_in_chunks(File& file, const NpyHeader& header, DType dtype, bool size_is_checked,
+ std::size_t memory_bytes) {
   const DType stored = header.spec.dtype;
   const std::size_t chunk_size = kChunkBytes / size_of(stored);
-  Pages memory;
+  Pages memory = header.size * size_of(dtype) > memory_bytes ? Pages::on_disk() : Pages();
   Pages unconverted;
   if (dtype != stored) unconverted.reserve(kChunkBytes);
   std::size_t capacity = size_is_checked ? header.size : 0;
@@ -52,11 +53,12 @@ Pages read_in_chunks(File& file, const NpyHeader& header, DType dtype, bool size
     if (header.swapped) swap_bytes(chunk, stored, count);
     if (stored == DType::kBool) normalize_bools(chunk, count);
     if (dtype != stored) convert(chunk, stored, destination, dtype, count);
+    memory.evict();
   }
   return memory;
 }
 
-Pages read_data(File& file, const NpyHeader& header, DType dtype) {
+Pages read_data(File& file, const NpyHeader& header, DType dtype, std::size_t memory_bytes) {
   const std::size_t bytes = data_bytes(header);
   const std::optional<uint64_t> remaining = file.remaining_bytes();
   if (remaining && *remaining < bytes) refuse_truncated(file, header, *remaining);
@@ -64,7 +66,7 @@ Pages read_data(File& file, const NpyHeader& header, DType dtype) {
     if (std::optional<Pages> mapped = Pages::map(file, bytes)) return std::move(*mapped);
   }
   try {
-    return read_in_chunks(file, header, dtype, remaining.has_value());
+    return read_in_chunks(file, header, dtype, remaining.has_value(), memory_bytes);
   } catch (const std::range_error& error) {
     file.refuse(error.what());
   } catch (const std::bad_alloc&) {
@@ -75,12 +77,12 @@ Pages read_data(File& file, const NpyHeader& header, DType dtype) {
 
 }  // namespace
 
-LoadedArray read_npy(const std::string& path, std::optional<DType> dtype) {
+LoadedArray read_npy(const std::string& path, std::optional<DType> dtype, std::size_t memory_bytes) {
   File file = File::open_input(path);
   if (file.is_terminal()) file.refuse("is a terminal; expected a .npy file or a pipe");
   const NpyHeader header = read_npy_header(file);
   const DType wanted = dtype.value_or(header.spec.dtype);
-  Pages memory = read_data(file, header, wanted);
+  Pages memory = read_data(file, header, wanted, memory_bytes);
 
   Dims stored_shape = header.spec.shape;
   if (header.fortran_order) std::ranges::reverse(stored_shape);

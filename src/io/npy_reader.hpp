@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -18,6 +19,8 @@ struct LoadedArray {
 /// Reads the first array of the .npy file, pipe or device at `path` ("-" is standard input),
 /// converting it to `dtype` if one is given. A large file that needs no conversion is mapped, not
 /// copied. A bad file throws a `std::invalid_argument` that names it and the cause.
-LoadedArray read_npy(const std::string& path, std::optional<DType> dtype = {});
+/// A copy of more than `memory_bytes` lies in a temporary file.
+LoadedArray read_npy(const std::string& path, std::optional<DType> dtype = {},
+                     std::size_t memory_bytes = SIZE_MAX);
 
 }  // namespace smemkit::io

@@ -8,7 +8,7 @@
 
 namespace smemkit::io {
 
-void write_npy(File& file, const View& array) {
+void write_npy(File& file, const View& array, const std::function<void()>& after_chunk) {
   const DType dtype = array.dtype();
   const DType stored = stored_dtype(dtype);
   const std::string header = format_npy_header({stored, array.shape()});
@@ -22,6 +22,7 @@ void write_npy(File& file, const View& array) {
     const std::byte* chunk = static_cast<const std::byte*>(array.data()) + done * size_of(dtype);
     if (stored != dtype) convert(chunk, dtype, converted.data(), stored, count);
     file.write(stored == dtype ? chunk : converted.data(), count * size_of(stored));
+    if (after_chunk) after_chunk();
   }
 }
 

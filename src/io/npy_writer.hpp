@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "io/file.hpp"
 #include "smemkit/view.hpp"
 
@@ -10,7 +12,7 @@ constexpr DType stored_dtype(DType dtype) {
   return dtype == DType::kBFloat16 ? DType::kFloat32 : dtype;
 }
 
-/// Writes a contiguous array in host memory as .npy.
-void write_npy(File& file, const View& array);
+/// Writes a contiguous array in host memory as .npy, and calls `after_chunk` every few MiB.
+void write_npy(File& file, const View& array, const std::function<void()>& after_chunk = {});
 
 }  // namespace smemkit::io

@@ -84,11 +84,11 @@ void OutputFile::open_replacement(const std::string& name) {
   temporary_ = std::make_unique<TemporaryName>(folder);
   // A file with no name vanishes even after SIGKILL, but not every file system has them.
   int descriptor = access(kDescriptorFolder, F_OK) == 0
-                       ? open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, DEFFILEMODE)
+                       ? open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, DEFFILEMODE)
                        : -1;
   is_unnamed_ = descriptor >= 0;
   if (!is_unnamed_) {
-    descriptor = open(temporary_->c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, DEFFILEMODE);
+    descriptor = open(temporary_->c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, DEFFILEMODE);
   }
   if (descriptor < 0) throw_errno(name, "cannot create a file in its folder");
   file_ = std::make_unique<File>(descriptor, name);

@@ -21,6 +21,9 @@ class OutputFile {
 
   File& file() { return *file_; }
 
+  /// Whether `file` is a new, regular one, which can be mapped.
+  [[nodiscard]] bool is_new_file() const { return temporary_ != nullptr; }
+
   /// Whether `commit` would replace the file at `path`.
   [[nodiscard]] bool replaces(const std::string& path) const;
 

@@ -1,17 +1,32 @@
 #include "io/pages.hpp"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <cerrno>
+#include <cstdlib>
 #include <new>
+#include <string>
 #include <utility>
 
 namespace smemkit::io {
+namespace {
+
+// A write through a mapping cannot fail with an error, so the disk's blocks are taken first.
+void allocate(const File& file, std::size_t bytes) {
+  errno = posix_fallocate(file.descriptor(), 0, static_cast<off_t>(bytes));
+  if (errno != 0) throw_errno(file.name(), "cannot write");
+}
+
+}  // namespace
 
 Pages::Pages(Pages&& other) noexcept
     : base_(std::exchange(other.base_, nullptr)),
       size_bytes_(std::exchange(other.size_bytes_, 0)),
-      offset_bytes_(std::exchange(other.offset_bytes_, 0)) {}
+      offset_bytes_(std::exchange(other.offset_bytes_, 0)),
+      shows_file_(other.shows_file_),
+      temporary_file_(std::move(other.temporary_file_)) {}
 
 Pages::~Pages() {
   if (base_ != nullptr) munmap(base_, size_bytes_);
@@ -28,16 +43,50 @@ std::optional<Pages> Pages::map(File& file, std::size_t bytes) {
   pages.base_ = base;
   pages.size_bytes_ = offset + bytes;
   pages.offset_bytes_ = offset;
+  pages.shows_file_ = true;
   return pages;
+}
+
+std::optional<Pages> Pages::map_for_writing(File& file, std::size_t bytes) {
+  const off_t position = lseek(file.descriptor(), 0, SEEK_CUR);
+  void* base =
+      mmap(nullptr, position + bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor(), 0);
+  if (base == MAP_FAILED) return {};
+  Pages pages;
+  pages.base_ = base;
+  pages.size_bytes_ = position + bytes;
+  pages.offset_bytes_ = position;
+  pages.shows_file_ = true;
+  allocate(file, pages.size_bytes_);
+  return pages;
+}
+
+Pages Pages::on_disk() {
+  const char* const chosen = std::getenv("TMPDIR");
+  const std::string folder = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
+  std::string path = folder + "/smemkit-XXXXXX";
+  const std::string name = "a temporary file in " + folder;
+  Pages pages;
+  pages.temporary_file_ = std::make_unique<File>(mkostemp(path.data(), O_CLOEXEC), name);
+  unlink(path.c_str());
+  pages.shows_file_ = true;
+  return pages;
+}
+
+void Pages::evict() const {
+  if (shows_file_ && base_ != nullptr) madvise(base_, size_bytes_, MADV_DONTNEED);
 }
 
 void Pages::reserve(std::size_t bytes) {
   if (bytes <= size_bytes_) return;
+  if (temporary_file_) allocate(*temporary_file_, bytes);
+  const int descriptor = temporary_file_ ? temporary_file_->descriptor() : -1;
+  const int flags = temporary_file_ ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS;
   void* base = base_ != nullptr ? mremap(base_, size_bytes_, bytes, MREMAP_MAYMOVE)
-                                : mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
-                                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+                                : mmap(nullptr, bytes, PROT_READ | PROT_WRITE, flags, descriptor, 0);
   if (base == MAP_FAILED) throw std::bad_alloc();
-  madvise(base, bytes, MADV_HUGEPAGE);  // A hint: far fewer page faults while filling it.
+  // A hint: far fewer page faults while filling it.
+  if (!temporary_file_) madvise(base, bytes, MADV_HUGEPAGE);
   base_ = base;
   size_bytes_ = bytes;
 }

@@ -1,0 +1,89 @@
+"""Converts the ops' options. Each error names the function and the argument."""
+
+import numbers
+import operator
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from smemkit import _core
+
+HOST = -1
+_MOST_AXES = 8
+
+
+def integer(function: str, name: str, value: Any) -> int:
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{function}: {name} is {value!r}; expected an integer") from None
+    if not -(2**63) <= number < 2**63:
+        raise ValueError(f"{function}: {name} is {number}; expected a 64-bit integer")
+    return number
+
+
+def integers(function: str, name: str, value: Any) -> tuple[int, ...]:
+    """From one integer or a sequence of them."""
+    try:
+        count = len(value)
+    except TypeError:
+        return (integer(function, name, value),)
+    if not 1 <= count <= _MOST_AXES:
+        raise ValueError(f"{function}: {name} has {count} values; expected 1 to {_MOST_AXES}")
+    return tuple(integer(function, name, item) for item in value)
+
+
+def real(function: str, name: str, value: Any) -> float:
+    if type(value) is float or isinstance(value, numbers.Real):
+        return float(value)
+    raise TypeError(f"{function}: {name} is {value!r}; expected a real number")
+
+
+def choice(function: str, name: str, value: Any, choices: Mapping[str, int]) -> int:
+    try:
+        return choices[value]
+    except (KeyError, TypeError):
+        expected = ", ".join(map(repr, choices))
+        raise ValueError(f"{function}: {name} is {value!r}; expected one of {expected}") from None
+
+
+def size_in_bytes(function: str, value: Any) -> int | None:
+    if value is None:
+        return None
+    expected = f"{function}: memory_limit is {value!r}; expected bytes, or a size such as '512M'"
+    if isinstance(value, bool) or not isinstance(value, str | numbers.Real):
+        raise TypeError(expected)
+    size = _core.parse_size(str(value))
+    if size is None:
+        raise ValueError(expected)
+    return size
+
+
+def device_name(index: int) -> str:
+    return "cpu" if index == HOST else f"cuda:{index}"
+
+
+def require_device_name(function: str, device: Any) -> None:
+    if device is not None and not re.fullmatch(r"auto|cpu|cuda(:[0-9]{1,4})?", str(device)):
+        raise ValueError(
+            f"{function}: device is {device!r}; expected 'auto', 'cpu', 'cuda' or 'cuda:N'"
+        )
+
+
+def device_index(function: str, device: Any, of_arrays: int) -> int:
+    """Where an op runs, given its `device` argument and the device that its arrays are on."""
+    require_device_name(function, device)
+    name = str(device)
+    if of_arrays != HOST:
+        if device is None or name in ("auto", "cuda", device_name(of_arrays)):
+            return of_arrays
+        raise ValueError(
+            f"{function}: device is {name!r}, but a is on {device_name(of_arrays)}; "
+            "move the arrays first"
+        )
+    if device is None or name == "cpu":
+        return HOST
+    index = int(name.removeprefix("cuda:")) if ":" in name else _core.default_device()
+    if name != "auto" and (reason := _core.why_gpu_unusable(max(index, 0))):
+        raise ValueError(f"{function}: device is {name!r}, but that GPU is not usable: {reason}")
+    return index

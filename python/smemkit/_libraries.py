@@ -1,0 +1,238 @@
+"""What the ops need from each array library. None but NumPy is imported before its arrays come."""
+
+import sys
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+from smemkit import _core
+from smemkit._arguments import HOST
+from smemkit._core import Operand
+from smemkit._pending import keep_until_done
+
+_DLPACK_VERSION = (1, 0)
+# DLPack forbids 0 as a stream. This is CUDA's other name for the default one.
+_DEFAULT_STREAM = 1
+_DLPACK_CUDA_DEVICES = (2, 13)
+
+
+class Library(ABC):
+    name: str
+
+    @abstractmethod
+    def borrow(self, array: Any) -> Operand:
+        """The array's memory, ready on the library's current stream."""
+
+    def borrow_new(self, array: Any) -> Operand:
+        """The same, for what `empty` returned."""
+        return self.borrow(array)
+
+    @abstractmethod
+    def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
+        """A row-major array on the device of `like`, from the library's own allocator."""
+
+    def finish(self, result: Any, inputs: tuple[Any, ...], operands: tuple[Operand, ...]) -> Any:
+        """Follows the queueing of the work, and gives what the op returns."""
+        if operands[0].device != HOST:
+            keep_until_done(*operands)
+        return result
+
+    def finish_in_place(
+        self, out: Any, inputs: tuple[Any, ...], operands: tuple[Operand, ...]
+    ) -> None:
+        self.finish(out, inputs, operands)
+
+    def dtype_name(self, dtype: Any) -> str:
+        return np.dtype(dtype).name
+
+    def astype(self, array: Any, dtype: str) -> Any:
+        return array if self.dtype_name(array.dtype) == dtype else array.astype(dtype)
+
+
+class NumPy(Library):
+    name = "NumPy"
+
+    def borrow(self, array: Any) -> Operand:
+        array = np.asarray(array)
+        if array.dtype.kind == "V" and array.dtype.name == "bfloat16":  # From ml_dtypes.
+            return self.borrow(array.view(np.uint16)).reinterpreted(
+                "bfloat16", array.flags.writeable
+            )
+        return _core.from_capsule(array.__dlpack__(max_version=_DLPACK_VERSION), 0)
+
+    def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
+        return np.empty(shape, dtype)
+
+
+class CuPy(Library):
+    name = "CuPy"
+
+    def __init__(self) -> None:
+        self._cupy = sys.modules["cupy"]
+
+    def borrow(self, array: Any) -> Operand:
+        with array.device:
+            stream = self._cupy.cuda.get_current_stream().ptr or _DEFAULT_STREAM
+            return _core.from_capsule(array.__dlpack__(stream=stream), stream)
+
+    def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
+        with like.device:
+            return self._cupy.empty(shape, dtype)
+
+
+class PyTorch(Library):
+    name = "PyTorch"
+
+    def __init__(self) -> None:
+        self._torch = sys.modules["torch"]
+        self._exchange_table = getattr(self._torch.Tensor, "__dlpack_c_exchange_api__", None)
+        self._streams: dict[tuple[int, int], Any] = {}
+
+    def borrow(self, array: Any) -> Operand:
+        if array.requires_grad and self._torch.is_grad_enabled():
+            raise ValueError("it requires gradients, which smemkit does not compute; detach it")
+        if array.is_conj() or array.is_neg():
+            raise ValueError("it is a lazy view; call resolve_conj() and resolve_neg() on it")
+        if self._exchange_table is not None:
+            try:
+                return _core.from_exchange(self._exchange_table, array)
+            except NotImplementedError:
+                self._exchange_table = None
+        if not array.is_cuda:
+            return _core.from_capsule(array.detach().__dlpack__(), 0)
+        with self._torch.cuda.device(array.device):
+            stream = self._torch.cuda.current_stream().cuda_stream or _DEFAULT_STREAM
+            return _core.from_capsule(array.detach().__dlpack__(stream=stream), stream)
+
+    def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
+        wanted = getattr(self._torch, dtype)
+        return like.new_empty(shape) if like.dtype is wanted else like.new_empty(shape, dtype=wanted)
+
+    # PyTorch's allocator reuses memory in the order of the stream that allocated it, and of any
+    # other that it is told of.
+    def finish(self, result: Any, inputs: tuple[Any, ...], operands: tuple[Operand, ...]) -> Any:
+        device = operands[0].device
+        if device != HOST:
+            key = (device, operands[0].stream)
+            if key not in self._streams:
+                self._streams[key] = self._torch.cuda.current_stream(device)
+            for tensor in inputs:
+                tensor.record_stream(self._streams[key])
+        return result
+
+    def finish_in_place(
+        self, out: Any, inputs: tuple[Any, ...], operands: tuple[Operand, ...]
+    ) -> None:
+        # A backward pass that saved the old values must notice that they are gone.
+        if not out.is_inference():
+            self._torch.autograd.graph.increment_version(out)
+        self.finish(out, (*inputs, out), operands)
+
+    def dtype_name(self, dtype: Any) -> str:
+        if isinstance(dtype, self._torch.dtype):
+            return str(dtype).removeprefix("torch.")
+        return super().dtype_name(dtype)
+
+    def astype(self, array: Any, dtype: str) -> Any:
+        return array.to(getattr(self._torch, dtype))
+
+
+class _BehindFence:
+    """A DLPack producer for an array that work on another stream is still filling."""
+
+    def __init__(self, array: Any, fence: _core.Fence) -> None:
+        self._array = array
+        self._fence = fence
+
+    def __dlpack_device__(self) -> Any:
+        return self._array.__dlpack_device__()
+
+    def __dlpack__(self, *, stream: int | None = None, **options: Any) -> Any:
+        if stream is None:
+            self._fence.wait()
+        else:
+            self._fence.hold_back(stream)
+        return self._array.__dlpack__(stream=stream, **options)
+
+
+class Jax(Library):
+    """JAX has no current stream, so the work goes on CUDA's default one."""
+
+    name = "JAX"
+
+    def __init__(self) -> None:
+        self._jax = sys.modules["jax"]
+
+    def borrow(self, array: Any) -> Operand:
+        if isinstance(array, self._jax.core.Tracer):
+            raise TypeError("it is being traced; call smemkit outside jit, grad and vmap")
+        if array.__dlpack_device__()[0] in _DLPACK_CUDA_DEVICES:
+            return _core.from_capsule(array.__dlpack__(stream=_DEFAULT_STREAM), _DEFAULT_STREAM)
+        return _core.from_capsule(array.block_until_ready().__dlpack__(), 0)
+
+    def borrow_new(self, array: Any) -> Operand:
+        operand = self.borrow(array)
+        return operand.reinterpreted(operand.dtype, True)
+
+    # Outside JAX's 64-bit mode, `from_dlpack` narrows the result, as JAX does with any array.
+    def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
+        (device,) = like.devices()
+        with self._jax.enable_x64(True), self._jax.ensure_compile_time_eval():
+            return self._jax.numpy.zeros(shape, dtype, device=device)
+
+    def finish(self, result: Any, inputs: tuple[Any, ...], operands: tuple[Operand, ...]) -> Any:
+        if operands[0].device != HOST:
+            result = _BehindFence(result, keep_until_done(*operands))
+        return self._jax.dlpack.from_dlpack(result)
+
+    def astype(self, array: Any, dtype: str) -> Any:
+        return array.astype(self._jax.dtypes.canonicalize_dtype(dtype))
+
+
+class Dask(Library):
+    """Its chunks are borrowed one at a time, each from its own library: see `_dask`."""
+
+    name = "Dask"
+
+    def borrow(self, array: Any) -> Operand:
+        raise TypeError("it is a Dask array; compute it first")
+
+    def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
+        raise TypeError("a Dask array has no memory of its own")
+
+
+NUMPY = NumPy()
+DASK = Dask()
+_OTHERS = (("torch", "Tensor", PyTorch), ("cupy", "ndarray", CuPy), ("jax", "Array", Jax))
+_by_module: dict[str, Library] = {}
+_by_type: dict[type, Library] = {np.ndarray: NUMPY}
+
+
+def _is_instance(array: Any, module: str, name: str) -> bool:
+    return isinstance(array, getattr(sys.modules.get(module), name, ()))
+
+
+def find_library(array: Any) -> Library | None:
+    if library := _by_type.get(type(array)):
+        return library
+    if isinstance(array, np.ndarray | np.generic):
+        return None if _is_instance(array, "numpy.ma", "MaskedArray") else NUMPY
+    if _is_instance(array, "dask.array", "Array"):
+        return DASK
+    for module, name, kind in _OTHERS:
+        if _is_instance(array, module, name):
+            if module not in _by_module:
+                _by_module[module] = kind()
+            _by_type[type(array)] = _by_module[module]
+            return _by_module[module]
+    return None
+
+
+def library_of(function: str, name: str, array: Any) -> Library:
+    if library := _by_type.get(type(array)) or find_library(array):
+        return library
+    raise TypeError(
+        f"{function}: {name} is a {type(array).__name__}; "
+        "expected an array of NumPy, PyTorch, CuPy, JAX or Dask"
+    )

@@ -1,0 +1,16 @@
+# Ops on host arrays, piece by piece, for the command line and for Python.
+# The library does not export its rules for shapes, windows and overlap, so they are linked again.
+add_library(smemkit_streaming STATIC
+  box.cpp
+  elementwise.cpp
+  gpu_lanes.cpp
+  op.cpp
+  pipeline.cpp
+  scan.cpp
+  streaming.cpp
+  tiling.cpp
+  totals.cpp
+  windows.cpp
+  "$<FILTER:$<TARGET_OBJECTS:smemkit_backend>,INCLUDE,/shape[.]cpp[.]o$>"
+  "$<FILTER:$<TARGET_OBJECTS:smemkit_ops>,INCLUDE,/(overlap|window)[.]cpp[.]o$>")
+target_link_libraries(smemkit_streaming PUBLIC smemkit_io CUDA::cudart)

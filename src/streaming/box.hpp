@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "smemkit/stream.hpp"
+#include "smemkit/view.hpp"
+
+namespace smemkit::streaming {
+
+struct Range {
+  int64_t start = 0;
+  int64_t size = 0;
+};
+
+/// One range per axis.
+using Box = std::vector<Range>;
+
+Box whole(const Dims& shape);
+Dims shape_of(const Box& box);
+int64_t volume_of(const Box& box);
+bool is_inside(const Box& box, const Dims& shape);
+
+/// The part of `view` that a box inside it covers.
+View slice(const View& view, const Box& box);
+
+/// The same, along one axis.
+View slice(const View& view, int axis, Range range);
+
+/// Copies between arrays of one shape on one device, whatever their strides. On the CPU their
+/// types may differ, if both are real and the values fit.
+void copy_elements(const View& from, const View& to, Stream stream = {});
+
+/// Copies a box of a host array. Where the box leaves the array, the array repeats.
+void gather(const View& array, const Box& box, const View& to);
+
+}  // namespace smemkit::streaming

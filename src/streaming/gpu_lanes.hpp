@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+#include <memory>
+
+#include "smemkit/view.hpp"
+
+namespace smemkit::streaming {
+
+/// With three, the host can fill one and empty another while the GPU works on the third.
+inline constexpr int kGpuLanes = 3;
+
+/// The way of one piece to the GPU and back: a stream, and a buffer at each end.
+struct Lane {
+  std::byte* pinned = nullptr;
+  std::byte* on_gpu = nullptr;
+  cudaStream_t stream = nullptr;
+  cudaEvent_t computed = nullptr;
+};
+
+/// Lanes for one call. Their GPU is current while they live, and their work is done when they go.
+/// Pinning memory takes longer than filling it, so small lanes are kept for the next call.
+class GpuLanes {
+ public:
+  GpuLanes(Device device, int count, std::size_t bytes, std::size_t limit_bytes);
+  GpuLanes(const GpuLanes&) = delete;
+  GpuLanes& operator=(const GpuLanes&) = delete;
+  ~GpuLanes();
+
+  [[nodiscard]] const Lane& of_piece(int64_t index) const;
+
+  struct Set;
+
+ private:
+  /// Makes a GPU the thread's current one, until it goes.
+  struct Selection {
+    explicit Selection(Device device);
+    Selection(const Selection&) = delete;
+    Selection& operator=(const Selection&) = delete;
+    ~Selection();
+
+    int previous = 0;
+  };
+
+  Selection selection_;
+  std::unique_ptr<Set> set_;
+};
+
+/// Frees the lanes that were kept.
+void release_lanes();
+
+/// Whether the GPU can copy this host array directly.
+bool is_pinned_run(const View& view);
+
+std::size_t gpu_memory_bytes(Device device);
+
+}  // namespace smemkit::streaming

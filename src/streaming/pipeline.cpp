@@ -1,0 +1,139 @@
+// Takes a plan's pieces through the CPU or the GPU.
+
+#include <algorithm>
+#include <deque>
+
+#include "backend/invalid_argument.hpp"
+#include "smemkit/device/cuda_error.hpp"
+#include "streaming/plans.hpp"
+#include "streaming/tiling.hpp"
+
+namespace smemkit::streaming {
+namespace {
+
+using device::throw_if_failed;
+
+/// A piece's arrays in a staging buffer.
+struct Staged {
+  Staged(const Piece& piece, void* buffer, Device device)
+      : result(buffer, piece.result.dtype, piece.result.shape, device) {
+    std::byte* next = static_cast<std::byte*>(buffer) + room_for(piece.result);
+    for (const Part& part : piece.inputs) {
+      inputs.emplace_back(static_cast<void*>(next), part.dtype, shape_of(part.box), device);
+      next += room_for(part.staged());
+    }
+  }
+
+  View result;
+  std::vector<View> inputs;
+};
+
+void deliver(const Piece& piece, const View& result) {
+  const View kept = slice(result, piece.kept);
+  const View destination = slice(piece.out, piece.out_box);
+  piece.deliver ? piece.deliver(kept, destination) : copy_elements(kept, destination);
+}
+
+void report(const Settings& settings, int64_t done, int64_t count) {
+  if (!settings.on_progress) return;
+  settings.on_progress(static_cast<double>(done) / static_cast<double>(count));
+}
+
+void run_on_cpu(const Plan& plan, const Tiling& tiling, const Settings& settings) {
+  const Array buffer({DType::kUInt8, {room_for(plan.piece(tiling.largest()))}});
+  for (int64_t index = 0; index < tiling.count(); ++index) {
+    const Piece piece = plan.piece(tiling.tile(index));
+    const Staged staged(piece, buffer.view().mutable_data(), Device::cpu());
+    for (std::size_t input = 0; input < piece.inputs.size(); ++input) {
+      gather(piece.inputs[input].array, piece.inputs[input].box, staged.inputs[input]);
+    }
+    piece.compute(staged.inputs, staged.result, {});
+    deliver(piece, staged.result);
+    report(settings, index + 1, tiling.count());
+  }
+}
+
+void upload(const Part& part, const View& pinned, const View& on_gpu, cudaStream_t stream) {
+  if (part.dtype == part.array.dtype() && is_inside(part.box, part.array.shape())) {
+    const View source = slice(part.array, part.box);
+    if (is_pinned_run(source)) return copy(source, on_gpu, stream);
+  }
+  gather(part.array, part.box, pinned);
+  copy(pinned, on_gpu, stream);
+}
+
+/// Returns whether the result went straight to its destination.
+bool download(const Piece& piece, const View& on_gpu, const View& pinned, cudaStream_t stream) {
+  const View kept = slice(on_gpu, piece.kept);
+  const View destination = slice(piece.out, piece.out_box);
+  const bool is_direct = !piece.deliver && kept.dtype() == destination.dtype() &&
+                         kept.is_contiguous() && is_pinned_run(destination);
+  is_direct ? copy(kept, destination, stream) : copy(on_gpu, pinned, stream);
+  return is_direct;
+}
+
+void run_on_gpu(const Plan& plan, const Tiling& tiling, const Settings& settings) {
+  struct InFlight {
+    Piece piece;
+    View pinned_result;
+    bool is_delivered;
+  };
+
+  const int64_t count = tiling.count();
+  const auto lane_count = static_cast<int>(std::min<int64_t>(kGpuLanes, count));
+  const Piece largest = plan.piece(tiling.largest());
+  const GpuLanes lanes(settings.device, lane_count, room_for(largest),
+                       settings.limit_bytes - largest.spare_bytes);
+  std::deque<InFlight> in_flight;
+
+  const auto start = [&](int64_t index) {
+    const Lane& lane = lanes.of_piece(index);
+    const Piece piece = plan.piece(tiling.tile(index));
+    const Staged pinned(piece, lane.pinned, Device::cpu());
+    const Staged on_gpu(piece, lane.on_gpu, settings.device);
+    for (std::size_t input = 0; input < piece.inputs.size(); ++input) {
+      upload(piece.inputs[input], pinned.inputs[input], on_gpu.inputs[input], lane.stream);
+    }
+    // Kernels take turns, so that carries arrive in order and one scratch buffer serves them all.
+    if (index > 0) {
+      throw_if_failed(cudaStreamWaitEvent(lane.stream, lanes.of_piece(index - 1).computed, 0),
+                      "ordering two pieces");
+    }
+    piece.compute(on_gpu.inputs, on_gpu.result, lane.stream);
+    throw_if_failed(cudaEventRecord(lane.computed, lane.stream), "ordering two pieces");
+    const bool is_delivered = download(piece, on_gpu.result, pinned.result, lane.stream);
+    in_flight.push_back({piece, pinned.result, is_delivered});
+  };
+
+  int64_t started = 0;
+  for (int64_t done = 0; done < count; ++done) {
+    while (started < std::min(count, done + lane_count)) start(started++);
+    synchronize(settings.device, lanes.of_piece(done).stream);
+    const InFlight& oldest = in_flight.front();
+    if (!oldest.is_delivered) deliver(oldest.piece, oldest.pinned_result);
+    in_flight.pop_front();
+    report(settings, done + 1, count);
+  }
+}
+
+Tiling tiling_within_limit(std::string_view function, const Plan& plan, const Settings& settings) {
+  Tiling tiling(plan, settings.limit_bytes, lanes_of(settings.device));
+  if (tiling.needed_bytes() > settings.limit_bytes) {
+    throw_invalid(function, "the memory limit is {} bytes; expected at least {} for this call",
+                  settings.limit_bytes, tiling.needed_bytes());
+  }
+  return tiling;
+}
+
+}  // namespace
+
+void require_room(std::string_view function, const Plan& plan, const Settings& settings) {
+  tiling_within_limit(function, plan, settings);
+}
+
+void run_plan(std::string_view function, const Plan& plan, const Settings& settings) {
+  const Tiling tiling = tiling_within_limit(function, plan, settings);
+  (settings.device.is_cuda() ? run_on_gpu : run_on_cpu)(plan, tiling, settings);
+}
+
+}  // namespace smemkit::streaming

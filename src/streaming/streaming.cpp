@@ -1,0 +1,95 @@
+#include "streaming/streaming.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <string>
+
+#include "backend/invalid_argument.hpp"
+#include "ops/common/overlap.hpp"
+#include "streaming/plans.hpp"
+
+namespace smemkit::streaming {
+namespace {
+
+bool is_same_array(const View& in, const View& out) {
+  return in.data() == out.data() && in.spec() == out.spec() && in.strides() == out.strides();
+}
+
+// The library sees only staged copies, so it cannot make these checks itself.
+void check_output(const Op& op, std::span<const View> inputs, const View& out) {
+  const std::string_view name = function_name(op);
+  const ArraySpec result = result_of(op, inputs.front().spec(), inputs.back().spec());
+  if (out.dtype() != result.dtype) {
+    throw_invalid(name, "out has type {}; expected {}", name_of(out.dtype()),
+                  name_of(result.dtype));
+  }
+  if (out.shape() != result.shape) {
+    throw_invalid(name, "out has shape {}; expected {}", to_string(out.shape()),
+                  to_string(result.shape));
+  }
+  if (overlaps_itself(out)) throw_invalid(name, "out overlaps itself; expected distinct elements");
+  const bool works_in_place =
+      std::holds_alternative<AddOptions>(op) || std::holds_alternative<ScanOptions>(op);
+  for (const View& in : inputs) {
+    if (!(works_in_place && is_same_array(in, out)) && share_memory(in, out)) {
+      throw_invalid(name, "out overlaps an input; expected separate memory");
+    }
+  }
+}
+
+Plan plan_of(const Op& op, std::span<const View> in, const View& out) {
+  if (const auto* options = std::get_if<MatmulOptions>(&op)) {
+    return plan_matmul(in[0], in[1], out, *options);
+  }
+  if (const auto* options = std::get_if<ReduceOptions>(&op)) {
+    return plan_reduce(in[0], out, *options);
+  }
+  if (const auto* options = std::get_if<TransposeOptions>(&op)) {
+    return plan_transpose(in[0], out, *options);
+  }
+  if (const auto* options = std::get_if<ScanOptions>(&op)) return plan_scan(in[0], out, *options);
+  if (std::holds_alternative<AddOptions>(op)) return plan_add(in[0], in[1], out);
+  return plan_windows(op, in[0], in.back(), out);
+}
+
+/// K, M, G and T are powers of 1024, as are KiB and so on; KB and so on are powers of 1000.
+std::optional<double> bytes_in_unit(std::string unit) {
+  std::erase(unit, ' ');
+  for (char& letter : unit) letter = static_cast<char>(std::tolower(static_cast<uint8_t>(letter)));
+  if (unit.empty() || unit == "b") return 1;
+  const std::size_t power = std::string_view("kmgt").find(unit.front());
+  const std::string rest = unit.substr(1);
+  if (power == std::string_view::npos || !(rest.empty() || rest == "ib" || rest == "b")) return {};
+  return std::pow(rest == "b" ? 1000 : 1024, power + 1);
+}
+
+}  // namespace
+
+std::size_t default_limit_bytes(Device device) {
+  constexpr std::size_t kMostBytes = std::size_t{2} << 30;
+  return device.is_cuda() ? std::min(kMostBytes, gpu_memory_bytes(device) / 4) : kMostBytes;
+}
+
+std::optional<std::size_t> parse_size(std::string_view text) {
+  double number = 0;
+  const char* const end = text.data() + text.size();
+  const auto [unit, error] = std::from_chars(text.data(), end, number);
+  const double bytes = number * bytes_in_unit({unit, end}).value_or(0);
+  if (error != std::errc{} || !(bytes >= 1 && bytes <= 0x1p62)) return {};
+  return static_cast<std::size_t>(bytes);
+}
+
+void run(const Op& op, std::span<const View> inputs, const View& out, const Settings& settings) {
+  check_output(op, inputs, out);
+  if (std::ranges::any_of(inputs, [](const View& in) { return in.size() == 0; })) {
+    return apply(op, inputs, out);
+  }
+  if (const auto* options = std::get_if<StencilOptions>(&op)) {
+    return run_stencil(inputs[0], inputs[1], out, *options, settings);
+  }
+  run_plan(function_name(op), plan_of(op, inputs, out), settings);
+}
+
+}  // namespace smemkit::streaming

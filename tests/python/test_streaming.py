@@ -1,0 +1,100 @@
+"""Host arrays in pieces, on the CPU and through a GPU."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from cases import MODES, OPS, random_cases
+from numpy.testing import assert_array_equal
+
+import smemkit
+
+# The simulated GPU takes a few small cases.
+IS_SMALL = os.environ.get("SMEMKIT_TEST_SCALE") == "small"
+
+
+@pytest.mark.parametrize("op", OPS)
+def test_a_tenth_of_the_input(device, op):
+    for case in random_cases(op, 2 if IS_SMALL else 30, 40_000 if IS_SMALL else 200_000):
+        limit = sum(array.nbytes for array in case.inputs) // 10
+        case.check(case.run(device=device, memory_limit=limit))
+
+
+@pytest.mark.parametrize("op", OPS)
+def test_the_least_limit_is_named_and_enough(device, op):
+    for case in random_cases(op, 1 if IS_SMALL else 40, 60 if IS_SMALL else 400, seed=1):
+        with pytest.raises(ValueError, match="the memory limit is 1 bytes") as refusal:
+            case.run(device=device, memory_limit=1)
+        least = int(re.search(r"at least (\d+)", str(refusal.value))[1])
+        case.check(case.run(device=device, memory_limit=least))
+
+
+@pytest.mark.parametrize("op", OPS)
+def test_any_layout(device, op):
+    def scattered(array):
+        return np.flip(np.flip(array).copy(order="F")) if array.ndim else array.copy()
+
+    for case in random_cases(op, 10, 20_000, seed=2):
+        out = scattered(np.zeros_like(case.expected))
+        assert case.run(scattered, out=out, device=device, memory_limit="24KiB") is out
+        case.check(out)
+
+
+@pytest.mark.parametrize("op", OPS)
+def test_no_limit(device, op):
+    for case in random_cases(op, 3, 1000, seed=3):
+        case.check(case.run(device=device))
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_long_tiles_and_many_steps(device, mode):
+    x = np.random.default_rng(0).integers(0, 4, 1_000_003).astype("f8")
+    pieces = {"mode": mode, "device": device, "memory_limit": "6M"}
+    assert_array_equal(
+        smemkit.moving_average(x, 32, **pieces), smemkit.moving_average(x, 32, mode=mode)
+    )
+    plate, weights = x[:90_000].reshape(300, 300), np.ones((2, 2)) / 4
+    pieces["memory_limit"] = plate.nbytes // 10
+    np.testing.assert_allclose(
+        smemkit.stencil(plate, weights, 101, **pieces),
+        smemkit.stencil(plate, weights, 101, mode=mode),
+        atol=1e-12,
+    )
+
+
+def test_carries_and_totals_keep_their_precision(device):
+    pieces = {"device": device, "memory_limit": 2000}
+    ones = np.ones(8192, "f2")
+    assert_array_equal(smemkit.scan(ones, **pieces), np.arange(1, 8193).astype("f2"))
+    assert smemkit.reduce(ones, **pieces) == smemkit.matmul(ones, ones, **pieces) == 8192
+    assert smemkit.reduce(np.full(999, 2**62), op="mean", **pieces) == 2**62
+    ones[7] = np.nan
+    assert np.isnan(smemkit.reduce(ones, op="min", **pieces))
+
+
+def test_in_place_between_mapped_files(device, tmp_path):
+    np.save(tmp_path / "x.npy", np.ones(50_000, "f4"))
+    x = np.load(tmp_path / "x.npy", mmap_mode="r+")
+    pieces = {"out": x, "device": device, "memory_limit": 20_000}
+    smemkit.scan(smemkit.add(x, x, **pieces), exclusive=True, **pieces).flush()
+    assert_array_equal(np.load(tmp_path / "x.npy"), 2 * np.arange(50_000))
+
+
+def test_empty_arrays(device):
+    pieces = {"device": device, "memory_limit": 100}
+    assert smemkit.scan(np.ones((0, 3)), **pieces).shape == (0, 3)
+    assert_array_equal(smemkit.matmul(np.ones((2, 0)), np.ones((0, 2)), **pieces), np.zeros((2, 2)))
+
+
+def test_a_signal_stops_it(device):
+    script = f"""import signal, numpy as np, smemkit
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+endless = np.broadcast_to(1.0, 2**50)
+signal.setitimer(signal.ITIMER_REAL, 0.2)
+smemkit.reduce(endless, device="{device}", memory_limit="1M")"""
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=120)
+    assert result.returncode == -signal.SIGINT, result.stderr
