@@ -20,8 +20,18 @@ endfunction()
 
 smemkit_search_at_run_time(smemkit_tool ${CMAKE_INSTALL_BINDIR}
                            ${CMAKE_INSTALL_LIBDIR} ${SMEMKIT_BUNDLE_DIR})
-install(TARGETS smemkit_tool)
+set_property(TARGET smemkit_tool PROPERTY EXPORT_NAME tool)
+install(TARGETS smemkit_tool EXPORT smemkit)
 install(FILES LICENSE TYPE DOC)
+
+set(config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/smemkit)
+install(EXPORT smemkit NAMESPACE smemkit:: FILE smemkitTargets.cmake DESTINATION ${config_dir})
+write_basic_package_version_file(smemkitConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(FILES cmake/smemkitConfig.cmake ${PROJECT_BINARY_DIR}/smemkitConfigVersion.cmake
+        DESTINATION ${config_dir})
+if(SMEMKIT_BUILD_CHECKER)
+  install(FILES cmake/smemkitCheck.cmake DESTINATION ${config_dir})
+endif()
 
 if(NOT SMEMKIT_BUILD_LIBRARY)
   return()
@@ -30,12 +40,6 @@ endif()
 smemkit_search_at_run_time(smemkit ${CMAKE_INSTALL_LIBDIR} ${SMEMKIT_BUNDLE_DIR})
 install(TARGETS smemkit EXPORT smemkit)
 install(DIRECTORY include/smemkit TYPE INCLUDE)
-
-set(config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/smemkit)
-install(EXPORT smemkit NAMESPACE smemkit:: FILE smemkitTargets.cmake DESTINATION ${config_dir})
-write_basic_package_version_file(smemkitConfigVersion.cmake COMPATIBILITY SameMajorVersion)
-install(FILES cmake/smemkitConfig.cmake ${PROJECT_BINARY_DIR}/smemkitConfigVersion.cmake
-        DESTINATION ${config_dir})
 
 # The CUDA runtime comes along, so that the library outlives the toolkit that built it.
 file(REAL_PATH ${CUDA_cudart_LIBRARY} cudart)

@@ -1,5 +1,10 @@
-# Defines smemkit::smemkit. It needs no other package, and no CUDA toolkit.
+# Defines smemkit::tool and, for the halves that were built, smemkit::smemkit and
+# smemkit_add_check(). It needs no other package, and no CUDA toolkit.
 include("${CMAKE_CURRENT_LIST_DIR}/smemkitTargets.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/smemkitCheck.cmake" OPTIONAL)
+if(NOT TARGET smemkit::smemkit)
+  return()
+endif()
 
 # The building blocks are C++20 too. CMake can ask that of nvcc from 3.25.2 on.
 if(CMAKE_CUDA_COMPILER_ID STREQUAL "NVIDIA" AND NOT CMAKE_CUDA20_STANDARD_COMPILE_OPTION)

@@ -1,5 +1,5 @@
 # Includes run one way: cudart -> analysis -> sim -> ptx -> diag in the checked process, and
-# driver -> report -> diag in the smemkit tool.
+# driver -> report -> advice -> diag in the smemkit tool.
 
 # Where the drop-in runtime lies, from the root of the build tree or of the installation. It has a
 # folder of its own so that no program finds it by accident.
@@ -7,7 +7,7 @@ set(SMEMKIT_CHECK_RUNTIME_SUBDIR lib/smemkit/check)
 set(SMEMKIT_CHECK_RUNTIME_DIR ${PROJECT_BINARY_DIR}/${SMEMKIT_CHECK_RUNTIME_SUBDIR}
     CACHE INTERNAL "Folder of the drop-in CUDA runtime in the build tree")
 
-foreach(layer diag ptx sim analysis cudart report driver)
+foreach(layer diag ptx sim analysis cudart advice report driver)
   add_subdirectory(${layer})
 endforeach()
 

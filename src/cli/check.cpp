@@ -24,6 +24,7 @@ Examples:
   smemkit check main.cu kernels.cu -I include -D TILE=16 -- 64 64
   smemkit check ./tests --json report.json    # built with -cudart shared -lineinfo
   smemkit check kernel.cu --trace
+  smemkit check kernel.cu --html report.html
 
 Exit status:
   0  no errors found
@@ -34,6 +35,7 @@ Exit status:
 
 constexpr double kMaxJobs = 1024;
 constexpr double kMaxInstructions = 1e18;
+constexpr double kMaxConflicts = 1e15;
 
 [[noreturn]] void refuse(std::string_view flag, std::string_view value, std::string_view expected) {
   throw std::invalid_argument(fmt::format("{} is '{}'; expected {}", flag, value, expected));
@@ -48,10 +50,10 @@ std::optional<Number> parse(std::string_view text) {
 }
 
 /// Takes 1e9 too.
-uint64_t parse_count(std::string_view flag, std::string_view text, double most) {
-  const double count = parse<double>(text).value_or(0);
-  if (!(count >= 1 && count <= most) || count != std::floor(count))
-    refuse(flag, text, fmt::format("a whole number from 1 to {:g}", most));
+uint64_t parse_count(std::string_view flag, std::string_view text, double most, double least = 1) {
+  const double count = parse<double>(text).value_or(-1);
+  if (!(count >= least && count <= most) || count != std::floor(count))
+    refuse(flag, text, fmt::format("a whole number from {} to {:g}", least, most));
   return static_cast<uint64_t>(count);
 }
 
@@ -107,9 +109,14 @@ void add_options(CLI::App& command) {
   add_value("--nvcc-flag", "FLAG", "Pass one more argument to nvcc");
   add_value("--arch", "ARCH", "GPU to simulate: " + architecture_names() + " (default sm_90)");
   add_value("--json", "FILE", "Also write the report as JSON (- for standard output)");
+  add_value("--sarif", "FILE", "Also write it as SARIF, for code scanning");
+  add_value("--html", "FILE", "Also write it as a web page, with pictures");
+  add_value("--format", "FORMAT", "full (default), or short: `file:line: error: ...` for editors");
   add_flag("--trace", "Tell one block's memory accesses and barriers in order");
   add_value("--trace-block", "X,Y,Z", "Trace this block (default 0,0,0)");
   add_flag("--strict", "Fail on warnings too");
+  add_value("--suppressions", "FILE", "Accept the findings that FILE lists");
+  add_value("--max-conflicts", "N", "Fail if the run has more than N bank conflicts in all");
   add_value("--max-instructions", "N", "Stop a launch after N instructions, summed over threads");
   add_value("--timeout", "SECONDS", "Stop the program after this long");
   add_flag("--allow-incomplete", "Exit with 0, not 3, if only those two limits cut the run short");
@@ -135,6 +142,17 @@ driver::Options read_options(const CLI::App& command) {
     settings.max_instructions = parse_count("--max-instructions", value, kMaxInstructions);
   for (const std::string& value : values("--timeout")) options.timeout = parse_timeout(value);
   for (const std::string& value : values("--json")) options.json_path = value;
+  for (const std::string& value : values("--sarif")) options.sarif_path = value;
+  for (const std::string& value : values("--html")) options.html_path = value;
+  for (const std::string& value : values("--format")) {
+    if (value != "full" && value != "short") refuse("--format", value, "full or short");
+    options.is_short = value == "short";
+  }
+  if (options.is_short && settings.trace && !options.html_path)
+    throw std::invalid_argument("--format short tells no trace; expected --format full or --html");
+  options.suppression_files = values("--suppressions");
+  for (const std::string& value : values("--max-conflicts"))
+    options.max_conflicts = parse_count("--max-conflicts", value, kMaxConflicts, 0);
   return options;
 }
 

@@ -25,6 +25,6 @@ function(smemkit_check_pytest name file)
     "SMEMKIT_BUILD_DIR=${PROJECT_BINARY_DIR};PYTHONPATH=${SMEMKIT_CHECK_TESTS_DIR}")
 endfunction()
 
-foreach(folder unit isa cases report driver twins docs)
+foreach(folder unit isa cases report advice driver twins docs)
   add_subdirectory(${folder})
 endforeach()

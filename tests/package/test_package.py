@@ -84,6 +84,15 @@ def test_the_checker_catches_a_race(prefix):
     run(prefix / "bin/smemkit", "check", HERE / "../../examples/transpose_race.cu", exit_code=1)
 
 
+@pytest.mark.skipif(not HAS_CHECKER, reason="the checker is not built")
+def test_smemkit_add_check_makes_tests_of_an_ordinary_target(installed, tmp_path):
+    build_project("checked", installed, tmp_path)
+    ctest = ["ctest", "--test-dir", tmp_path, "--output-on-failure", "--no-tests=error", "-R"]
+    assert "transpose_race.cu:9: error: unordered" in run(*ctest, r"user\.check", exit_code=8)
+    run(*ctest, "cured")
+    assert (tmp_path / "a report.sarif").exists()
+
+
 def test_search_paths_are_relative_and_can_be_overridden(prefix):
     for binary in binaries_in(prefix):
         section = run("readelf", "--dynamic", binary)

@@ -1,4 +1,5 @@
 add_library(smemkit_check_analysis STATIC
+  access_log.cpp
   analysis.cpp
   attempt.cpp
   bad_accesses.cpp
@@ -6,7 +7,6 @@ add_library(smemkit_check_analysis STATIC
   checked_launch.cpp
   coalescing.cpp
   cost_analysis.cpp
-  cost_model.cpp
   halts.cpp
   launch_limits.cpp
   narrator.cpp

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "check/analysis/narrator.hpp"
+#include "check/diag/array_use.hpp"
 #include "check/diag/finding.hpp"
 #include "check/diag/launch.hpp"
 #include "check/diag/trace.hpp"
@@ -29,6 +30,7 @@ struct Report {
   diag::Findings findings;
   std::map<sim::Site, diag::Counters> counters;
   std::optional<diag::Trace> trace;
+  std::vector<diag::ArrayUse> array_uses;
   // Where a fault is reported that accounts for any undefined value read there.
   std::set<sim::Site> explained_sites;
 };

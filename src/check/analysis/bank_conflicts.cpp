@@ -1,35 +1,50 @@
-// Shared-memory counters, and bank-conflict warnings. Atomics are not counted.
+// Shared-memory counters, bank-conflict warnings, and the record of accesses from which their
+// advice is worked out when the run has ended. Atomics are not counted.
 #include <fmt/core.h>
 
 #include <algorithm>
 
+#include "check/analysis/access_log.hpp"
 #include "check/analysis/cost_analysis.hpp"
 #include "check/sim/vectorized.hpp"
 
 namespace smemkit::analysis {
 namespace {
 
-// A merged request starts at the aligned address below that of its first part.
-sim::Row aligned(const sim::Row& exact, uint32_t width) {
-  sim::Row offsets = exact;
-  for (uint32_t& offset : offsets) offset &= ~(width - 1);
-  return offsets;
-}
+using diag::aligned;
+using diag::kBankBytes;
 
 class BankConflicts final : public CostAnalysis {
  public:
-  using CostAnalysis::CostAnalysis;
+  explicit BankConflicts(const Context& context) : CostAnalysis(context), log_(context.narrator) {}
 
-  void on_access(const sim::WarpAccess& access) override {
-    if (access.kind != sim::AccessKind::kAtomic) add_(*this, access);
+  void on_access(const sim::WarpAccess& access) override { add_(*this, access); }
+
+  void absorb(Analysis& other) override {
+    CostAnalysis::absorb(other);
+    log_.absorb(static_cast<BankConflicts&>(other).log_);
+  }
+
+  void report(Report& report) const override {
+    CostAnalysis::report(report);
+    AccessLog worst_requests(narrator());
+    for (const Tally& tally : tallies()) {
+      if (tally.worst_waste() == 0) continue;
+      worst_requests.add_one(tally.site,
+                             tally.is_load ? sim::AccessKind::kLoad : sim::AccessKind::kStore,
+                             tally.worst.lanes, tally.worst.offsets);
+    }
+    report.array_uses = log_.uses(worst_requests);
   }
 
  private:
   static void add_request(BankConflicts& self, const sim::WarpAccess& access) {
     const sim::MemoryMode& mode = access.instruction->memory;
+    if (mode.role != sim::LoadRole::kEcho) self.log_.add(access);
+    if (access.kind == sim::AccessKind::kAtomic) return;
     const uint32_t width = std::min<uint32_t>(mode.issued_width, 16);
     self.add(access, width, std::max(width, kBankBytes), [&] {
-      return bank_cost({aligned(access.offsets, width), access.lanes, width,
+      return diag::bank_cost({aligned(access.offsets, width), access.lanes, width,
                         access.kind == sim::AccessKind::kLoad && !mode.is_matrix});
     });
   }
@@ -43,9 +58,9 @@ class BankConflicts final : public CostAnalysis {
 
   std::optional<diag::Finding> describe(const Tally& line, const Object& object) const override {
     const Pattern& worst = line.worst;
-    const sim::Row offsets = aligned({worst.offsets}, worst.width);
+    const diag::LaneOffsets offsets = aligned(worst.offsets, worst.width);
     const sim::LaneMask queue =
-        worst_bank_lanes({offsets, worst.lanes, worst.width, line.is_load && !line.is_matrix});
+        diag::worst_bank_lanes({offsets, worst.lanes, worst.width, line.is_load && !line.is_matrix});
     diag::Finding finding =
         narrator().finding(diag::Kind::kBankConflict, diag::Severity::kWarning,
                            fmt::format("{}-way bank conflict {} {}", sim::count_lanes(queue),
@@ -58,31 +73,14 @@ class BankConflicts final : public CostAnalysis {
     finding.notes.push_back(fmt::format(
         "in warp {}, {} {} bytes {} of {}, all in bank {}", line.worst_warp, lane_list(queue),
         line.is_load ? "read" : "write", number_list(worst_offsets(line, queue, object)),
-        object.phrase, offsets[sim::first_lane(queue)] / kBankBytes % kBanks));
+        object.phrase, offsets[sim::first_lane(queue)] / kBankBytes % diag::kBanks));
     finding.notes.push_back(fmt::format("this line took {} for {}",
                                         counted(line.actual, "wavefront"),
                                         counted(line.requests, "request")));
-    finding.help.push_back(advice(line, object));
     return finding;
   }
 
-  // The first few lanes tell the stride: in a narrow block, later ones are in the next row.
-  static std::string advice(const Tally& line, const Object& object) {
-    const uint32_t unit = std::max(line.worst.width, kBankBytes);
-    std::vector<int64_t> offsets = worst_offsets(line, line.worst.lanes, object);
-    offsets.resize(std::min<size_t>(offsets.size(), 4));
-    const int64_t stride = stride_of(offsets);
-    if (stride == 0 || stride % (2 * unit) != 0)
-      return "change the row length, or swizzle the index, so that these lanes fall in different "
-             "banks";
-    if (stride < 32)
-      return fmt::format(
-          "lanes are {} bytes apart; let neighbouring lanes use neighbouring elements", stride);
-    return fmt::format(
-        "lanes are {} bytes apart; if that is one row, pad each row by {} bytes or swizzle it",
-        stride, unit);
-  }
-
+  AccessLog log_;
   void (*add_)(BankConflicts&, const sim::WarpAccess&) = sim::vectorized<&add_request>();
 };
 

@@ -67,6 +67,7 @@ Outcome conclude(Attempt& attempt, const std::optional<sim::Stop>& stop, const N
   Outcome outcome{.launch = summary_of(narrator.launch()),
                   .findings = std::move(report.findings),
                   .trace = std::move(report.trace),
+                  .array_uses = std::move(report.array_uses),
                   .output = attempt.take_output()};
   outcome.launch.instructions = attempt.instructions();
   add_counters(report, narrator, outcome.launch);

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "check/diag/array_use.hpp"
 #include "check/diag/finding.hpp"
 #include "check/diag/launch.hpp"
 #include "check/diag/trace.hpp"
@@ -24,6 +25,7 @@ struct Outcome {
   diag::Launch launch;
   diag::Findings findings;
   std::optional<diag::Trace> trace;
+  std::vector<diag::ArrayUse> array_uses;
   std::optional<sim::Stop::Reason> stop;  // if the launch ended early
   std::optional<diag::Incomplete> incomplete;
   std::string output;  // of printf

@@ -1,6 +1,8 @@
 // Global-memory counters, and uncoalesced warnings. Atomics are not counted.
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "check/analysis/cost_analysis.hpp"
 #include "check/sim/vectorized.hpp"
 
@@ -9,6 +11,21 @@ namespace {
 
 // A row that starts off a sector's edge wastes one or two sectors, which is no cause for a warning.
 constexpr uint32_t kLeastWasteWorthAWarning = 4;
+
+// `offsets` count from a sector's start, and each is a multiple of the width.
+[[gnu::noinline]] Cost sector_cost(const sim::Row& offsets, sim::LaneMask lanes, uint32_t width) {
+  std::array<uint32_t, sim::kWarpSize> sorted;
+  uint32_t count = 0;
+  for (const uint32_t lane : sim::Each(lanes)) sorted[count++] = offsets[lane];
+  if (!std::is_sorted(sorted.begin(), sorted.begin() + count))
+    std::sort(sorted.begin(), sorted.begin() + count);
+  uint32_t sectors = 0, bytes = 0;
+  for (uint32_t i = 0; i < count; ++i) {
+    sectors += i == 0 || sorted[i] / sim::kSectorBytes != sorted[i - 1] / sim::kSectorBytes;
+    bytes += i == 0 || sorted[i] != sorted[i - 1] ? width : 0;
+  }
+  return {sectors, (bytes + sim::kSectorBytes - 1) / sim::kSectorBytes};
+}
 
 class Coalescing final : public CostAnalysis {
  public:

@@ -6,9 +6,11 @@
 #include <vector>
 
 #include "check/analysis/analysis.hpp"
-#include "check/analysis/cost_model.hpp"
+#include "check/diag/bank_model.hpp"
 
 namespace smemkit::analysis {
+
+using diag::Cost;
 
 // An access, kept beyond its event.
 struct Pattern {
@@ -73,6 +75,7 @@ class CostAnalysis : public Analysis {
   virtual sim::Space space() const = 0;
 
   const Narrator& narrator() const { return narrator_; }
+  const std::deque<Tally>& tallies() const { return tallies_; }
   // Of some lanes of the worst request, from the start of the object.
   static std::vector<int64_t> worst_offsets(const Tally& tally, sim::LaneMask lanes,
                                             const Object& object);

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <optional>
 
 namespace smemkit::cudart {
@@ -19,6 +20,10 @@ constexpr uint32_t kWrapperMagic = 0x4662'43B1;
 constexpr uint32_t kContainerMagic = 0xBA55'ED50;
 constexpr uint16_t kPtxKind = 1;
 constexpr uint64_t kLz4Flag = 0x2000, kZstdFlag = 0x8000, kSpecificFlag = 0x10'0000;
+
+// zstd's limit, a block of 128 KiB in four bytes. LZ4's is lower.
+constexpr uint64_t kMostCompression = 32'768;
+constexpr const char* kUndecodable = "its PTX cannot be decompressed";
 
 struct Wrapper {
   uint32_t magic, version;
@@ -60,20 +65,26 @@ T read(Bytes bytes) {
   return value;
 }
 
+// The text ends at its first zero byte.
 std::string decompress(const Entry& entry) {
   Bytes payload = entry.payload;
   const auto* const source = reinterpret_cast<const char*>(payload.data());
   const uint64_t flags = entry.header.flags;
-  if ((flags & (kLz4Flag | kZstdFlag)) == 0) return {source, payload.size()};
-  if (entry.header.plain_bytes > kMaxPtxBytes)
+  const bool is_packed = (flags & (kLz4Flag | kZstdFlag)) != 0;
+  const uint64_t plain_bytes = is_packed ? entry.header.plain_bytes : payload.size();
+  if (std::max<uint64_t>(plain_bytes, payload.size()) > kMaxPtxBytes)
     throw UnreadableImage("its PTX is larger than 1 GiB");
+  if (!is_packed) return {source, strnlen(source, payload.size())};
+
   const size_t size = take(payload, entry.header.compressed_bytes).size();
-  std::string text(entry.header.plain_bytes, '\0');
+  if (plain_bytes > size * kMostCompression) throw UnreadableImage(kUndecodable);
+  // Left unwritten, so that a false size costs nothing.
+  const auto text = std::make_unique_for_overwrite<char[]>(plain_bytes);
   const size_t produced = (flags & kZstdFlag) != 0
-                              ? ZSTD_decompress(text.data(), text.size(), source, size)
-                              : LZ4_decompress_safe(source, text.data(), size, text.size());
-  if (produced > text.size()) throw UnreadableImage("its PTX cannot be decompressed");
-  return text;
+                              ? ZSTD_decompress(text.get(), plain_bytes, source, size)
+                              : LZ4_decompress_safe(source, text.get(), size, plain_bytes);
+  if (produced > plain_bytes) throw UnreadableImage(kUndecodable);
+  return {text.get(), strnlen(text.get(), produced)};
 }
 
 }  // namespace
@@ -119,9 +130,7 @@ std::string extract_ptx(Bytes container, const diag::Architecture& architecture)
     throw UnreadableImage(too_new == 0 ? "it was built without embedded PTX"
                                        : fmt::format("its PTX is for sm_{}, which {} cannot run",
                                                      too_new, architecture.name));
-  std::string text = decompress(*best);
-  text.resize(std::strlen(text.c_str()));
-  return text;
+  return decompress(*best);
 }
 
 }  // namespace smemkit::cudart

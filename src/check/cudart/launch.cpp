@@ -83,6 +83,7 @@ void run(Runtime& state, const sim::Launch& launch) {
     throw;
   }
   state.writer.write(outcome.findings);
+  for (const diag::ArrayUse& use : outcome.array_uses) state.writer.write(use);
   if (outcome.trace) {
     state.writer.write(*outcome.trace);
     ++state.traced_launches;

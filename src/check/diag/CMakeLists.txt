@@ -1,5 +1,6 @@
 add_library(smemkit_check_diag STATIC
   architecture.cpp
+  bank_model.cpp
   finding.cpp
   findings_reader.cpp
   findings_writer.cpp

@@ -56,6 +56,8 @@ std::string_view name(Cause cause) {
       return "no-launch";
     case Cause::kInterrupted:
       return "interrupted";
+    case Cause::kSuppressedStop:
+      return "suppressed-stop";
     case Cause::kInternalError:
       return "internal-error";
   }

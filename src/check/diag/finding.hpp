@@ -1,9 +1,11 @@
 // What the checker has to say about a program. Every report format renders the same Finding.
 #pragma once
 
+#include <array>
 #include <compare>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -38,12 +40,25 @@ enum class Kind : uint8_t {
   kBankConflict,
   kUncoalesced,
 };
+inline constexpr size_t kKindCount = static_cast<size_t>(Kind::kUncoalesced) + 1;
 
 enum class Severity : uint8_t { kWarning, kError };
 
 // The public spellings: "barrier-divergence", "error".
 std::string_view name(Kind kind);
 std::string_view name(Severity severity);
+
+// Where the two accesses of a race meet. Each pair holds the later access, then the earlier.
+struct Overlap {
+  bool is_shared = false;
+  uint64_t object_start = 0;  // a shared offset or a global address
+  uint64_t object_bytes = 0;
+  uint64_t offset_bytes = 0;  // from the object's start
+  uint32_t size_bytes = 0;
+  std::array<uint32_t, 2> locations{};  // indices into the finding's
+  std::array<uint32_t, 2> lanes{};
+  std::array<bool, 2> writes{};
+};
 
 struct Finding {
   Kind kind = Kind::kRace;
@@ -55,6 +70,7 @@ struct Finding {
   std::vector<LabelledLocation> locations;  // the first is the primary one
   std::vector<std::string> notes;           // what was observed
   std::vector<std::string> help;            // what to try
+  std::optional<Overlap> overlap;
 
   // Tells apart findings of one kind on the same lines and variable, such as "load" and "store".
   std::string aspect;
@@ -97,6 +113,7 @@ enum class Cause : uint8_t {
   kHostCrash,
   kNoLaunch,
   kInterrupted,
+  kSuppressedStop,  // a suppressed fault ended a launch
   kInternalError,
 };
 

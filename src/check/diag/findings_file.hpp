@@ -11,11 +11,14 @@
 #include <string_view>
 #include <vector>
 
+#include "check/diag/array_use.hpp"
 #include "check/diag/finding.hpp"
 #include "check/diag/launch.hpp"
 #include "check/diag/trace.hpp"
 
 namespace smemkit::diag {
+
+inline constexpr size_t kMaxArrayUseBytes = size_t{16} << 20;
 
 // Thread-safe. A launch is begin_launch, then its findings and trace, then end_launch; one process
 // runs one launch at a time. If the file cannot be written the process is aborted, because a lost
@@ -38,12 +41,17 @@ class FindingsWriter {
   void write(const Findings& findings);
   void write(const Incomplete& incomplete);
   void write(const Trace& trace);
+  // Not from two threads at once. A repeat costs the file a few bytes. Past kMaxArrayUseBytes for
+  // one kernel, a use is only recorded as incomplete.
+  void write(const ArrayUse& use);
 
  private:
   void append(std::string_view record) const;
 
   int descriptor_ = -1;
   std::atomic<int64_t> next_progress_ms_{0};
+  std::set<uint64_t> written_uses_;          // their hashes
+  std::map<std::string, size_t> use_bytes_;  // by kernel
 };
 
 // All that a run has reported.
@@ -53,6 +61,7 @@ struct Run {
   std::vector<Launch> launches;
   std::vector<Incomplete> incomplete;  // without repeats
   std::vector<Trace> traces;
+  std::vector<ArrayUse> array_uses;
   std::optional<Progress> running;  // a launch that has begun and not ended
 };
 
@@ -85,6 +94,7 @@ class FindingsReader {
   bool damaged_ = false;
   std::map<uint32_t, OpenLaunch> open_launches_;  // by process
   std::set<std::string> seen_incomplete_;
+  std::map<uint64_t, size_t> use_indices_;  // by hash
   Run run_;
 };
 

@@ -1,4 +1,5 @@
 #include <array>
+#include <bit>
 #include <fstream>
 
 #include "check/diag/findings_file.hpp"
@@ -8,6 +9,22 @@ namespace smemkit::diag {
 
 using record::get;
 using record::Type;
+
+namespace {
+
+ArrayUse decode_use(std::string_view bytes) {
+  auto use = get<ArrayUse>(bytes);
+  const auto is_width = [](uint8_t width) { return std::has_single_bit(width) && width <= 16; };
+  for (const AccessSite& site : use.sites)
+    if (!is_width(site.width) || (site.issued_width != 0 && !is_width(site.issued_width)))
+      throw record::Damaged();
+  for (const AccessPattern& pattern : use.patterns)
+    if (pattern.site >= use.sites.size() || pattern.shape >= use.shapes.size())
+      throw record::Damaged();
+  return use;
+}
+
+}  // namespace
 
 void FindingsReader::poll() {
   std::ifstream file(path_, std::ios::binary);
@@ -88,6 +105,17 @@ void FindingsReader::take(std::string_view record) {
       if (launch == nullptr) throw record::Damaged();
       launch->traces.push_back(get<Trace>(record));
       return;
+    case Type::kArrayUse:
+    case Type::kArrayUseAgain: {
+      const auto hash = get<uint64_t>(record);
+      if (const auto known = use_indices_.find(hash); known != use_indices_.end()) {
+        ++run_.array_uses[known->second].launch_count;
+        return;
+      }
+      run_.array_uses.push_back(decode_use(get<std::string>(record)));
+      use_indices_[hash] = run_.array_uses.size() - 1;
+      return;
+    }
   }
   throw record::Damaged();
 }

@@ -74,4 +74,19 @@ void FindingsWriter::write(const Incomplete& incomplete) {
 
 void FindingsWriter::write(const Trace& trace) { append(own_record(Type::kTrace, trace)); }
 
+void FindingsWriter::write(const ArrayUse& use) {
+  std::string bytes;
+  record::put(bytes, use);
+  const uint64_t hash = std::hash<std::string>{}(bytes);
+  if (written_uses_.contains(hash)) return append(own_record(Type::kArrayUseAgain, hash));
+  size_t& spent = use_bytes_[use.kernel];
+  if (spent > kMaxArrayUseBytes && !use.patterns.empty()) {
+    return write(ArrayUse{use.kernel, use.name, use.start, use.size_bytes, use.spare_bytes,
+                          /*is_complete=*/false});
+  }
+  spent += bytes.size();
+  written_uses_.insert(hash);
+  append(own_record(Type::kArrayUse, hash, bytes));
+}
+
 }  // namespace smemkit::diag

@@ -10,6 +10,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "check/diag/array_use.hpp"
 #include "check/diag/finding.hpp"
 #include "check/diag/launch.hpp"
 #include "check/diag/trace.hpp"
@@ -18,10 +19,10 @@ namespace smemkit::diag::record {
 
 // A record is its size (a Size), its Type, the writer's process id, and the type's fields.
 using Size = uint32_t;
-enum class Type : uint8_t { kLoaded, kBegin, kProgress, kEnd, kFinding, kIncomplete, kTrace };
+enum class Type : uint8_t { kLoaded, kBegin, kProgress, kEnd, kFinding, kIncomplete, kTrace, kArrayUse, kArrayUseAgain };
 
 // Changes whenever the encoding does.
-inline constexpr uint32_t kVersion = 1;
+inline constexpr uint32_t kVersion = 2;
 
 template <class T, class Expected>
 concept Is = std::is_same_v<std::remove_const_t<T>, Expected>;
@@ -30,7 +31,7 @@ auto fields(Is<SourceLocation> auto& x) { return std::tie(x.file, x.line, x.colu
 auto fields(Is<LabelledLocation> auto& x) { return std::tie(x.where, x.label); }
 auto fields(Is<Finding> auto& x) {
   return std::tie(x.kind, x.severity, x.kernel, x.variable, x.count, x.message, x.locations,
-                  x.notes, x.help, x.aspect, x.weight);
+                  x.notes, x.help, x.overlap, x.aspect, x.weight);
 }
 auto fields(Is<Incomplete> auto& x) {
   return std::tie(x.cause, x.message, x.kernel, x.locations, x.notes, x.help);
@@ -46,6 +47,13 @@ auto fields(Is<TraceEvent> auto& x) {
 }
 auto fields(Is<Trace> auto& x) {
   return std::tie(x.kernel, x.block_index, x.block_size, x.events, x.omitted_events);
+}
+auto fields(Is<AccessSite> auto& x) {
+  return std::tie(x.where, x.id, x.action, x.width, x.issued_width, x.is_matrix, x.is_fragment);
+}
+auto fields(Is<ArrayUse> auto& x) {
+  return std::tie(x.kernel, x.name, x.start, x.size_bytes, x.spare_bytes, x.is_complete, x.sites,
+                  x.shapes, x.patterns);
 }
 
 template <class T>

@@ -93,7 +93,8 @@ report::Report collect(diag::Run run, Ending ending) {
                         .interrupted_by = ending.interrupted_by,
                         .incomplete = std::move(run.incomplete),
                         .launches = std::move(run.launches),
-                        .traces = std::move(run.traces)};
+                        .traces = std::move(run.traces),
+                        .array_uses = std::move(run.array_uses)};
   for (const diag::Severity severity : {diag::Severity::kError, diag::Severity::kWarning}) {
     for (const diag::Finding& finding : run.findings.all())
       if (finding.severity == severity) report.findings.push_back(finding);
@@ -122,6 +123,8 @@ void show_user_paths(report::Report& report, const Staging& staging) {
     for (diag::LineCounters& line : launch.lines) rewrite_path(line.file);
   for (diag::Trace& trace : report.traces)
     for (diag::TraceEvent& event : trace.events) rewrite_path(event.where.file);
+  for (diag::ArrayUse& use : report.array_uses)
+    for (diag::AccessSite& site : use.sites) rewrite_path(site.where.file);
 }
 
 }  // namespace smemkit::driver

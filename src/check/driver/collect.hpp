@@ -18,7 +18,7 @@ struct Ending {
   std::vector<diag::Incomplete> known_gaps;  // found by looking at the program's file
 };
 
-// Fills in all but the report's architecture, policy and traced block.
+// Fills in what was observed, and nothing that the user's options decide.
 report::Report collect(diag::Run run, Ending ending);
 
 // Rewrites every path in the report as the user knows it.

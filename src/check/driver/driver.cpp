@@ -6,13 +6,19 @@
 #include <cstdlib>
 #include <iostream>
 
+#include "check/advice/wording.hpp"
 #include "check/driver/collect.hpp"
 #include "check/driver/drop_in_runtime.hpp"
 #include "check/driver/errors.hpp"
 #include "check/driver/output_file.hpp"
 #include "check/driver/progress_display.hpp"
 #include "check/driver/scratch_folder.hpp"
+#include "check/report/gates.hpp"
+#include "check/report/html/html.hpp"
 #include "check/report/json.hpp"
+#include "check/report/sarif.hpp"
+#include "check/report/short_text.hpp"
+#include "check/report/source_files.hpp"
 #include "check/report/text.hpp"
 
 namespace smemkit::driver {
@@ -94,6 +100,7 @@ report::Report make_report(const Options& options) {
 
   diag::Settings settings = options.settings;
   settings.findings_path = scratch.path() / "findings";
+  settings.trace |= options.html_path.has_value();
   diag::FindingsReader reader(settings.findings_path);
   const Outcome outcome = run_checked(program, options, runtime, settings, reader);
 
@@ -107,8 +114,51 @@ report::Report make_report(const Options& options) {
   show_user_paths(report, staging);
   report.architecture = *settings.architecture;
   report.policy = options.policy;
-  if (settings.trace) report.traced_block = settings.trace_block;
+  for (const std::string& input : options.inputs)
+    report.subject += (report.subject.empty() ? "" : " ") + input;
+  if (options.settings.trace) report.traced_block = settings.trace_block;
   return report;
+}
+
+std::vector<report::Suppression> read_suppressions(const std::vector<std::string>& paths) {
+  std::vector<report::Suppression> all;
+  for (const std::string& path : paths) {
+    try {
+      std::error_code error;
+      if (!fs::exists(fs::status(path, error))) throw report::BadSuppressions(error.message());
+      const auto file = report::read_source(path);
+      if (!file) {
+        throw report::BadSuppressions(fmt::format("expected a readable file of at most {} MiB",
+                                                  report::kMaxSuppressionBytes >> 20));
+      }
+      std::ranges::move(report::parse_suppressions(file->text), std::back_inserter(all));
+    } catch (const report::BadSuppressions& error) {
+      throw CannotCheck(fmt::format("cannot read suppressions from {}: {}", path, error.what()));
+    }
+  }
+  return all;
+}
+
+struct Output {
+  OutputFile file;
+  void (*write)(const report::Report&, std::ostream&);
+};
+
+std::vector<Output> open_outputs(const Options& options) {
+  std::vector<std::string> inputs = options.inputs;
+  std::ranges::copy(options.suppression_files, std::back_inserter(inputs));
+  std::vector<Output> outputs;
+  const auto open = [&](const std::optional<std::string>& path, decltype(Output::write) write) {
+    if (!path) return;
+    const OutputFile file(*path, inputs);
+    if (std::ranges::any_of(outputs, [&](const Output& each) { return each.file.is_same_as(file); }))
+      throw CannotCheck(fmt::format("two reports cannot both be written to {}", *path));
+    outputs.push_back({file, write});
+  };
+  open(options.json_path, report::write_json);
+  open(options.sarif_path, report::write_sarif);
+  open(options.html_path, report::write_html);
+  return outputs;
 }
 
 report::Palette stderr_palette() {
@@ -121,12 +171,16 @@ report::Palette stderr_palette() {
 int check(const Options& options) {
   const report::Palette palette = stderr_palette();
   try {
-    std::optional<OutputFile> json;
-    if (options.json_path) json.emplace(*options.json_path, options.inputs);
+    const std::vector<report::Suppression> suppressions = read_suppressions(options.suppression_files);
+    const std::vector<Output> outputs = open_outputs(options);
     const SignalTrap trap;
-    const report::Report report = make_report(options);
-    std::cerr << report::to_text(report, palette);
-    if (json) json->write([&](std::ostream& out) { report::write_json(report, out); });
+    report::Report report = make_report(options);
+    report::suppress(report, suppressions);
+    report.advice = advice::advise(report.findings, report.array_uses);
+    if (options.max_conflicts) report::limit_conflicts(report, *options.max_conflicts);
+    std::cerr << (options.is_short ? report::to_short_text : report::to_text)(report, palette);
+    for (const Output& output : outputs)
+      output.file.write([&](std::ostream& out) { output.write(report, out); });
     return report::exit_code(report);
   } catch (const Interrupted& interrupted) {
     std::cerr << "smemkit: interrupted while compiling; nothing was checked\n";

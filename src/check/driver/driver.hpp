@@ -19,7 +19,12 @@ struct Options {
   diag::Settings settings;  // but for findings_path, which the driver chooses
   std::optional<Seconds> timeout;
   report::Policy policy;
+  std::vector<std::string> suppression_files;
+  std::optional<uint64_t> max_conflicts;
+  bool is_short = false;  // the text is for an editor
   std::optional<std::string> json_path;
+  std::optional<std::string> sarif_path;
+  std::optional<std::string> html_path;
 };
 
 // Writes the report, or the reason why there is none, to stderr. Returns the tool's exit code.

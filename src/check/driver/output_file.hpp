@@ -18,6 +18,8 @@ class OutputFile {
   // Throws CannotCheck.
   void write(const std::function<void(std::ostream&)>& contents) const;
 
+  bool is_same_as(const OutputFile& other) const { return path_ == other.path_; }
+
  private:
   std::filesystem::path path_;
   bool is_stream_ = false;  // a device or a pipe, which cannot be replaced

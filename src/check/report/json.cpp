@@ -1,12 +1,13 @@
 #include "check/report/json.hpp"
 
-#include <nlohmann/json.hpp>
 #include <ostream>
+
+#include "check/report/json_values.hpp"
 
 namespace smemkit::report {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using report::to_json;
 
 constexpr int kFormat = 1;
 
@@ -19,6 +20,81 @@ Json to_json(const std::vector<diag::LabelledLocation>& locations) {
         {{"file", where.file}, {"line", where.line}, {"column", where.column}, {"label", label}});
   return list;
 }
+
+Json to_json(const diag::GlobalCounters& counters) {
+  return {{"requests", counters.requests},
+          {"elements", counters.elements},
+          {"sectors", counters.sectors}};
+}
+
+Json to_json(const diag::SharedCounters& counters) {
+  return {{"requests", counters.requests},
+          {"elements", counters.elements},
+          {"wavefronts", counters.wavefronts},
+          {"conflicts", counters.conflicts}};
+}
+
+Json to_json(const advice::Proposal& proposal) {
+  const advice::Layout& layout = proposal.layout;
+  Json object = {{"kind", "padding"}, {"padding_bytes", layout.padding_bytes}};
+  if (layout.kind == advice::Layout::Kind::kSwizzle) {
+    object = {{"kind", "swizzle"},
+              {"rows_per_step", layout.rows_per_step},
+              {"steps", layout.steps},
+              {"step_bytes", layout.step_bytes}};
+  }
+  object["wavefronts"] = proposal.counts.wavefronts;
+  object["conflicts"] = proposal.counts.conflicts;
+  object["extra_bytes"] = proposal.extra_bytes;
+  return object;
+}
+
+Json to_json(const advice::Advice& given) {
+  Json layouts = Json::array();
+  for (const advice::Proposal& proposal : given.proposals) layouts.push_back(to_json(proposal));
+  return {{"kernel", given.kernel},
+          {"variable", given.variable},
+          {"size_bytes", given.size_bytes},
+          {"row_bytes", given.row_bytes},
+          {"wavefronts", given.counts.wavefronts},
+          {"conflicts", given.counts.conflicts},
+          {"layouts", layouts}};
+}
+
+Json to_json(const SuppressedFinding& suppressed) {
+  Json object = to_json(suppressed.finding);
+  object["reason"] = suppressed.reason;
+  return object;
+}
+
+Json to_json(const diag::Launch& launch, const diag::Architecture& architecture) {
+  const diag::Occupancy occupancy =
+      diag::occupancy(architecture, diag::volume(launch.block), launch.shared_bytes());
+  Json object = with_counters({{"kernel", launch.kernel},
+                               {"grid", launch.grid},
+                               {"block", launch.block},
+                               {"shared_bytes", launch.shared_bytes()},
+                               {"dynamic_shared_bytes", launch.dynamic_shared_bytes},
+                               {"blocks_per_sm", occupancy.blocks_per_sm},
+                               {"instructions", launch.instructions}},
+                              launch.counters);
+  Json& lines = object["lines"] = Json::array();
+  for (const diag::LineCounters& line : launch.lines)
+    lines.push_back(with_counters({{"file", line.file}, {"line", line.line}}, line.counters));
+  return object;
+}
+
+// One item to a line, so that memory does not grow with the length of the run.
+template <class Item, class... Context>
+void write_list(std::ostream& out, std::string_view key, const std::vector<Item>& items,
+                const Context&... context) {
+  out << ",\n \"" << key << "\": [";
+  for (const Item& item : items)
+    out << (&item == items.data() ? "\n  " : ",\n  ") << dump(to_json(item, context...));
+  out << "]";
+}
+
+}  // namespace
 
 Json to_json(const diag::Finding& finding) {
   return {{"kind", name(finding.kind)},
@@ -40,19 +116,6 @@ Json to_json(const diag::Incomplete& reason) {
           {"notes", reason.notes},       {"help", reason.help}};
 }
 
-Json to_json(const diag::GlobalCounters& counters) {
-  return {{"requests", counters.requests},
-          {"elements", counters.elements},
-          {"sectors", counters.sectors}};
-}
-
-Json to_json(const diag::SharedCounters& counters) {
-  return {{"requests", counters.requests},
-          {"elements", counters.elements},
-          {"wavefronts", counters.wavefronts},
-          {"conflicts", counters.conflicts}};
-}
-
 Json with_counters(Json object, const diag::Counters& counters) {
   object["global_load"] = to_json(counters.global_load);
   object["global_store"] = to_json(counters.global_store);
@@ -61,39 +124,9 @@ Json with_counters(Json object, const diag::Counters& counters) {
   return object;
 }
 
-Json to_json(const diag::Launch& launch, const diag::Architecture& architecture) {
-  const diag::Occupancy occupancy =
-      diag::occupancy(architecture, diag::volume(launch.block), launch.shared_bytes());
-  Json object = with_counters({{"kernel", launch.kernel},
-                               {"grid", launch.grid},
-                               {"block", launch.block},
-                               {"shared_bytes", launch.shared_bytes()},
-                               {"dynamic_shared_bytes", launch.dynamic_shared_bytes},
-                               {"blocks_per_sm", occupancy.blocks_per_sm},
-                               {"instructions", launch.instructions}},
-                              launch.counters);
-  Json& lines = object["lines"] = Json::array();
-  for (const diag::LineCounters& line : launch.lines)
-    lines.push_back(with_counters({{"file", line.file}, {"line", line.line}}, line.counters));
-  return object;
-}
-
-// Paths and assertion texts need not be UTF-8.
 std::string dump(const Json& value) {
   return value.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
-
-// One item to a line, so that memory does not grow with the length of the run.
-template <class Item, class... Context>
-void write_list(std::ostream& out, std::string_view key, const std::vector<Item>& items,
-                const Context&... context) {
-  out << ",\n \"" << key << "\": [";
-  for (const Item& item : items)
-    out << (&item == items.data() ? "\n  " : ",\n  ") << dump(to_json(item, context...));
-  out << "]";
-}
-
-}  // namespace
 
 void write_json(const Report& report, std::ostream& out) {
   const Json program = {{"exit_code", or_null(report.program.exit_code)},
@@ -101,6 +134,8 @@ void write_json(const Report& report, std::ostream& out) {
   out << "{\"format\": " << kFormat << ", \"verdict\": " << dump(name(verdict(report)))
       << ", \"arch\": " << dump(report.architecture.name) << ", \"program\": " << dump(program);
   write_list(out, "findings", report.findings);
+  write_list(out, "suppressed", report.suppressed);
+  write_list(out, "advice", report.advice);
   write_list(out, "incomplete", report.incomplete);
   write_list(out, "launches", report.launches, report.architecture);
   out << "}\n";

@@ -6,6 +6,7 @@ namespace smemkit::report {
 namespace {
 
 bool chosen_by_user(const diag::Incomplete& reason) {
+  if (reason.cause == diag::Cause::kSuppressedStop) return true;
   return reason.cause == diag::Cause::kInstructionLimit || reason.cause == diag::Cause::kTimeLimit;
 }
 

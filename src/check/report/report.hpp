@@ -3,10 +3,13 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
+#include "check/advice/search.hpp"
 #include "check/diag/architecture.hpp"
+#include "check/diag/array_use.hpp"
 #include "check/diag/finding.hpp"
 #include "check/diag/launch.hpp"
 #include "check/diag/trace.hpp"
@@ -24,16 +27,25 @@ struct Policy {
   bool allow_incomplete = false;  // work past a limit that the user set may go unchecked
 };
 
+struct SuppressedFinding {
+  diag::Finding finding;
+  std::string reason;
+};
+
 struct Report {
+  std::string subject;  // what was checked, as the user named it
   diag::Architecture architecture;
   Policy policy;
   ProgramEnd program;
   std::optional<int> interrupted_by;    // the signal that smemkit itself received
   std::vector<diag::Finding> findings;  // errors first
+  std::vector<SuppressedFinding> suppressed;
   std::vector<diag::Incomplete> incomplete;
   std::vector<diag::Launch> launches;
   std::vector<diag::Trace> traces;
-  std::optional<diag::Dim3> traced_block;  // set when a trace was asked for
+  std::optional<diag::Dim3> traced_block;  // set when the text is to tell the traces
+  std::vector<diag::ArrayUse> array_uses;
+  std::vector<advice::Advice> advice;
 
   size_t count(diag::Severity severity) const;
 };

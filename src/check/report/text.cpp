@@ -27,27 +27,32 @@ std::string traces(const Report& report, SourceFiles& sources, Palette palette) 
   return text;
 }
 
-std::string conclusion(const Report& report, Palette palette) {
+}  // namespace
+
+std::string conclusion(const Report& report) {
   const size_t errors = report.count(diag::Severity::kError);
   const size_t warnings = report.count(diag::Severity::kWarning);
-  const Verdict result = verdict(report);
 
   std::string text = errors > 0 ? counted(errors, "error") : "no errors";
   if (warnings > 0) text += " and " + counted(warnings, "warning");
   text += " in " + counted(report.launches.size(), "launch", "launches");
-  if (errors == 0 && result == Verdict::kErrors) text += "; --strict fails on warnings";
+  if (!report.suppressed.empty())
+    text += fmt::format(" ({} suppressed)", counted(report.suppressed.size(), "finding"));
+  if (errors == 0 && verdict(report) == Verdict::kErrors) text += "; --strict fails on warnings";
   if (!report.incomplete.empty()) text += ", but the check is incomplete";
   if (report.program.exit_code.value_or(0) != 0)
     text += fmt::format("; the program returned {}", report.program.exit_code.value_or(0));
+  return text;
+}
 
+std::string conclusion_line(const Report& report, Palette palette) {
+  const Verdict result = verdict(report);
   const bool all_well = result == Verdict::kClean && report.program.exit_code == 0;
   const Tone tone = result == Verdict::kErrors ? Tone::kError
                     : all_well                 ? Tone::kGood
                                                : Tone::kWarning;
-  return palette.paint(tone, "smemkit: " + text) + "\n";
+  return palette.paint(tone, "smemkit: " + conclusion(report)) + "\n";
 }
-
-}  // namespace
 
 std::string to_text(const Report& report, Palette palette) {
   SourceFiles sources;
@@ -64,7 +69,7 @@ std::string to_text(const Report& report, Palette palette) {
     text += render(reason, sources, palette) + "\n";
   for (const KernelSummary& summary : summarize(report.launches))
     text += render(summary, report.architecture, palette) + "\n";
-  return text + conclusion(report, palette);
+  return text + conclusion_line(report, palette);
 }
 
 }  // namespace smemkit::report

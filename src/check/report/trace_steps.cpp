@@ -22,6 +22,8 @@ double as_float(const TraceEvent& access) {
 
 std::string float_text(const TraceEvent& access) { return fmt::format("{:.7g}", as_float(access)); }
 
+}  // namespace
+
 // PTX moves signed integers, and sometimes floats, with its unsigned and untyped instructions. So
 // words are shown as signed, and with their float reading too when that is of an everyday size.
 std::string value_text(const TraceEvent& access) {
@@ -41,8 +43,6 @@ std::string value_text(const TraceEvent& access) {
       access.type != ValueType::kSigned && magnitude > 1e-6 && magnitude < 1e9;
   return may_be_float ? fmt::format("{} (as a float, {})", integer, float_text(access)) : integer;
 }
-
-}  // namespace
 
 std::vector<TraceStep> steps_of(const diag::Trace& trace) {
   std::vector<TraceStep> steps;

@@ -19,6 +19,9 @@ struct TraceStep {
 // The steps point into `trace`.
 std::vector<TraceStep> steps_of(const diag::Trace& trace);
 
+// An access's value, as the user would write it.
+std::string value_text(const diag::TraceEvent& access);
+
 // "tile[3]", taking the access's own size as the element's.
 std::string element_name(const diag::TraceEvent& access);
 

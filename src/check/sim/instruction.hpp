@@ -112,6 +112,7 @@ struct MemoryMode {
   bool compares : 1 = false;   // compare-and-swap
   bool is_async : 1 = false;
   bool is_matrix : 1 = false;  // ldmatrix or stmatrix
+  bool is_fragment : 1 = false;  // part of a `wmma` load or store
   bool in_frame : 1 = false;   // the address is relative to the function's local frame
   // The width that the assembler gives a shared access: larger if it absorbs neighbours, and 0 if
   // it is absorbed.

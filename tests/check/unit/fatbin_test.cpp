@@ -13,6 +13,7 @@ struct Entry {
   uint32_t sm;
   uint64_t flags;
   std::string payload;
+  uint64_t plain_bytes = 8;
 };
 
 constexpr uint16_t kPtx = 1, kMachineCode = 2;
@@ -29,7 +30,7 @@ std::vector<std::byte> container(const std::vector<Entry>& entries) {
     put(at + 16, static_cast<uint32_t>(entry.payload.size()));
     put(at + 28, entry.sm);
     put(at + 40, entry.flags);
-    put(at + 56, uint64_t{8});
+    put(at + 56, entry.plain_bytes);
     std::memcpy(&bytes[at + 64], entry.payload.data(), entry.payload.size());
   }
   put(0, uint64_t{0x0010'0001'BA55'ED50});
@@ -59,6 +60,11 @@ TEST(Fatbin, Decompresses) {
   EXPECT_EQ(extract(container(
                 {{kPtx, 90, 0x8000, std::string("\x28\xB5\x2F\xFD\x20\x03\x19\0\0ptx", 12)}})),
             "ptx");
+}
+
+TEST(Fatbin, RefusesASizeThatThePayloadCannotHold) {
+  for (const uint64_t plain_bytes : {uint64_t{kMaxPtxBytes}, ~uint64_t{0}})
+    EXPECT_THROW(extract(container({{kPtx, 90, 0x2000, "\x30ptx", plain_bytes}})), UnreadableImage);
 }
 
 TEST(Fatbin, RefusesWhatIsDamaged) {

@@ -104,6 +104,14 @@ diag::Finding describe_race(const Race& race, const Narrator& narrator) {
       race.excuse != Race::Excuse::kNone ? diag::Severity::kWarning : diag::Severity::kError,
       fmt::format("unordered {} of {}", pair, object.phrase), object.name);
   narrator.add_location(finding, later.site, label(race, later, race.conflict.lane, narrator));
+  finding.overlap = {.is_shared = race.space == sim::Space::kShared,
+                     .object_start = object.start,
+                     .object_bytes = object.size,
+                     .offset_bytes = race.address - object.start,
+                     .size_bytes = race.conflict.bytes,
+                     .locations = {0, static_cast<uint32_t>(finding.locations.size())},
+                     .lanes = {race.conflict.lane, race.conflict.earlier_lane},
+                     .writes = {later.writes(), earlier.writes()}};
   narrator.add_location(finding, earlier.site,
                         label(race, earlier, race.conflict.earlier_lane, narrator));
 

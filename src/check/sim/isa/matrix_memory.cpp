@@ -211,7 +211,7 @@ void define_wmma_access(Decoder& decoder, AccessKind kind) {
   const Type type = decoder.type();
   StoredMatrix matrix{.fragment = Fragment(role, type, accept_matrix_shape(decoder)),
                       .is_column_major = decoder.expect_any({"row", "col"}) == 1,
-                      .mode = {.kind = kind, .space = decoder.accept_space()}};
+                      .mode = {.kind = kind, .space = decoder.accept_space(), .is_fragment = true}};
   const Fragment& fragment = matrix.fragment;
   const Operand base = decoder.address(decoder.operand(loads ? 1 : 0), matrix.mode);
   matrix.base = decoder.temporary(Type::kU64);
