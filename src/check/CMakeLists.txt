@@ -7,7 +7,7 @@ set(SMEMKIT_CHECK_RUNTIME_SUBDIR lib/smemkit/check)
 set(SMEMKIT_CHECK_RUNTIME_DIR ${PROJECT_BINARY_DIR}/${SMEMKIT_CHECK_RUNTIME_SUBDIR}
     CACHE INTERNAL "Folder of the drop-in CUDA runtime in the build tree")
 
-foreach(layer diag ptx sim analysis cudart advice report driver)
+foreach(layer diag ptx sim analysis cudart stand_ins advice report driver)
   add_subdirectory(${layer})
 endforeach()
 

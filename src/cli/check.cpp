@@ -11,6 +11,7 @@
 #include <optional>
 #include <stdexcept>
 
+#include "check/diag/kernel_filter.hpp"
 #include "check/driver/driver.hpp"
 
 namespace smemkit::cli {
@@ -119,7 +120,10 @@ void add_options(CLI::App& command) {
   add_value("--max-conflicts", "N", "Fail if the run has more than N bank conflicts in all");
   add_value("--max-instructions", "N", "Stop a launch after N instructions, summed over threads");
   add_value("--timeout", "SECONDS", "Stop the program after this long");
-  add_flag("--allow-incomplete", "Exit with 0, not 3, if only those two limits cut the run short");
+  add_value("--sample-blocks", "N", "Run N blocks of each launch: the first, the last and a spread");
+  add_value("--kernel", "REGEX", "Run only the kernels whose names match");
+  add_value("--max-launches", "N", "Run only the first N launches that --kernel leaves");
+  add_flag("--allow-incomplete", "Exit with 0, not 3, if only those five options left work out");
   add_value("--jobs", "N", "Simulate on N cores (default: all)");
 }
 
@@ -140,6 +144,14 @@ driver::Options read_options(const CLI::App& command) {
     settings.jobs = parse_count("--jobs", value, kMaxJobs);
   for (const std::string& value : values("--max-instructions"))
     settings.max_instructions = parse_count("--max-instructions", value, kMaxInstructions);
+  for (const std::string& value : values("--sample-blocks"))
+    settings.sample_blocks = parse_count("--sample-blocks", value, kMaxInstructions);
+  for (const std::string& value : values("--max-launches"))
+    settings.max_launches = parse_count("--max-launches", value, kMaxInstructions);
+  for (const std::string& value : values("--kernel")) {
+    diag::make_kernel_filter(value);  // refuses a bad one
+    settings.kernel_pattern = value;
+  }
   for (const std::string& value : values("--timeout")) options.timeout = parse_timeout(value);
   for (const std::string& value : values("--json")) options.json_path = value;
   for (const std::string& value : values("--sarif")) options.sarif_path = value;

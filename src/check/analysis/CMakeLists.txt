@@ -11,14 +11,17 @@ add_library(smemkit_check_analysis STATIC
   launch_limits.cpp
   narrator.cpp
   race/async_copies.cpp
+  race/async_races.cpp
   race/clock.cpp
   race/global_history.cpp
   race/global_watch.cpp
+  race/hazard.cpp
   race/history.cpp
   race/ordering.cpp
   race/race_finding.cpp
   race/races.cpp
   race/shared_history.cpp
+  skipped_work.cpp
   trace_recorder.cpp
   undefined_uses.cpp
   warp_masks.cpp)

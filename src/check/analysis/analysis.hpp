@@ -24,6 +24,13 @@ struct Context {
   const Narrator& narrator;
   GlobalWatch& global_watch;
   std::optional<diag::Dim3> trace_block;
+  bool may_skip_work = false;
+};
+
+// The allocations that a launch has touched.
+struct Footprints {
+  std::set<sim::Allocation*> read;
+  std::set<sim::Allocation*> written;
 };
 
 struct Report {
@@ -33,6 +40,7 @@ struct Report {
   std::vector<diag::ArrayUse> array_uses;
   // Where a fault is reported that accounts for any undefined value read there.
   std::set<sim::Site> explained_sites;
+  Footprints footprints;  // only if work may be skipped
 };
 
 class Analysis : public sim::Observer {

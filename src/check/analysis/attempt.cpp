@@ -46,7 +46,7 @@ Attempt::Attempt(const sim::Launch& launch, const Narrator& narrator, const Opti
       options_(options),
       journal_(journal),
       watch_(std::move(plan)),
-      context_{launch, narrator, watch_, options.trace_block} {
+      context_{launch, narrator, watch_, options.trace_block, options.may_skip_work} {
   workers_.push_back(std::make_unique<Worker>(*this));
 }
 
@@ -88,7 +88,7 @@ std::optional<sim::Stop> Attempt::run(unsigned jobs) {
 // A launch starts on the calling thread, and gets more only once it has proved long and faultless.
 void Attempt::run_independent_blocks(unsigned jobs) {
   Worker& first = *workers_.front();
-  const uint64_t blocks = launch_.blocks();
+  const uint64_t blocks = launch_.blocks_to_run();
   uint64_t done = 0;
   const auto is_worth_sharing = [&] {
     const uint64_t instructions = first.executor.instructions();
@@ -119,7 +119,7 @@ void Attempt::run_independent_blocks(unsigned jobs) {
 void Attempt::share_blocks(std::unique_ptr<Worker>& worker, uint64_t batch) {
   try {
     if (!worker) worker = std::make_unique<Worker>(*this);
-    const uint64_t blocks = launch_.blocks();
+    const uint64_t blocks = launch_.blocks_to_run();
     for (uint64_t first = 0; (first = next_block_.fetch_add(batch)) < blocks;)
       for (uint64_t index = first; index < std::min(first + batch, blocks); ++index)
         worker->executor.run_block(index);
@@ -137,6 +137,10 @@ Report Attempt::report() {
     analyses[i]->report(report);
   }
   return report;
+}
+
+bool Attempt::has_faults() const {
+  return std::ranges::any_of(workers_, [](const auto& worker) { return worker->has_faults(); });
 }
 
 uint64_t Attempt::instructions() const {

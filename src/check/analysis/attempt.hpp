@@ -29,6 +29,7 @@ class Attempt {
   std::optional<sim::Stop> run(unsigned jobs);
 
   Report report();
+  bool has_faults() const;
   uint64_t instructions() const;
   std::string take_output();
 

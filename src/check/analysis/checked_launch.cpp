@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
+#include <utility>
 
 #include "check/analysis/attempt.hpp"
+#include "check/analysis/skipped_work.hpp"
 
 namespace smemkit::analysis {
 namespace {
@@ -38,6 +41,18 @@ std::optional<diag::Incomplete> describe_stop(const sim::Stop& stop, const Narra
       incomplete.cause = diag::Cause::kInterrupted;
       incomplete.message = fmt::format("kernel `{}` was stopped", kernel);
       break;
+    case kAwaitsSkippedBlocks:
+      incomplete.cause = diag::Cause::kSkipped;
+      incomplete.message =
+          fmt::format("kernel `{}` was stopped where it waits for blocks that were skipped", kernel);
+      incomplete.help.emplace_back("to check the rest of it, run it whole on a smaller input");
+      break;
+    case kSteeredByStaleData:
+      incomplete.cause = diag::Cause::kSkipped;
+      incomplete.message = fmt::format(
+          "kernel `{}` was stopped where data from skipped work decides a branch or an address", kernel);
+      incomplete.help.emplace_back("to check the rest of it, skip nothing and use a smaller input");
+      break;
     default:
       return std::nullopt;
   }
@@ -61,8 +76,15 @@ void add_counters(const Report& report, const Narrator& narrator, diag::Launch& 
     launch.lines.push_back({where.first, where.second, counters});
 }
 
-Outcome conclude(Attempt& attempt, const std::optional<sim::Stop>& stop, const Narrator& narrator,
-                 const Options& options) {
+// One run of a launch, which its journal can still undo.
+struct Pass {
+  Outcome outcome;
+  Footprints footprints;
+  bool has_faults;
+};
+
+Pass conclude(Attempt& attempt, const std::optional<sim::Stop>& stop, const Narrator& narrator,
+              const Options& options) {
   Report report = attempt.report();
   Outcome outcome{.launch = summary_of(narrator.launch()),
                   .findings = std::move(report.findings),
@@ -75,7 +97,38 @@ Outcome conclude(Attempt& attempt, const std::optional<sim::Stop>& stop, const N
     outcome.stop = stop->reason;
     outcome.incomplete = describe_stop(*stop, narrator, options);
   }
-  return outcome;
+  return {std::move(outcome), std::move(report.footprints), attempt.has_faults()};
+}
+
+// Runs the launch until an attempt's hopes hold.
+Pass run_pass(const Narrator& narrator, const Options& options,
+              std::optional<sim::Journal>& journal) {
+  const sim::Launch& launch = narrator.launch();
+  WatchPlan plan{.keeps_all_blocks =
+                     launch.program->blocks_communicate || launch.cluster_blocks() > 1};
+  for (unsigned jobs = options.jobs;;) {
+    sim::Journal& fresh = journal.emplace();
+    try {
+      const bool is_final =
+          plan.keeps_all_blocks && plan.watches_everything && !options.may_skip_work;
+      Attempt attempt(launch, narrator, options, plan, is_final ? nullptr : &fresh);
+      return conclude(attempt, attempt.run(jobs), narrator, options);
+    } catch (const Rerun& rerun) {
+      plan = rerun.plan;
+    } catch (const Attempt::NeedsOneThread&) {
+      jobs = 1;
+    }
+    fresh.roll_back();
+  }
+}
+
+void list_withheld(const diag::Findings& suspected, Outcome& outcome) {
+  if (outcome.stop != sim::Stop::Reason::kSteeredByStaleData || !outcome.incomplete) return;
+  std::set<std::string> seen;
+  for (const diag::Finding& finding : outcome.findings.all()) seen.insert(finding.message);
+  for (const diag::Finding& finding : suspected.all())
+    if (finding.severity == diag::Severity::kError && seen.insert(finding.message).second)
+      outcome.incomplete->notes.push_back("withheld, as it may follow from that: " + finding.message);
 }
 
 }  // namespace
@@ -89,21 +142,22 @@ diag::Launch summary_of(const sim::Launch& launch) {
 }
 
 Outcome check_launch(const sim::Launch& launch, const Options& options) {
+  using enum sim::Stop::Reason;
   const Narrator narrator(launch);
-  WatchPlan plan{.keeps_all_blocks = launch.program->blocks_communicate};
-  for (unsigned jobs = options.jobs;;) {
-    sim::Journal journal;
-    try {
-      const bool is_final = plan.keeps_all_blocks && plan.watches_everything;
-      Attempt attempt(launch, narrator, options, plan, is_final ? nullptr : &journal);
-      return conclude(attempt, attempt.run(jobs), narrator, options);
-    } catch (const Rerun& rerun) {
-      plan = rerun.plan;
-    } catch (const Attempt::NeedsOneThread&) {
-      jobs = 1;
-    }
-    journal.roll_back();
+  std::optional<sim::Journal> journal;
+  Pass pass = run_pass(narrator, options, journal);
+  const bool read_stale = std::ranges::any_of(pass.footprints.read, &sim::Allocation::is_stale);
+  if (read_stale && pass.has_faults && journal) {
+    journal->roll_back();
+    const StaleAsUndefined followed(pass.footprints.read);
+    const Pass suspect = std::exchange(pass, run_pass(narrator, options, journal));
+    list_withheld(suspect.outcome.findings, pass.outcome);
   }
+  if (launch.is_sampled() || pass.outcome.stop == kSteeredByStaleData)
+    mark_reachable_stale(launch, pass.outcome.stop ? Footprints{} : pass.footprints);
+  if (read_stale)
+    for (sim::Allocation* const allocation : pass.footprints.written) mark_stale(*allocation);
+  return std::move(pass.outcome);
 }
 
 }  // namespace smemkit::analysis

@@ -18,6 +18,7 @@ struct Options {
   unsigned jobs = 1;
   uint64_t max_instructions = 0;  // 0: no limit
   std::optional<diag::Dim3> trace_block;
+  bool may_skip_work = false;  // in this launch or another of the program
   std::function<void(uint64_t blocks, uint64_t instructions)> progress;  // called from any thread
 };
 

@@ -92,6 +92,26 @@ std::optional<Complaint> check_residence(const sim::Launch& launch, const Launch
       "size the grid with cudaOccupancyMaxActiveBlocksPerMultiprocessor"};
 }
 
+std::optional<Complaint> check_cluster(const sim::Launch& launch, const LaunchRequest& request) {
+  const std::string what = "a cluster of " + text(launch.cluster);
+  const uint32_t most = launch.architecture->major >= 9 ? request.max_cluster_blocks : 1;
+  if (std::ranges::max(launch.cluster) > most || launch.cluster_blocks() - 1 >= most)
+    return Complaint{Reason::kCluster, what,
+                     fmt::format("its clusters may have from 1 to {} blocks", most),
+                     "use smaller clusters; they need sm_90, and more than 8 blocks need "
+                     "cudaFuncAttributeNonPortableClusterSizeAllowed"};
+  if (const auto& required = launch.program->kernel->required_cluster;
+      required && launch.cluster != *required)
+    return Complaint{Reason::kCluster, what, "its `__cluster_dims__` are " + text(*required),
+                     "leave the cluster's size out of the launch"};
+  for (size_t axis = 0; axis < 3; ++axis)
+    if (launch.grid[axis] % launch.cluster[axis] != 0)
+      return Complaint{Reason::kCluster, what,
+                       fmt::format("the grid of {} is not made of whole clusters", text(launch.grid)),
+                       "round the grid up to a multiple of the cluster"};
+  return std::nullopt;
+}
+
 }  // namespace
 
 uint64_t default_dynamic_shared_limit(const sim::Program& program) {
@@ -105,6 +125,7 @@ std::optional<Refusal> find_refusal(const sim::Launch& launch, const LaunchReque
   if (complaint && complaint->reason == Reason::kShape && !check_shape(swapped))
     complaint->help += "; the grid comes first, as in `<<<blocks, threads>>>`";
   if (!complaint) complaint = check_shared_memory(launch, request);
+  if (!complaint) complaint = check_cluster(launch, request);
   if (!complaint) complaint = check_residence(launch, request);
   if (!complaint) return std::nullopt;
   const std::string& kernel = launch.program->short_name;

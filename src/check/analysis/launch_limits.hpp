@@ -11,9 +11,11 @@ namespace smemkit::analysis {
 
 inline constexpr diag::Dim3 kMaxGrid = {0x7FFF'FFFF, 65535, 65535};
 inline constexpr diag::Dim3 kMaxBlock = {1024, 1024, 64};
+inline constexpr uint32_t kPortableClusterBlocks = 8;
+inline constexpr uint32_t kMaxClusterBlocks = 16;  // once the kernel has opted in
 
 struct Refusal {
-  enum class Reason : uint8_t { kShape, kLaunchBounds, kSharedMemory, kNotResident };
+  enum class Reason : uint8_t { kShape, kLaunchBounds, kSharedMemory, kNotResident, kCluster };
   Reason reason;
   diag::Finding finding;
 };
@@ -22,6 +24,7 @@ struct LaunchRequest {
   uint64_t dynamic_shared_bytes = 0;
   std::optional<uint64_t> raised_shared_limit;  // by cudaFuncSetAttribute
   bool is_cooperative = false;
+  uint32_t max_cluster_blocks = kPortableClusterBlocks;
 };
 
 uint64_t default_dynamic_shared_limit(const sim::Program& program);

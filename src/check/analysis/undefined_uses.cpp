@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "check/analysis/analysis.hpp"
+#include "check/analysis/skipped_work.hpp"
 
 namespace smemkit::analysis {
 namespace {
@@ -13,7 +13,7 @@ using Cause = sim::Origin::Cause;
 
 std::string_view destination(sim::UndefinedUse::Use use) {
   constexpr std::string_view kPhrases[] = {"is stored to global memory", "decides a branch",
-                                           "is used in an address", "is printed"};
+                                           "is used in an address", "is printed", "is used as an mbarrier"};
   return kPhrases[static_cast<size_t>(use)];
 }
 
@@ -22,6 +22,7 @@ class UndefinedUses final : public FaultAnalysis {
   explicit UndefinedUses(const Narrator& narrator) : narrator_(narrator) {}
 
   void on_undefined_use(const sim::UndefinedUse& use) override {
+    if (comes_from_stale_memory(use.origin, *narrator_.launch().memory)) return;
     note({use.origin.site, static_cast<uint64_t>(use.origin.cause), 0},
          sim::count_lanes(use.who.lanes), 0, [&] {
            diag::Finding finding =
@@ -62,7 +63,9 @@ class UndefinedUses final : public FaultAnalysis {
                                         counted(object.size, "byte"),
                                         narrator_.block(use.who.warp.block().index())));
     finding.help.emplace_back(
-        is_shared
+        use.use == sim::UndefinedUse::Use::kMbarrier
+            ? "let one thread initialise the mbarrier, and synchronise before its first use"
+        : is_shared
             ? "shared memory starts as garbage in every block: write each element that is read, "
               "with a neutral value where there is no data"
             : "cudaMalloc does not clear memory: fill it first, with cudaMemset, cudaMemcpy or a "

@@ -32,18 +32,22 @@ foreach(entry IN LISTS renamed)
   endif()
 endforeach()
 file(CONFIGURE OUTPUT exports.ld CONTENT
-     "${aliases}VERSION { libcudart.so.13 { global: cuda*; __cuda*; local: *; }; }\n")
+     "${aliases}VERSION { libcudart.so.13 { global: cuda*; __cuda*; smemkit_check_*; local: *; }; }\n")
 
 add_library(smemkit_check_cudart SHARED
   allocation.cpp
   copies.cpp
   device.cpp
+  device_link.cpp
   errors.cpp
   function.cpp
+  graphs.cpp
   launch.cpp
+  narrowing.cpp
   registration.cpp
   runtime.cpp
   streams.cpp
+  tensor_maps.cpp
   unsupported.cpp)
 target_include_directories(smemkit_check_cudart SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_include_directories(smemkit_check_cudart PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -101,7 +101,14 @@ cudaError_t cudaFree(void* pointer) {
   synchronize();
   return release(pointer, false);
 }
-cudaError_t cudaFreeAsync(void* pointer, cudaStream_t) { return release(pointer, false); }
+
+// What a capture allocates and frees is kept, for every launch of its graph to use.
+cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
+  cudaStreamCaptureStatus capture{};
+  const cudaError_t error = cudaStreamIsCapturing(stream, &capture);
+  return capture == cudaStreamCaptureStatusActive ? error : release(pointer, false);
+}
+
 cudaError_t cudaFreeHost(void* pointer) { return release(pointer, true); }
 
 cudaError_t cudaHostRegister(void* pointer, size_t bytes, unsigned) {

@@ -45,6 +45,7 @@ constexpr ErrorText kErrors[] = {
     SMEMKIT_ERROR(cudaErrorLaunchFailure, "unspecified launch failure"),
     SMEMKIT_ERROR(cudaErrorCooperativeLaunchTooLarge, "too many blocks in cooperative launch"),
     SMEMKIT_ERROR(cudaErrorNotSupported, "operation not supported"),
+    SMEMKIT_ERROR(cudaErrorInvalidClusterSize, "a kernel launch error has occurred due to cluster misconfiguration"),
     SMEMKIT_ERROR(cudaErrorUnknown, "unknown error"),
 };
 
@@ -62,6 +63,10 @@ int report_unsupported(const char* function) noexcept {
 }
 
 }  // namespace smemkit::cudart
+
+void smemkit_check_refuse(const char* what) {
+  query([&](Runtime& state) { state.refuse(what); });
+}
 
 const char* cudaGetErrorName(cudaError_t error) { return look_up(error, &ErrorText::name); }
 const char* cudaGetErrorString(cudaError_t error) {

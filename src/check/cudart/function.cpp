@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "check/analysis/launch_limits.hpp"
-#include "check/cudart/runtime.hpp"
+#include "check/cudart/launch.hpp"
 
 using namespace smemkit;
 using namespace smemkit::cudart;
@@ -59,8 +59,17 @@ cudaError_t cudaFuncSetAttribute(const void* function, cudaFuncAttribute attribu
     } else if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout) {
       require(value >= -1 && value <= 100);
       kernel.shared_carveout = value;
-    } else if (attribute != cudaFuncAttributeNonPortableClusterSizeAllowed) {
-      state.refuse("cluster attribute in `cudaFuncSetAttribute`");
+    } else if (attribute == cudaFuncAttributeNonPortableClusterSizeAllowed) {
+      kernel.max_cluster_blocks =
+          value != 0 ? analysis::kMaxClusterBlocks : analysis::kPortableClusterBlocks;
+    } else if (attribute >= cudaFuncAttributeRequiredClusterWidth &&
+               attribute <= cudaFuncAttributeRequiredClusterDepth) {
+      require(value >= 0);
+      diag::Dim3 cluster = kernel.cluster.value_or(diag::Dim3{1, 1, 1});
+      cluster[attribute - cudaFuncAttributeRequiredClusterWidth] = std::max(value, 1);
+      kernel.cluster = cluster;
+    } else {
+      require(attribute == cudaFuncAttributeClusterSchedulingPolicyPreference);
     }
   });
 }
@@ -89,6 +98,25 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks,
                                                                    int threads,
                                                                    size_t dynamic_bytes, unsigned) {
   return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, function, threads, dynamic_bytes);
+}
+
+cudaError_t cudaOccupancyMaxPotentialClusterSize(int* blocks, const void* function,
+                                                 const cudaLaunchConfig_t*) {
+  return call([&](Runtime& state) { out(blocks) = state.kernel(function).max_cluster_blocks; });
+}
+
+cudaError_t cudaOccupancyMaxActiveClusters(int* clusters, const void* function,
+                                           const cudaLaunchConfig_t* config) {
+  return call([&](Runtime& state) {
+    const Kernel& kernel = state.kernel(function);
+    const Configuration launch = configuration_of(out(config));
+    const uint64_t blocks = diag::volume(launch.cluster.value_or(kernel.cluster.value_or(
+        state.program_of(kernel).kernel->required_cluster.value_or(diag::Dim3{}))));
+    require(blocks != 0 && blocks <= kernel.max_cluster_blocks, cudaErrorInvalidClusterSize);
+    const dim3& block = launch.block;
+    out(clusters) = state.architecture().sm_count / blocks *
+                    blocks_per_sm(state, kernel, block.x * block.y * block.z, launch.shared_bytes);
+  });
 }
 
 cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* bytes, const void* function,

@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "check/cudart/device_link.hpp"
 #include "check/cudart/fatbin.hpp"
 #include "check/ptx/lexer.hpp"
 #include "check/ptx/names.hpp"
@@ -75,12 +76,12 @@ sim::Module& Runtime::module_of(const Symbol& symbol) {
   if (image.module) return *image.module;
   try {
     image.module =
-        std::make_unique<sim::Module>(extract_ptx(find_container(image.data), architecture()),
+        std::make_unique<sim::Module>(ptx_of_image(image.data, architecture()),
                                       memory, architecture().reserved_shared_bytes_per_block);
     return *image.module;
   } catch (const UnreadableImage& error) {
     give_up(*this, symbol, error.what(),
-            {fmt::format("rebuild with `-arch={} -lineinfo -cudart shared`, and without `-rdc`",
+            {fmt::format("rebuild with `-arch={} -lineinfo -cudart shared`",
                          architecture().name)});
   } catch (const ptx::SyntaxError& error) {
     give_up(*this, symbol, error.what());

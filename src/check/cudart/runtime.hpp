@@ -1,5 +1,5 @@
 // The state behind the CUDA runtime's functions. There is one device, and every call takes effect
-// before it returns, whatever its stream.
+// before it returns, whatever its stream, unless that is being captured.
 #pragma once
 
 // The header's declarations make these functions the library's exports.
@@ -8,6 +8,7 @@
 #pragma GCC visibility pop
 
 #include <deque>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -16,13 +17,13 @@
 #include <string>
 #include <string_view>
 
+#include "check/analysis/launch_limits.hpp"
+#include "check/cudart/exports.hpp"
 #include "check/diag/findings_file.hpp"
+#include "check/diag/kernel_filter.hpp"
 #include "check/diag/settings.hpp"
 #include "check/sim/global_memory.hpp"
 #include "check/sim/module.hpp"
-
-// For the functions that only compiler-generated code declares.
-#define SMEMKIT_EXPORT extern "C" __attribute__((visibility("default")))
 
 namespace smemkit::cudart {
 
@@ -40,9 +41,15 @@ struct Symbol {
 struct Kernel : Symbol {
   std::optional<uint64_t> raised_shared_limit;
   int shared_carveout = -1;
+  std::optional<diag::Dim3> cluster;
+  uint32_t max_cluster_blocks = analysis::kPortableClusterBlocks;
 };
 
 inline constexpr uint64_t kDeviceBytes = uint64_t{16} << 30;
+
+struct Runtime;
+// What a stream or a graph's node is given to do.
+using Work = std::function<void(Runtime&)>;
 
 struct Runtime {
   diag::Settings settings = diag::Settings::from_environment();
@@ -67,6 +74,12 @@ struct Runtime {
   uint64_t traced_launches = 0;
   std::set<std::string> reported;
 
+  std::map<cudaStream_t, cudaGraph_t> captures;
+
+  diag::KernelFilter kernel_filter;
+  uint64_t admitted_launches = 0;
+  bool has_downloaded_stale_data = false;
+
   const diag::Architecture& architecture() const { return *settings.architecture; }
 
   // These fail the call, with a report, if the code cannot be read.
@@ -75,6 +88,10 @@ struct Runtime {
   Kernel& kernel(const void* handle);
   sim::Allocation& variable(const void* handle);
   Kernel& add_kernel(Image& image, std::string name);
+
+  // Does the work, or adds it to the graph that the stream is captured into (graphs.cpp).
+  void submit(cudaStream_t stream, Work work);
+  cudaGraph_t capture_of(cudaStream_t stream) const;
 
   void flush_output();
   void report(const diag::Incomplete& incomplete);
@@ -126,6 +143,11 @@ cudaError_t call(Body body) noexcept {
     require(state.sticky_error == cudaSuccess, state.sticky_error);
     body(state);
   });
+}
+
+// The frame of a function that gives a stream work.
+inline cudaError_t enqueue(cudaStream_t stream, Work work) noexcept {
+  return call([&](Runtime& state) { state.submit(stream, std::move(work)); });
 }
 
 // For a call that needs the device and has no effect here.

@@ -16,6 +16,7 @@ struct CUstream_st {  // NOLINT(readability-identifier-naming)
 struct CUevent_st {  // NOLINT(readability-identifier-naming)
   bool is_timed = true;
   std::optional<std::chrono::steady_clock::time_point> time;
+  std::optional<cudaStream_t> captured_in;
 };
 
 namespace {
@@ -72,12 +73,24 @@ cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
 
 cudaError_t cudaStreamSynchronize(cudaStream_t) { return synchronize(); }
 cudaError_t cudaStreamQuery(cudaStream_t) { return synchronize(); }
-cudaError_t cudaStreamWaitEvent(cudaStream_t, cudaEvent_t, unsigned) { return no_effect(); }
+
+// A stream that waits for a captured event joins its capture.
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned) {
+  return call([&](Runtime& state) {
+    const std::optional<cudaStream_t> origin = event_of(event).captured_in;
+    if (origin && state.capture_of(*origin) != nullptr)
+      state.captures[stream] = state.capture_of(*origin);
+  });
+}
+
 cudaError_t cudaStreamSetAttribute(cudaStream_t, cudaStreamAttrID, const cudaStreamAttrValue*) {
   return no_effect();
 }
 
-cudaError_t cudaLaunchHostFunc(cudaStream_t, cudaHostFn_t function, void* data) {
+cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
+  if (cudaStreamCaptureStatus capture{}; cudaStreamIsCapturing(stream, &capture) == cudaSuccess &&
+      capture == cudaStreamCaptureStatusActive)
+    return enqueue(stream, [=](Runtime&) { function(data); });
   const cudaError_t error = synchronize();
   if (error == cudaSuccess) function(data);
   return error;
@@ -87,17 +100,6 @@ cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t call
                                   unsigned) {
   callback(stream, synchronize(), data);
   return cudaSuccess;
-}
-
-// Capture cannot be begun.
-cudaError_t cudaStreamIsCapturing(cudaStream_t, cudaStreamCaptureStatus* status) {
-  return call([&](Runtime&) { out(status) = cudaStreamCaptureStatusNone; });
-}
-
-cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureStatus* status,
-                                     unsigned long long*, cudaGraph_t*, const cudaGraphNode_t**,
-                                     const cudaGraphEdgeData**, size_t*) {
-  return cudaStreamIsCapturing(stream, status);
 }
 
 cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
@@ -117,8 +119,11 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
   return call([&](Runtime&) { delete &event_of(event); });
 }
 
-cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t) {
-  return call([&](Runtime&) { event_of(event).time = std::chrono::steady_clock::now(); });
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  return call([&](Runtime& state) {
+    event_of(event).time = std::chrono::steady_clock::now();
+    event->captured_in = state.capture_of(stream) != nullptr ? std::optional(stream) : std::nullopt;
+  });
 }
 cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned) {
   return cudaEventRecord(event, stream);

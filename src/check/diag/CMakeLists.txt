@@ -5,5 +5,6 @@ add_library(smemkit_check_diag STATIC
   findings_reader.cpp
   findings_writer.cpp
   interruption.cpp
+  kernel_filter.cpp
   settings.cpp)
 target_include_directories(smemkit_check_diag PUBLIC ${PROJECT_SOURCE_DIR}/src)

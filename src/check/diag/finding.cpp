@@ -60,6 +60,8 @@ std::string_view name(Cause cause) {
       return "suppressed-stop";
     case Cause::kInternalError:
       return "internal-error";
+    case Cause::kSkipped:
+      return "skipped";
   }
   return "unknown";
 }

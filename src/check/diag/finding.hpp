@@ -115,6 +115,7 @@ enum class Cause : uint8_t {
   kInterrupted,
   kSuppressedStop,  // a suppressed fault ended a launch
   kInternalError,
+  kSkipped,  // --sample-blocks, --kernel, --max-launches
 };
 
 std::string_view name(Cause cause);

@@ -15,6 +15,9 @@ constexpr const char* kTrace = "SMEMKIT_CHECK_TRACE";
 constexpr const char* kTraceBlock[] = {"SMEMKIT_CHECK_TRACE_X", "SMEMKIT_CHECK_TRACE_Y",
                                        "SMEMKIT_CHECK_TRACE_Z"};
 constexpr const char* kMaxInstructions = "SMEMKIT_CHECK_MAX_INSTRUCTIONS";
+constexpr const char* kSampleBlocks = "SMEMKIT_CHECK_SAMPLE_BLOCKS";
+constexpr const char* kMaxLaunches = "SMEMKIT_CHECK_MAX_LAUNCHES";
+constexpr const char* kKernel = "SMEMKIT_CHECK_KERNEL";
 
 std::string entry(const char* variable, std::string_view value) {
   return std::string(variable).append("=").append(value);
@@ -41,6 +44,9 @@ std::vector<std::string> Settings::to_environment() const {
       entry(kMaxInstructions, std::to_string(max_instructions))};
   for (size_t axis = 0; axis < trace_block.size(); ++axis)
     entries.push_back(entry(kTraceBlock[axis], std::to_string(trace_block[axis])));
+  entries.push_back(entry(kSampleBlocks, std::to_string(sample_blocks)));
+  entries.push_back(entry(kMaxLaunches, std::to_string(max_launches)));
+  entries.push_back(entry(kKernel, kernel_pattern));
   return entries;
 }
 
@@ -57,6 +63,9 @@ Settings Settings::from_environment() {
   for (size_t axis = 0; axis < settings.trace_block.size(); ++axis)
     settings.trace_block[axis] = read_number<uint32_t>(kTraceBlock[axis]);
   settings.max_instructions = read_number<uint64_t>(kMaxInstructions);
+  settings.sample_blocks = read_number<uint64_t>(kSampleBlocks);
+  settings.max_launches = read_number<uint64_t>(kMaxLaunches);
+  if (const char* pattern = std::getenv(kKernel)) settings.kernel_pattern = pattern;
   return settings;
 }
 

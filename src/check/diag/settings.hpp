@@ -17,6 +17,13 @@ struct Settings {
   bool trace = false;
   Dim3 trace_block = {0, 0, 0};
   uint64_t max_instructions = 0;  // per launch, summed over threads; 0: no limit
+  uint64_t sample_blocks = 0;     // per launch; 0: all
+  uint64_t max_launches = 0;      // per process; 0: all
+  std::string kernel_pattern;     // empty: every kernel
+
+  bool may_skip_work() const {
+    return sample_blocks != 0 || max_launches != 0 || !kernel_pattern.empty();
+  }
 
   // "NAME=value" entries, one for every setting.
   std::vector<std::string> to_environment() const;

@@ -101,6 +101,10 @@ report::Report collect(diag::Run run, Ending ending) {
   }
   std::ranges::move(ending.known_gaps, std::back_inserter(report.incomplete));
   if (last) report.incomplete.push_back(std::move(*last));
+  if (report.launches.empty() && !run.running &&
+      std::ranges::count(report.incomplete, Cause::kSkipped, &Incomplete::cause) != 0)
+    report.incomplete.push_back({.cause = Cause::kNoLaunch,
+                                 .message = "no launch matched --kernel, so nothing was checked"});
   return report;
 }
 

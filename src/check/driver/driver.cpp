@@ -92,11 +92,12 @@ Outcome run_checked(const fs::path& program, const Options& options, const DropI
 
 report::Report make_report(const Options& options) {
   const ScratchFolder scratch;
-  const DropInRuntime runtime(scratch.path());
+  DropInRuntime runtime(scratch.path());
   Staging staging(scratch.path());
   const fs::path program = prepare_program(options, scratch.path(), staging);
   const std::optional<ElfFile> elf = read_elf_file(program);
   if (elf) require_replaceable_runtime(*elf, options.inputs[0]);
+  if (elf) runtime.stand_in_for(*elf);
 
   diag::Settings settings = options.settings;
   settings.findings_path = scratch.path() / "findings";

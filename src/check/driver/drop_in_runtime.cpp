@@ -17,6 +17,8 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kLibraryName = "libcudart.so.13";
 
+constexpr std::string_view kStandIns[] = {"libcublas.so.13", "libcublasLt.so.13", "libcuda.so.1"};
+
 constexpr std::string_view kGpuLibraries[] = {
     "libcuda.so",  "libcublas",   "libcudnn",    "libcufft", "libcurand",
     "libcusolver", "libcusparse", "libcutensor", "libnccl",  "libnpp"};
@@ -31,21 +33,31 @@ std::string prepended(const char* name, const std::string& value) {
 }  // namespace
 
 DropInRuntime::DropInRuntime(const fs::path& scratch)
-    : scratch_(scratch), library_(scratch / kLibraryName) {
+    : scratch_(scratch) {
+  preload(kLibraryName);
+}
+
+void DropInRuntime::stand_in_for(const ElfFile& program) {
+  for (const std::string_view library : kStandIns)
+    if (std::ranges::count(program.needed_libraries, library) != 0) preload(library);
+}
+
+void DropInRuntime::preload(std::string_view library) {
   const fs::path installed = fs::read_symlink("/proc/self/exe").parent_path().parent_path() /
-                             SMEMKIT_CHECK_RUNTIME_SUBDIR / kLibraryName;
+                             SMEMKIT_CHECK_RUNTIME_SUBDIR / library;
   if (!fs::exists(installed)) {
     throw CannotCheck(
         fmt::format("the checker's CUDA runtime is missing: {}", installed.string()),
         "build or install smemkit again; its bin and lib folders must stay side by side");
   }
   // LD_PRELOAD splits at spaces and colons, which the scratch folder's path never has.
-  fs::create_symlink(installed, library_);
+  fs::create_symlink(installed, scratch_ / library);
+  preloaded_ += (preloaded_.empty() ? "" : ":") + (scratch_ / library).string();
 }
 
 std::vector<std::string> DropInRuntime::environment() const {
   // Preloading wins even over a program's RPATH. AddressSanitizer must be told to put up with it.
-  return {prepended("LD_PRELOAD", library_), prepended("ASAN_OPTIONS", "verify_asan_link_order=0")};
+  return {prepended("LD_PRELOAD", preloaded_), prepended("ASAN_OPTIONS", "verify_asan_link_order=0")};
 }
 
 std::vector<diag::Incomplete> DropInRuntime::loading_failures(const fs::path& program) const {
@@ -67,8 +79,9 @@ std::vector<diag::Incomplete> DropInRuntime::loading_failures(const fs::path& pr
                           .message = fmt::format("the program needs {}, which was not found",
                                                  line.substr(start, arrow - start)),
                           .help = {"add its folder to LD_LIBRARY_PATH"}});
-    } else if (line.starts_with(kUndefined) && line.find(kLibraryName) != std::string::npos) {
-      functions.insert(line.substr(kUndefined.size(), line.find(',') - kUndefined.size()));
+    } else if (line.starts_with(kUndefined) &&
+               (line.find(kLibraryName) != std::string::npos || line.find("cu") == kUndefined.size())) {
+      functions.insert(line.substr(kUndefined.size(), line.find_first_of(",\t") - kUndefined.size()));
     }
   }
   for (const std::string& function : functions) {
@@ -100,7 +113,7 @@ void require_replaceable_runtime(const ElfFile& program, const std::string& name
 std::vector<diag::Incomplete> unchecked_libraries(const ElfFile& program) {
   std::vector<diag::Incomplete> reasons;
   for (const std::string& library : program.needed_libraries) {
-    if (std::ranges::none_of(kGpuLibraries,
+    if (std::ranges::count(kStandIns, library) != 0 || std::ranges::none_of(kGpuLibraries,
                              [&](auto prefix) { return library.starts_with(prefix); }))
       continue;
     reasons.push_back(

@@ -15,6 +15,9 @@ class DropInRuntime {
   // Finds the library relative to the running tool. Throws CannotCheck.
   explicit DropInRuntime(const std::filesystem::path& scratch);
 
+  // Adds the checker's stand-ins for the other libraries that `program` links.
+  void stand_in_for(const ElfFile& program);
+
   // "NAME=value" entries that make a program and its children load it.
   std::vector<std::string> environment() const;
 
@@ -23,14 +26,16 @@ class DropInRuntime {
   std::vector<diag::Incomplete> loading_failures(const std::filesystem::path& program) const;
 
  private:
+  void preload(std::string_view library);
+
   std::filesystem::path scratch_;
-  std::filesystem::path library_;
+  std::string preloaded_;
 };
 
 // Throws CannotCheck, saying how to rebuild, if the program's runtime cannot be replaced.
 void require_replaceable_runtime(const ElfFile& program, const std::string& name);
 
-// One reason for each linked library that reaches the GPU without going through the runtime.
+// One reason for each linked library that drives the GPU itself and has no stand-in.
 std::vector<diag::Incomplete> unchecked_libraries(const ElfFile& program);
 
 }  // namespace smemkit::driver

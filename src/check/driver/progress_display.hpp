@@ -1,6 +1,7 @@
 // Shows on stderr that a long run is alive.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "check/diag/findings_file.hpp"
@@ -14,7 +15,8 @@ bool stderr_is_terminal();
 std::string describe_progress(const diag::Run& run, Seconds elapsed);
 
 // After two seconds, takes the terminal's bottom row for a status line and lets the program's own
-// output scroll above it. A log gets one line a minute instead.
+// output scroll above it. A log gets one line a minute instead. A long run is told once how to
+// shorten it.
 class ProgressDisplay {
  public:
   ProgressDisplay() = default;
@@ -27,6 +29,16 @@ class ProgressDisplay {
  private:
   void draw(const std::string& status);
 
+  // Of the running launch, at the pace that it has kept since it was first seen.
+  std::optional<Seconds> time_left(const diag::Run& run, Seconds elapsed);
+
+  struct Sighting {
+    size_t launch;
+    uint64_t blocks_done;
+    Seconds time;
+  };
+  std::optional<Sighting> first_sighting_;
+  bool has_advised_ = false;
   bool on_terminal_ = stderr_is_terminal();
   unsigned status_row_ = 0;  // 0 until the row is taken
   int lines_logged_ = 0;

@@ -91,7 +91,7 @@ struct Function {
   std::optional<size_t> body_offset;  // in the text; none for a declaration
   uint64_t max_threads = 0;           // 0 if not stated
   std::optional<std::array<uint32_t, 3>> required_block;
-  bool needs_cluster = false;
+  std::optional<std::array<uint32_t, 3>> required_cluster;
 };
 
 struct Module {

@@ -30,7 +30,7 @@ void parse_tuning_directive(Lexer& lexer, Function& function) {
   const uint64_t volume = uint64_t{size[0]} * size[1] * size[2];
   if (name == "maxntid") function.max_threads = volume;
   if (name == "reqntid") function.required_block = size;
-  if (name == "reqnctapercluster" && volume > 1) function.needs_cluster = true;
+  if (name == "reqnctapercluster") function.required_cluster = size;
 }
 
 Function parse_function(Lexer& lexer, bool is_kernel) {

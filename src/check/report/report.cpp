@@ -1,13 +1,25 @@
 #include "check/report/report.hpp"
 
 #include <algorithm>
+#include <csignal>
 
 namespace smemkit::report {
 namespace {
 
 bool chosen_by_user(const diag::Incomplete& reason) {
-  if (reason.cause == diag::Cause::kSuppressedStop) return true;
-  return reason.cause == diag::Cause::kInstructionLimit || reason.cause == diag::Cause::kTimeLimit;
+  return reason.cause == diag::Cause::kInstructionLimit || reason.cause == diag::Cause::kTimeLimit ||
+         reason.cause == diag::Cause::kSkipped || reason.cause == diag::Cause::kSuppressedStop;
+}
+
+// A program that asserts its results aborts once work has been skipped.
+bool is_incomplete_by_choice(const Report& report) {
+  const bool may_abort =
+      report.program.signal == SIGABRT &&
+      std::ranges::count(report.incomplete, diag::Cause::kSkipped, &diag::Incomplete::cause) != 0;
+  return std::ranges::all_of(report.incomplete, [&](const diag::Incomplete& reason) {
+    return chosen_by_user(reason) ||
+           (may_abort && reason.cause == diag::Cause::kHostCrash && reason.kernel.empty());
+  });
 }
 
 }  // namespace
@@ -35,7 +47,7 @@ int exit_code(const Report& report) {
   if (result == Verdict::kIncomplete) {
     // The program's own status is ignored here: cutting its work short spoils its results.
     const bool allowed =
-        report.policy.allow_incomplete && std::ranges::all_of(report.incomplete, chosen_by_user);
+        report.policy.allow_incomplete && is_incomplete_by_choice(report);
     return allowed ? kExitClean : kExitIncomplete;
   }
   return report.program.exit_code == 0 ? kExitClean : kExitProgramFailed;

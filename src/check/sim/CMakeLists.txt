@@ -1,6 +1,7 @@
 add_library(smemkit_check_sim STATIC
   barriers.cpp
   block.cpp
+  bulk_transfer.cpp
   decode/block_order.cpp
   decode/decoder.cpp
   decode/flow_graph.cpp
@@ -16,6 +17,8 @@ add_library(smemkit_check_sim STATIC
   isa/atomic.cpp
   isa/bits.cpp
   isa/builtin_functions.cpp
+  isa/bulk_copy.cpp
+  isa/cluster.cpp
   isa/comparison.cpp
   isa/control.cpp
   isa/conversion.cpp
@@ -27,20 +30,24 @@ add_library(smemkit_check_sim STATIC
   isa/matrix.cpp
   isa/matrix_memory.cpp
   isa/matrix_product.cpp
+  isa/mbarrier.cpp
   isa/memory.cpp
   isa/move.cpp
   isa/packed_integer.cpp
   isa/special_registers.cpp
   isa/warp_wide.cpp
+  isa/warpgroup.cpp
   journal.cpp
   load.cpp
   locator.cpp
+  mbarrier.cpp
   module.cpp
   program.cpp
   row_file.cpp
   shape.cpp
   shared_memory.cpp
   store.cpp
+  tensor_map.cpp
   undefined_values.cpp
   warp.cpp
   warp_sync.cpp)

@@ -31,4 +31,15 @@ constexpr int32_t shared_offset(uint32_t address) {
   return static_cast<int32_t>(address - (shared_tag(address) << kTagShift));
 }
 
+// An address in another block of the cluster has that block's rank, plus one, above the offset.
+inline constexpr uint32_t kPeerShift = 18;
+inline constexpr uint32_t kNoSuchPeer = 31;
+
+constexpr uint32_t shared_peer(uint32_t address) {
+  return shared_offset(address) < 0 ? 0 : shared_offset(address) >> kPeerShift;
+}
+constexpr uint32_t with_peer(uint32_t address, uint32_t peer) {
+  return address + ((peer - shared_peer(address)) << kPeerShift);
+}
+
 }  // namespace smemkit::sim

@@ -16,6 +16,15 @@ BarrierKind kind_of(const Instruction& barrier) {
   return static_cast<BarrierKind>(barrier.mode.variant);
 }
 
+void describe_wait(const Awaited& awaited, ThreadGroup& group) {
+  using State = ThreadGroup::State;
+  group.state = awaited.kind == Awaited::Kind::kMbarrier         ? State::kAtMbarrier
+                : awaited.kind == Awaited::Kind::kClusterBarrier ? State::kAtClusterBarrier
+                                                                 : State::kAtWarpgroupWait;
+  group.site = awaited.site;
+  group.barrier = awaited.offset;
+}
+
 }  // namespace
 
 void Block::arrive_if_complete(Warp& warp) {
@@ -135,6 +144,8 @@ std::vector<ThreadGroup> Block::thread_groups() const {
       ThreadGroup group{ThreadGroup::State::kLooping, executor_.frames().site(path.at),
                         warp.thread(first_lane(path.lanes)), count_lanes(path.lanes)};
       if (path.state == Path::State::kAtWarpSync) group.state = ThreadGroup::State::kAtWarpSync;
+      if (path.state == Path::State::kYielded && warp.awaited().is_barrier())
+        describe_wait(warp.awaited(), group);
       if (path.state == Path::State::kAtBarrier) {
         group.state = ThreadGroup::State::kAtBarrier;
         group.barrier = path.barrier;

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <utility>
 
+#include "check/sim/address_space.hpp"
 #include "check/sim/executor.hpp"
 
 namespace smemkit::sim {
@@ -11,6 +12,8 @@ namespace {
 
 // Polling warps go round this often before the block concludes that it waits for another block.
 constexpr uint32_t kIdleRoundsPerTurn = 4;
+// A wait that backs off by the clock never repeats its state, so it is given this many turns.
+constexpr uint32_t kStalledTurns = 256;
 
 template <class T>
 size_t mix(size_t hash, const std::vector<T>& values) {
@@ -28,13 +31,23 @@ Block::Block(Executor& executor, uint32_t slot)
   for (uint32_t index = 0; index < count; ++index) warps_.emplace_back(*this, executor, index);
 }
 
-void Block::start(uint64_t index) {
+Block& Block::resolve(uint32_t& address) {
+  const uint32_t rank = shared_peer(address) - 1;
+  if (rank >= cluster_.size() || rank == rank_) return *this;
+  address = with_peer(address, 0);
+  return *cluster_[rank];
+}
+
+void Block::start(uint64_t index, std::span<Block* const> cluster, uint32_t rank) {
   index_ = index;
+  cluster_.assign(cluster.begin(), cluster.end());
+  rank_ = rank;
+  polled_ = {};
   coordinates_ = coordinates_in(executor_.launch().grid, index);
   shared_.reset(executor_.shared_layout());
   barriers_ = {};
   previous_barrier_ = {};
-  cycles_ = signals_ = quiet_turns_ = 0;
+  cycles_ = signals_ = quiet_turns_ = stalled_turns_ = signals_seen_ = 0;
   is_repeating_ = false;
   live_warps_ = low_bits(warps_.size());
   for (Warp& warp : warps_) warp.start();
@@ -79,9 +92,28 @@ void Block::handle_standstill() {
   report_deadlock();
 }
 
+bool Block::only_waits_at_barriers() const {
+  return std::ranges::all_of(warps_, [](const Warp& warp) {
+    return std::ranges::all_of(warp.paths(), [&](const Path& path) {
+      return path.state == Path::State::kYielded ? warp.awaited().is_barrier()
+                                                 : path.state != Path::State::kReady;
+    });
+  });
+}
+
+bool Block::polls_global_memory() const {
+  return std::ranges::any_of(warps_, [](const Warp& warp) {
+    return warp.can_run() && warp.awaited().kind == Awaited::Kind::kGlobal;
+  });
+}
+
 // Brent's cycle detection over a hash of the block's whole state.
 void Block::look_for_repetition() {
-  if (std::exchange(global_writes_seen_, executor_.global_writes()) != executor_.global_writes()) {
+  const bool was_signalled = std::exchange(signals_seen_, signals_) != signals_;
+  const bool only_waits = !had_long_turn_ && only_waits_at_barriers();
+  stalled_turns_ = only_waits && !was_signalled ? stalled_turns_ + 1 : 0;
+  if (std::exchange(global_writes_seen_, executor_.global_writes()) != executor_.global_writes() ||
+      only_waits) {
     quiet_turns_ = 0;
     is_repeating_ = false;
   }
@@ -96,7 +128,11 @@ void Block::look_for_repetition() {
 }
 
 bool Block::is_repeating() const {
-  return is_repeating_ && global_writes_seen_ == executor_.global_writes();
+  return is_stalled() || (is_repeating_ && global_writes_seen_ == executor_.global_writes());
+}
+
+bool Block::is_stalled() const {
+  return stalled_turns_ >= kStalledTurns && signals_seen_ == signals_;
 }
 
 void Block::report_deadlock() {

@@ -3,6 +3,8 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
+#include <span>
 #include <vector>
 
 #include "check/diag/launch.hpp"
@@ -12,6 +14,22 @@
 namespace smemkit::sim {
 
 inline constexpr uint32_t kBarrierCount = 16;
+inline constexpr uint32_t kMaxWarps = 32;
+inline constexpr uint32_t kWarpgroupWarps = 4;
+
+struct Mbarrier {
+  int32_t expected = 0;  // arrivals in each phase
+  int32_t pending = 0;
+  int64_t pending_bytes = 0;  // negative while copies are ahead of their announcement
+  uint32_t phase = 0;
+};
+
+// The state of the barriers that threads poll.
+struct PolledBarriers {
+  std::map<uint32_t, Mbarrier> mbarriers;                // by offset
+  std::array<LaneMask, kMaxWarps> at_cluster_barrier{};  // arrived in its current phase
+  std::array<uint32_t, kMaxWarps> wgmma_groups{};        // committed
+};
 
 class Block {
  public:
@@ -31,12 +49,24 @@ class Block {
   const diag::Dim3& coordinates() const { return coordinates_; }
   const std::vector<Warp>& warps() const { return warps_; }
   SharedMemory& shared() { return shared_; }
+  PolledBarriers& polled() { return polled_; }
+  const PolledBarriers& polled() const { return polled_; }
+  bool has_finished() const { return live_warps_ == 0; }
 
-  void start(uint64_t index);
+  // The blocks of its cluster, by rank. They keep their memory until all have finished.
+  std::span<Block* const> cluster() const { return cluster_; }
+  uint32_t rank() const { return rank_; }
+  // The block that a shared address points into; `address` becomes the one that it has there.
+  Block& resolve(uint32_t& address);
+
+  void start(uint64_t index, std::span<Block* const> cluster, uint32_t rank);
   // Runs until the block ends or should let others run.
   Turn run();
   // Whether it has come back to an earlier state, and global memory has not changed since.
   bool is_repeating() const;
+  // Whether it has long done nothing but wait at barriers, which only its cluster can open.
+  bool is_stalled() const;
+  bool polls_global_memory() const;
   [[noreturn]] void report_deadlock();
 
   void count_instructions(uint64_t warp_instructions, uint32_t lanes) {
@@ -69,6 +99,7 @@ class Block {
   // block.cpp
   void handle_standstill();
   void look_for_repetition();
+  bool only_waits_at_barriers() const;
 
   Executor& executor_;
   uint64_t* instructions_;
@@ -80,12 +111,17 @@ class Block {
   SharedMemory shared_;
   std::array<Barrier, kBarrierCount> barriers_{};
   Position previous_barrier_;
+  PolledBarriers polled_;
+  std::vector<Block*> cluster_;
+  uint32_t rank_ = 0;
 
   uint64_t cycles_ = 0;
   uint64_t signals_ = 0;
   bool had_long_turn_ = false;
   bool is_repeating_ = false;
   uint64_t quiet_turns_ = 0;
+  uint64_t stalled_turns_ = 0;
+  uint64_t signals_seen_ = 0;
   uint64_t global_writes_seen_ = 0;
   size_t earlier_state_ = 0;
 };

@@ -27,10 +27,23 @@ struct Launch {
   diag::Dim3 block = {1, 1, 1};
   uint32_t dynamic_shared_bytes = 0;
   uint64_t grid_workspace = 0;  // where a cooperative launch's blocks meet
+  diag::Dim3 cluster = {1, 1, 1};
+  bool has_explicit_cluster = false;
+  uint64_t sample_blocks = 0;  // run about this many, in whole clusters; 0 for all
 
   uint64_t blocks() const { return diag::volume(grid); }
   uint32_t threads() const { return diag::volume(block); }
   uint32_t warps() const { return (threads() + kWarpSize - 1) / kWarpSize; }
+  uint32_t cluster_blocks() const { return diag::volume(cluster); }
+  diag::Dim3 grid_of_clusters() const {
+    return {grid[0] / cluster[0], grid[1] / cluster[1], grid[2] / cluster[2]};
+  }
+  // A sample is the first cluster, the last, and others evenly between.
+  uint64_t clusters_to_run() const;
+  uint64_t blocks_to_run() const { return clusters_to_run() * cluster_blocks(); }
+  bool is_sampled() const { return blocks_to_run() < blocks(); }
+  // The index in the grid of a block of the cluster that runs at `position`.
+  uint64_t block_index(uint64_t position, uint32_t rank) const;
   // How many blocks the device could hold at once.
   uint64_t resident_blocks() const;
 };
@@ -47,6 +60,8 @@ struct Stop {
     kLimit,
     kInstructionLimit,
     kInterrupted,
+    kAwaitsSkippedBlocks,
+    kSteeredByStaleData,
   };
   Reason reason;
   Site site = kNoSite;
@@ -60,8 +75,8 @@ class Executor {
   Executor(const Launch& launch, std::vector<Observer*> observers, Journal* journal,
            std::function<void()> supervise);
 
-  // Runs one block from start to end.
-  void run_block(uint64_t index);
+  // Runs one block from start to end, in a launch without clusters.
+  void run_block(uint64_t position);
   // Runs the whole grid in a fixed order, starting further blocks when earlier ones wait.
   void run_grid();
 
@@ -98,8 +113,10 @@ class Executor {
   }
 
  private:
-  Block& start_block(uint64_t index);
+  // The result is valid until the next call.
+  std::span<Block* const> start_cluster(uint64_t position);
   Block::Turn take_turn(Block& block);
+  void stop_if_stuck(std::span<Block* const> resident, uint64_t quiet_rounds) const;
 
   Launch launch_;
   std::vector<Observer*> observers_;
@@ -113,6 +130,7 @@ class Executor {
   std::vector<std::array<Row, 3>> threads_;
   std::vector<std::unique_ptr<Block>> blocks_;
   std::vector<Block*> idle_blocks_;
+  std::vector<Block*> newest_cluster_;
   Site latest_site_ = kNoSite;
   uint64_t instructions_ = 0;
   uint64_t finished_blocks_ = 0;

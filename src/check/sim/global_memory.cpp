@@ -50,6 +50,11 @@ void Allocation::set_written(uint64_t offset, uint64_t bytes, bool written) {
   if (!written || bytes == size) is_all_written_.store(written, std::memory_order_relaxed);
 }
 
+void Allocation::forget_writes() {
+  written_ = ZeroedArray<uint32_t>(size / kSectorBytes + 1);
+  is_all_written_ = false;
+}
+
 void Allocation::copy(uint64_t offset, const Allocation& from, uint64_t from_offset,
                       uint64_t bytes) {
   std::memmove(data + offset, from.data + from_offset, bytes);

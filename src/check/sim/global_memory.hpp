@@ -35,6 +35,7 @@ class Allocation {
   std::byte* data = nullptr;
   std::string name;  // of a variable
   bool is_freed = false;
+  bool is_stale = false;  // it may lack what skipped work would have written
 
   bool is_on_host() const { return kind >= Kind::kManaged; }
   bool contains(uint64_t begin, uint64_t bytes) const {
@@ -52,6 +53,9 @@ class Allocation {
   }
   bool is_written(uint64_t offset, uint64_t bytes) const;
   void set_written(uint64_t offset, uint64_t bytes, bool written = true);
+
+  // Makes every byte unwritten, even in memory that otherwise always counts as written.
+  void forget_writes();
 
   // Like memmove; unwritten bytes stay unwritten.
   void copy(uint64_t offset, const Allocation& from, uint64_t from_offset, uint64_t bytes);

@@ -61,7 +61,7 @@ void gather_quads(const WarpAccess& access) {
 bool is_byte_defined(const WarpAccess& access, uint32_t offset) {
   if (access.space != Space::kShared)
     return access.allocation->unwritten(access.window + offset, 1) == 0;
-  return access.warp->block().shared().undefined_bits[offset] == std::byte{0};
+  return access.owner->shared().undefined_bits[offset] == std::byte{0};
 }
 
 // Padding follows a field of the same copy, and never starts a 16-byte unit.
@@ -197,7 +197,7 @@ bool may_be_undefined(const WarpAccess& access) {
       missing |= allocation.unwritten(access.window + offset, access.width);
     return missing != 0;
   }
-  const std::byte* const undefined = access.warp->block().shared().undefined_bits.data();
+  const std::byte* const undefined = access.owner->shared().undefined_bits.data();
   if (span <= 4 * sizeof(Row)) {
     Octet any{};
     for (uint32_t at = 0; at < span; at += sizeof(Octet))
@@ -213,7 +213,7 @@ bool may_be_undefined(const WarpAccess& access) {
 Undefined undefined_in_memory(const WarpAccess& access, uint32_t lane, uint32_t word) {
   const uint32_t offset = access.offsets[lane] + 4 * word, bytes = std::min(access.width, 4U);
   const bool is_shared = access.space == Space::kShared;
-  const SharedMemory& shared = access.warp->block().shared();
+  const SharedMemory& shared = (is_shared ? *access.owner : access.warp->block()).shared();
   const uint32_t bits =
       is_shared ? read<uint32_t>(&shared.undefined_bits[offset]) & low_bits(8 * bytes)
                 : bits_of_bytes(access.allocation->unwritten(access.window + offset, bytes));

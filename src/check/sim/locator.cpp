@@ -19,7 +19,7 @@ void Locator::refuse_if_misaligned(uint32_t lane) {
   if (part_.kind != AccessKind::kStore) return;
   // What the store was meant to write counts as written, so that this fault breeds no other.
   if (part_.space == Space::kShared) {
-    std::fill_n(&part_.warp->block().shared().undefined_bits[shared_offset(low_[lane])],
+    std::fill_n(&part_.owner->shared().undefined_bits[shared_offset(low_[lane])],
                 part_.width, std::byte{0});
   } else if (part_.space == Space::kGlobal) {
     const uint64_t offset = address(lane) - part_.allocation->address;
@@ -32,7 +32,22 @@ void Locator::refuse_if_misaligned(uint32_t lane) {
 
 bool Locator::sift_shared() {
   const SharedLayout& layout = part_.warp->executor().shared_layout();
+  Block& own = part_.warp->block();
+  uint32_t first = low_[first_lane(part_.lanes)];
+  part_.owner = &own.resolve(first);
+  part_.memory = part_.owner->shared().data.data();
+  if (part_.owner != &own && part_.kind != AccessKind::kLoad) {
+    part_.owner->note_signal();
+    part_.warp->executor().note_global_write();
+  }
   for (const uint32_t lane : Each(part_.lanes)) {
+    uint32_t address = low_[lane];
+    if (&own.resolve(address) != part_.owner) {  // it gets a turn of its own
+      part_.lanes &= ~lane_bit(lane);
+      remaining_ |= lane_bit(lane);
+      continue;
+    }
+    low_[lane] = address;
     if (!layout.allows(low_[lane], reach_)) {
       refuse(lane, Problem::kOutOfBounds);
       continue;

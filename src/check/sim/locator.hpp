@@ -49,7 +49,8 @@ inline bool measure(WarpAccess& access, const Row& addresses, uint32_t addend) {
 // True if all the access's lanes lie properly within the variable that the first one names.
 inline bool locate_in_variable(WarpAccess& access, const Row& addresses, uint32_t addend) {
   access.space = Space::kShared;
-  access.memory = access.warp->block().shared().data.data();
+  access.owner = &access.warp->block();
+  access.memory = access.owner->shared().data.data();
   access.allocation = nullptr;
   access.window = 0;
   const uint32_t tag = shared_tag(addresses[first_lane(access.lanes)] + addend);

@@ -21,6 +21,7 @@ struct WarpAccess {
   Row offsets;  // from `memory`; an inactive lane repeats an active one
   const Shape* shape;
   Warp* warp;
+  Block* owner;  // of the shared memory
   const Instruction* instruction;
   Site site;
   Space space;  // kShared or kGlobal
@@ -63,7 +64,7 @@ struct BadAccess {
 };
 
 struct UndefinedUse {
-  enum class Use : uint8_t { kGlobalStore, kBranch, kAddress, kOutput };
+  enum class Use : uint8_t { kGlobalStore, kBranch, kAddress, kOutput, kMbarrier };
   Culprits who;
   Use use;
   Origin origin;
@@ -78,7 +79,15 @@ struct BadMask {
 
 // Threads of a block that are in the same plight.
 struct ThreadGroup {
-  enum class State : uint8_t { kAtBarrier, kAtWarpSync, kLooping, kSkippedBarrier };
+  enum class State : uint8_t {
+    kAtBarrier,
+    kAtWarpSync,
+    kLooping,
+    kSkippedBarrier,
+    kAtMbarrier,  // `barrier` is its offset
+    kAtClusterBarrier,
+    kAtWarpgroupWait,
+  };
   State state;
   Site site;
   uint32_t first_thread;
@@ -94,6 +103,48 @@ struct BarrierRelease {
   uint32_t barrier;
   uint32_t waiting_warps;  // a bit for each warp that resumes
   bool is_whole_block;
+};
+
+// What happens at a barrier whose arrivals and waits are separate instructions.
+enum class PhaseStep : uint8_t {
+  kInitialize,
+  kArrive,
+  kTrackCopies,  // the phase also waits for the lanes' earlier `cp.async` copies
+  kTouch,        // any other use that orders nothing
+  kComplete,
+  kPass,  // a wait succeeds
+};
+
+struct MbarrierEvent {
+  Culprits who;
+  const Block& owner;
+  uint32_t offset;
+  PhaseStep step;
+};
+
+// The units that work on shared memory in the background, through the async proxy.
+enum class Engine : uint8_t { kBulkCopy, kWgmma };
+inline constexpr uint32_t kChunkBytes = 16;
+
+// A write ends with its mbarrier's phase. So does a read that has one; other reads end with their
+// group.
+struct EngineAccess {
+  Culprits who;
+  Engine engine;
+  bool writes;
+  const Block& owner;
+  std::span<const uint32_t> chunks;  // their offsets
+  const Block* mbarrier_owner = nullptr;
+  uint32_t mbarrier = 0;
+};
+
+// The part of a bulk copy that lies in global memory, or a piece of it.
+struct BulkRange {
+  Culprits who;
+  bool writes;
+  Allocation& allocation;
+  uint64_t offset;
+  uint64_t bytes;
 };
 
 class Observer {
@@ -114,6 +165,14 @@ class Observer {
   virtual void on_fence(const Culprits&, Scope) {}
   virtual void on_async_commit(const Culprits&) {}
   virtual void on_async_wait(const Culprits&, uint32_t /*groups_left_pending*/) {}
+
+  virtual void on_mbarrier(const MbarrierEvent&) {}
+  virtual void on_cluster_barrier(const Culprits&, PhaseStep) {}
+  virtual void on_proxy_fence(const Culprits&) {}
+  virtual void on_engine_access(const EngineAccess&) {}
+  virtual void on_bulk_range(const BulkRange&) {}
+  virtual void on_engine_commit(const Culprits&, Engine) {}
+  virtual void on_engine_wait(const Culprits&, Engine, uint32_t /*groups_left_pending*/) {}
 
   // The run goes on after these.
   virtual void on_bad_access(const BadAccess&) {}

@@ -60,6 +60,7 @@ struct Program {
   std::vector<std::string> spellings;  // of the unsupported instructions
 
   Allocation* arguments = nullptr;  // a launch fills this in, as functions[0].parameters says
+  std::vector<Allocation*> variables;  // the global and constant ones that it names
 
   std::vector<SharedVariable> shared_variables;  // by offset; a tag is an index plus one
   uint32_t reserved_shared_bytes = 0;            // below the first variable
@@ -69,6 +70,7 @@ struct Program {
 
   bool blocks_communicate = false;  // it has global atomics or the like, or prints
   bool has_fine_ordering = false;   // it orders threads by more than block and warp barriers
+  bool uses_async_proxy = false;    // it has bulk copies or wgmma
 
   // The user's lines for a site, innermost first; failing those, whatever line is known.
   std::vector<diag::SourceLocation> source_lines(Site site) const;

@@ -44,7 +44,7 @@ void before_global_write(const WarpAccess& access) {
 
 void mark_written(const WarpAccess& access) {
   if (access.space == Space::kShared) {
-    std::byte* const undefined = access.warp->block().shared().undefined_bits.data();
+    std::byte* const undefined = access.owner->shared().undefined_bits.data();
     if (access.is_contiguous) {
       std::memset(undefined + access.lowest, 0, kWarpSize * access.width);
       return;
@@ -203,16 +203,15 @@ void run_atomic(Warp& warp, const Instruction& instruction, LaneMask lanes) {
 void set_undefined_in_memory(const WarpAccess& access, uint32_t lane, uint32_t word,
                              const Undefined& undefined) {
   const uint32_t offset = access.offsets[lane] + 4 * word, bytes = std::min(access.width, 4U);
-  SharedMemory& shared = access.warp->block().shared();
   if (access.space == Space::kShared) {
-    std::memcpy(&shared.undefined_bits[offset], &undefined.bits, bytes);
+    std::memcpy(&access.owner->shared().undefined_bits[offset], &undefined.bits, bytes);
   } else {
     access.allocation->set_written(access.window + offset, bytes);
   }
   for (uint32_t byte = 0; byte < bytes && undefined.bits != 0; ++byte) {
     if ((undefined.bits >> 8 * byte & 0xFF) == 0) continue;
     if (access.space == Space::kShared) {
-      shared.origins[offset + byte] = undefined.origin;
+      access.owner->shared().origins[offset + byte] = undefined.origin;
     } else {
       access.allocation->set_written(access.window + offset + byte, 1, false);
     }

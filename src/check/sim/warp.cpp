@@ -41,6 +41,7 @@ void Warp::start() {
   waiting_for_lanes_ = false;
   iterations_ = idle_iterations_ = 0;
   poll_signature_ = previous_poll_signature_ = 0;
+  awaited_ = {};
   const Frame& root = executor_->frames().root();
   open_frame(root, kAllLanes);
   paths_.assign(1, {.at = {&root, root.function->entry}, .lanes = live_});

@@ -53,6 +53,17 @@ class LastUse {
   std::array<Position, kWarpSize> earlier_;
 };
 
+// What a warp last looked at, and may be waiting for.
+struct Awaited {
+  enum class Kind : uint8_t { kShared, kGlobal, kMbarrier, kClusterBarrier, kWarpgroup };
+
+  Kind kind = Kind::kShared;
+  uint32_t offset = 0;  // of an mbarrier
+  Site site = kNoSite;
+
+  bool is_barrier() const { return kind >= Kind::kMbarrier; }
+};
+
 class Warp {
  public:
   Warp(Block& block, Executor& executor, uint32_t index);
@@ -107,7 +118,16 @@ class Warp {
     if (waiting_for_lanes_) note_bypass(instruction, lanes);
   }
   // The lanes have read something that another thread may be about to change.
-  void note_poll(uint64_t address) { poll_signature_ = poll_signature_ * 31 + address + 1; }
+  void note_poll(uint64_t address) {
+    poll_signature_ = poll_signature_ * 31 + address + 1;
+    awaited_.kind = address >> 32 != 0 ? Awaited::Kind::kGlobal : Awaited::Kind::kShared;
+  }
+  // The lanes have found a barrier closed.
+  void note_failed_wait(const Awaited& awaited) {
+    note_poll(awaited.offset);
+    awaited_ = awaited;
+  }
+  const Awaited& awaited() const { return awaited_; }
 
   // For the block.
   void start();
@@ -173,6 +193,7 @@ class Warp {
   uint32_t idle_iterations_ = 0;
   uint64_t poll_signature_ = 0;
   uint64_t previous_poll_signature_ = 0;
+  Awaited awaited_;
 };
 
 inline uint32_t Culprits::first_thread() const { return warp.thread(first_lane(lanes)); }

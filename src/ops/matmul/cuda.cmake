@@ -8,8 +8,8 @@ add_library(smemkit_matmul OBJECT
   matmul/split.cu)
 target_link_libraries(smemkit_matmul PUBLIC smemkit_backend)
 
-# wgmma exists only in sm_90a, which takes the place of sm_90's machine code here. For every other
-# architecture, and in PTX, these kernels are empty and the planner does not choose them.
+# wgmma exists only in sm_90a, which takes the place of sm_90 here; its PTX is for the checker. For
+# every other architecture these kernels are empty, and the planner does not choose them.
 set(smemkit_architectures ${CMAKE_CUDA_ARCHITECTURES})
 if(smemkit_architectures STREQUAL "native")
   set(smemkit_architectures ${CMAKE_CUDA_ARCHITECTURES_NATIVE})
@@ -17,7 +17,7 @@ endif()
 add_library(smemkit_matmul_hopper OBJECT matmul/hopper.cu)
 target_link_libraries(smemkit_matmul_hopper PUBLIC smemkit_backend)
 if(smemkit_architectures MATCHES "(^|;)(90a?|90a?-real|all|all-major)(;|$)")
-  set_target_properties(smemkit_matmul_hopper PROPERTIES CUDA_ARCHITECTURES "90a-real;75-virtual")
+  set_target_properties(smemkit_matmul_hopper PROPERTIES CUDA_ARCHITECTURES "90a;75-virtual")
 endif()
 
 target_link_libraries(smemkit PRIVATE smemkit_matmul smemkit_matmul_hopper)

@@ -66,4 +66,12 @@ void AsyncCopies::find_conflicts(const Footprint& access, std::vector<Conflict>&
   }
 }
 
+std::optional<std::pair<Stamp, uint32_t>> AsyncCopies::in_flight_at(uint32_t offset,
+                                                                    uint32_t bytes) const {
+  for (uint32_t byte = 0; byte < bytes && !empty(); byte += 4)
+    if (const Word& word = words_[(offset + byte) / 4]; word.copies != 0)
+      return std::pair(word.stamp, word.lane);
+  return std::nullopt;
+}
+
 }  // namespace smemkit::analysis

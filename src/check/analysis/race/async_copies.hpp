@@ -4,6 +4,8 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "check/analysis/race/history.hpp"
@@ -23,6 +25,8 @@ class AsyncCopies {
   std::vector<Footprint> wait(uint32_t warp, sim::LaneMask lanes, uint32_t groups_left_pending);
 
   void find_conflicts(const Footprint& access, std::vector<Conflict>& conflicts) const;
+  // A copy to any of these bytes, and its lane.
+  std::optional<std::pair<Stamp, uint32_t>> in_flight_at(uint32_t offset, uint32_t bytes) const;
 
  private:
   struct Copy {

@@ -10,6 +10,8 @@ namespace smemkit::analysis {
 class Clock {
  public:
   bool empty() const { return root_ == nullptr; }
+  // A quick test of equality, which may give a false no.
+  bool is_copy_of(const Clock& other) const { return root_ == other.root_; }
   // 0 for a key that was never raised.
   uint32_t time(uint64_t key) const;
 

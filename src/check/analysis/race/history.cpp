@@ -86,6 +86,10 @@ uint32_t observed_bytes(const Record& old, const Record& fresh, uint32_t overlap
 
 void History::grow() { chunks_.push_back(std::make_unique_for_overwrite<Record[]>(kChunkRecords)); }
 
+void History::forget(List& list, uint32_t bytes) {
+  for (uint32_t* link = &list.newest; *link != 0; link = step_over(link)) at(*link).bytes &= ~bytes;
+}
+
 void History::check(List& list, const Record& record, uint32_t sector, const Ordering& ordering,
                     std::vector<Conflict>& conflicts) {
   const Stamp& stamp = record.stamp;
@@ -130,12 +134,7 @@ void History::check(List& list, const Record& record, uint32_t sector, const Ord
         old.bytes &= ~(overlap & std::exchange(witnessed[is_own], witnessed[is_own] | overlap));
       }
     }
-    if (old.bytes != 0) {
-      link = &old.next;
-    } else {
-      const uint32_t spent = std::exchange(*link, old.next);
-      old.next = std::exchange(free_, spent);
-    }
+    link = step_over(link);
   }
 }
 

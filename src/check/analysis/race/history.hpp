@@ -93,6 +93,8 @@ class History {
     for (uint32_t index = list.newest; index != 0; index = at(index).next) visit(at(index));
   }
 
+  void forget(List& list, uint32_t bytes);
+
   // The caller must forget every list.
   void clear() {
     used_ = 1;
@@ -143,6 +145,14 @@ class History {
   void check(List& list, const Record& record, uint32_t sector, const Ordering& ordering,
              std::vector<Conflict>& conflicts);
   void grow();
+  // Frees the record at `link` if it has no bytes left. Returns the link to the one after it.
+  uint32_t* step_over(uint32_t* link) {
+    Record& record = at(*link);
+    if (record.bytes != 0) return &record.next;
+    const uint32_t spent = std::exchange(*link, record.next);
+    record.next = std::exchange(free_, spent);
+    return link;
+  }
 
   bool has_fine_ordering_;
   std::vector<std::unique_ptr<Record[]>> chunks_;

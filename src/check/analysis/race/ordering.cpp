@@ -12,11 +12,21 @@ using sim::Each;
 using sim::kWarpSize;
 using sim::LaneMask;
 
-// A clock has an entry for each thread, each warp and each block.
-uint64_t block_key(uint32_t block) { return uint64_t{block} * 2048; }
+// A clock has an entry for each thread, each warp and each block; a block's other keys are spare.
+constexpr uint32_t kKeysPerBlock = 4096, kFirstSpareKey = 64 + 1024;
+uint64_t block_key(uint32_t block) { return uint64_t{block} * kKeysPerBlock; }
 uint64_t warp_key(WarpId warp) { return block_key(block_of(warp)) + 1 + index_of(warp); }
 uint64_t thread_key(WarpId warp, uint32_t lane) {
   return block_key(block_of(warp)) + 64 + index_of(warp) * kWarpSize + lane;
+}
+
+}  // namespace
+
+uint64_t spare_key(uint64_t block, uint32_t index) {
+  if (kFirstSpareKey + index >= kKeysPerBlock)
+    throw sim::Stop{sim::Stop::Reason::kLimit, sim::kNoSite,
+                    "a block's copies use over 3000 mbarriers and threads"};
+  return block_key(block_of(warp_id(block, 0))) + kFirstSpareKey + index;
 }
 
 LaneMask unknown_to(const Clock& clock, WarpId warp, LaneMask lanes, uint32_t time) {
@@ -26,8 +36,6 @@ LaneMask unknown_to(const Clock& clock, WarpId warp, LaneMask lanes, uint32_t ti
     if (time < clock.time(thread_key(warp, lane))) lanes &= ~sim::lane_bit(lane);
   return lanes;
 }
-
-}  // namespace
 
 void Ordering::start(uint64_t block, uint32_t warps) {
   block_ = block_of(warp_id(block, 0));
@@ -130,6 +138,47 @@ Clock Ordering::lane_knowledge(Clock common, uint32_t warp, uint32_t lane) {
 Clock Ordering::publish(Snapshot& snapshot, uint32_t warp, uint32_t lane) const {
   snapshot.others.raise(thread_key(warp_id(block_, warp), lane), snapshot.own_time);
   return snapshot.others;
+}
+
+Clock Ordering::knowledge(uint32_t warp, LaneMask lanes) {
+  Clock known = common_knowledge(warp);
+  known.join(all_acquired(warps_[warp], lanes));
+  const WarpId id = warp_id(block_, warp);
+  tick();
+  if (lanes == sim::kAllLanes) {
+    known.raise(warp_key(id), now_);
+    return known;
+  }
+  for (const uint32_t lane : Each(lanes)) known.raise(thread_key(id, lane), now_);
+  for (const uint32_t lane : Each(lanes)) known = lane_knowledge(known, warp, lane);
+  return known;
+}
+
+void Ordering::acquire(uint32_t warp, LaneMask lanes, const Clock& clock) {
+  Clock before, after = clock;  // of the latest lane, as neighbours mostly know the same
+  for (const uint32_t lane : Each(lanes)) {
+    Clock& acquired = lane_state(warp, lane).acquired;
+    if (!acquired.is_copy_of(before)) {
+      before = after = acquired;
+      after.join(clock);
+    }
+    acquired = after;
+  }
+}
+
+LaneMask Ordering::lanes_before(Milestone milestone, uint32_t warp, LaneMask lanes) const {
+  if (acquired_.time(milestone.key) >= milestone.time) return 0;
+  const std::vector<Lane>& states = warps_[warp].lanes;
+  const Clock* after = nullptr;
+  for (const uint32_t lane : Each(states.empty() ? 0 : lanes)) {
+    const Clock& acquired = states[lane].acquired;
+    if ((after != nullptr && acquired.is_copy_of(*after)) ||
+        acquired.time(milestone.key) >= milestone.time) {
+      after = &acquired;
+      lanes &= ~sim::lane_bit(lane);
+    }
+  }
+  return lanes;
 }
 
 void Ordering::fence(uint32_t warp, LaneMask lanes, sim::Scope scope) {

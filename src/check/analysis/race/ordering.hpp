@@ -19,6 +19,17 @@ constexpr WarpId warp_id(uint64_t block, uint32_t warp) { return block * 32 + wa
 constexpr uint32_t block_of(WarpId warp) { return warp / 32; }
 constexpr uint32_t index_of(WarpId warp) { return warp % 32; }
 
+// A clock's entry that stands for no thread, but counts the phases of an mbarrier or the like.
+struct Milestone {
+  uint64_t key;
+  uint32_t time;
+};
+// A block's `index`th key for milestones.
+uint64_t spare_key(uint64_t block, uint32_t index);
+
+// Those of `lanes` whose access at `time` the clock does not come after.
+sim::LaneMask unknown_to(const Clock& clock, WarpId warp, sim::LaneMask lanes, uint32_t time);
+
 // What the writes to one synchronising location have released.
 struct Published {
   Clock to_device;
@@ -50,6 +61,12 @@ class Ordering {
   void fence(uint32_t warp, sim::LaneMask lanes, sim::Scope scope);
   // One lane's atomic, relaxed, acquire or release access.
   void exchange(uint32_t warp, uint32_t lane, const sim::MemoryMode& mode, Published& location);
+
+  // All that some lanes have done or come after, up to now.
+  Clock knowledge(uint32_t warp, sim::LaneMask lanes);
+  void acquire(uint32_t warp, sim::LaneMask lanes, const Clock& clock);
+  // Those of `lanes` that do not come after a milestone.
+  sim::LaneMask lanes_before(Milestone milestone, uint32_t warp, sim::LaneMask lanes) const;
 
  private:
   // What a lane knew at a fence. Its own entry is added when that is published.

@@ -74,6 +74,8 @@ std::string advice(const Race& race, const Narrator& narrator) {
                       (is_near && is_update(race, *narrator.launch().program))))
     return "let one thread write each element, or combine the values with an atomic such as "
            "`atomicAdd`";
+  if (race.distance() == Distance::kOtherBlock && race.space == sim::Space::kShared)
+    return "put `cluster.sync()` between the two accesses: `__syncthreads()` orders only one block";
   if (race.distance() == Distance::kOtherBlock)
     return "no `__syncthreads()` can order two blocks: write to a separate buffer, split the work "
            "into two launches, or hand the data over with `__threadfence()` and an atomic";

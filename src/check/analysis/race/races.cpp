@@ -1,28 +1,14 @@
 // race: feeds a launch's events to the histories and orderings, and collects their conflicts.
 #include <algorithm>
-#include <unordered_map>
+#include <utility>
 
-#include "check/analysis/analysis.hpp"
-#include "check/analysis/race/async_copies.hpp"
+#include "check/analysis/race/async_races.hpp"
 #include "check/analysis/race/global_history.hpp"
 #include "check/analysis/race/race_finding.hpp"
-#include "check/analysis/race/shared_history.hpp"
 #include "check/sim/vectorized.hpp"
 
 namespace smemkit::analysis {
 namespace {
-
-using Locations = std::unordered_map<uint64_t, Published>;
-
-struct BlockState {
-  Ordering ordering;
-  SharedHistory shared;
-  AsyncCopies copies;
-  Locations locations;
-
-  BlockState(uint32_t shared_bytes, bool has_fine_ordering)
-      : shared(shared_bytes, has_fine_ordering), copies(shared_bytes) {}
-};
 
 // Volatile accesses count as atomics in global memory, where CUB relies on it, but not in shared.
 sim::Scope atomic_scope(const sim::WarpAccess& access) {
@@ -91,10 +77,10 @@ Race::Excuse excuse_for(const sim::WarpAccess& access, const Stamp& stamp,
   return Race::Excuse::kNone;
 }
 
-class Races final : public FaultAnalysis {
+class Races final : public AsyncRaces {
  public:
   explicit Races(const Context& context)
-      : narrator_(context.narrator),
+      : AsyncRaces(context.narrator),
         launch_(context.launch),
         has_fine_ordering_(launch_.program->has_fine_ordering),
         global_(context.global_watch, has_fine_ordering_) {}
@@ -102,19 +88,33 @@ class Races final : public FaultAnalysis {
   bool watches(sim::Space) const override { return true; }
   void on_access(const sim::WarpAccess& access) override { check_(*this, access); }
 
-  void on_block_start(const sim::Block& block) override {
-    if (block.slot() == blocks_.size())
-      blocks_.push_back(
-          std::make_unique<BlockState>(narrator_.shared_layout().size(), has_fine_ordering_));
-    BlockState& state = state_of(block);
-    state.ordering.start(block.index(), launch_.warps());
-    state.shared.clear();
-    state.copies.clear();
-    if (!state.locations.empty()) state.locations.clear();
+  void on_block_end(const sim::Block& block) override {
+    AsyncRaces::on_block_end(block);
+    if (launch_.blocks() > 1) global_.end_block();
   }
 
-  void on_block_end(const sim::Block&) override {
-    if (launch_.blocks() > 1) global_.end_block();
+  // In global memory, a bulk copy counts as its thread's own access.
+  void on_bulk_range(const sim::BulkRange& range) override {
+    GlobalWatch::Target& target = global_.target(range.allocation);
+    if (!target.must_record(range.writes)) return;
+    const sim::Warp& warp = range.who.warp;
+    const Ordering& ordering = state_of(warp.block()).ordering;
+    const uint32_t start = range.offset % sim::kSectorBytes;
+    const Footprint footprint{
+        .offsets = {},
+        .stamp = {.warp = warp_id(warp.block().index(), warp.index()),
+                  .time = ordering.now(),
+                  .site = range.who.site,
+                  .width_log = std::countr_zero(sim::kSectorBytes),
+                  .kind = range.writes ? sim::AccessKind::kStore : sim::AccessKind::kLoad},
+        .lanes = range.who.lanes,
+        .used_bytes = sim::low_bits(range.bytes) << start};
+    global_.add(footprint, target, range.offset - start, ordering, conflicts_);
+    for (const Conflict& conflict : std::exchange(conflicts_, {}))
+      note_race({footprint.stamp, conflict, sim::Space::kGlobal,
+                 range.allocation.address + range.offset - start + conflict.offset,
+                 Race::Excuse::kNone},
+                range.allocation.address);
   }
 
   void on_barrier_arrival(const sim::Warp& warp, uint32_t barrier) override {
@@ -126,7 +126,7 @@ class Races final : public FaultAnalysis {
     state.ordering.release(release.barrier, release.is_whole_block ? 0 : release.waiting_warps);
     if (!release.is_whole_block) return;
     state.ordering.sync_block();
-    state.shared.clear();
+    if (!history_outlasts_barriers()) state.shared.clear();
   }
 
   void on_warp_sync(const sim::Culprits& who) override {
@@ -163,17 +163,18 @@ class Races final : public FaultAnalysis {
   }
 
  private:
-  BlockState& state_of(const sim::Block& block) { return *blocks_[block.slot()]; }
-
   static void check(Races& self, const sim::WarpAccess& access) {
     if (access.instruction->memory.role == sim::LoadRole::kSpeculated) return;
     BlockState& state = self.state_of(access.warp->block());
     if (access.space == sim::Space::kShared) {
-      Footprint& footprint = state.shared.next_footprint();
+      const bool is_local = access.owner == &access.warp->block();
+      BlockState& home = is_local ? state : self.state_of(*access.owner);
+      Footprint& footprint = home.shared.next_footprint();
       describe(access, state.ordering, footprint);
-      if (!state.copies.empty()) state.copies.find_conflicts(footprint, self.conflicts_);
-      if (footprint.stamp.is_async) state.copies.issue(footprint);
-      state.shared.add(access.lowest, access.highest, state.ordering, self.conflicts_);
+      if (!is_local || !home.engines.empty()) self.check_ordinary_access(access, footprint.stamp);
+      if (!home.copies.empty()) home.copies.find_conflicts(footprint, self.conflicts_);
+      if (footprint.stamp.is_async) home.copies.issue(footprint);
+      home.shared.add(access.lowest, access.highest, state.ordering, self.conflicts_);
     } else if (GlobalWatch::Target& target = self.global_.target(*access.allocation);
                target.must_record(access.kind != sim::AccessKind::kLoad)) {
       Footprint footprint;
@@ -186,7 +187,7 @@ class Races final : public FaultAnalysis {
   }
 
   [[gnu::noinline]] void synchronise(const sim::WarpAccess& access, BlockState& state) {
-    Locations& locations = access.space == sim::Space::kShared ? state.locations : locations_;
+    Locations& locations = access.space == sim::Space::kShared ? state_of(*access.owner).locations : locations_;
     for (const uint32_t lane : sim::Each(access.lanes)) {
       const uint64_t address = access.base_address() + access.offsets[lane];
       const auto found = locations.find(address);
@@ -208,23 +209,23 @@ class Races final : public FaultAnalysis {
       if (race.excuse != Race::Excuse::kNone && access.space == sim::Space::kShared &&
           race.address < launch_.program->reserved_shared_bytes)
         continue;
-      const sim::Site other = conflict.earlier.site;
-      const uint64_t object = access.allocation != nullptr ? access.allocation->address : 0;
-      // The witness that needs the strongest cure; then one that shows two different accesses.
-      const uint64_t weight = (race.excuse == Race::Excuse::kNone ? 8 : 0) +
-                              2 * static_cast<uint64_t>(race.distance()) +
-                              (other != access.site ? 1 : 0);
-      note({std::min(access.site, other), std::max(access.site, other), object}, 1, weight,
-           [&] { return describe_race(race, narrator_); });
+      note_race(race, access.allocation != nullptr ? access.allocation->address : 0);
     }
     conflicts_.clear();
   }
 
-  const Narrator& narrator_;
+  void note_race(const Race& race, uint64_t object) {
+    const sim::Site own = race.later.site, other = race.conflict.earlier.site;
+    // The witness that needs the strongest cure; then one that shows two different accesses.
+    const uint64_t weight = (race.excuse == Race::Excuse::kNone ? 8 : 0) +
+                            2 * static_cast<uint64_t>(race.distance()) + (other != own ? 1 : 0);
+    note({std::min(own, other), std::max(own, other), object}, 1, weight,
+         [&] { return describe_race(race, narrator()); });
+  }
+
   const sim::Launch& launch_;
   bool has_fine_ordering_;
   decltype(&check) check_ = sim::vectorized<&check>();
-  std::vector<std::unique_ptr<BlockState>> blocks_;  // by slot
   GlobalHistory global_;
   Locations locations_;
   std::vector<Conflict> conflicts_;

@@ -11,15 +11,17 @@ constexpr size_t kMaxLoggedReads = 1 << 15;
 
 }  // namespace
 
-SharedHistory::SharedHistory(uint32_t shared_bytes, bool has_fine_ordering)
+SharedHistory::SharedHistory(uint32_t shared_bytes, bool has_fine_ordering, bool outlasts_barriers)
     : enter_(sim::vectorized<&enter>()),
       region_shift_(std::max<uint32_t>(std::bit_width(shared_bytes / 64), 5)),
+      unlogged_regions_(outlasts_barriers ? ~uint64_t{0} : 0),
       log_(16),
       history_(has_fine_ordering),
       lists_(shared_bytes / sim::kSectorBytes + 1) {}
 
 void SharedHistory::clear() {
-  written_regions_ = logged_regions_ = logged_ = 0;
+  written_regions_ = unlogged_regions_;
+  logged_regions_ = logged_ = 0;
   for (const uint32_t sector : used_sectors_) lists_[sector] = {};
   used_sectors_.clear();
   history_.clear();
@@ -28,7 +30,7 @@ void SharedHistory::clear() {
 void SharedHistory::enter(SharedHistory& self, const Footprint& access, const Ordering& ordering,
                           std::vector<Conflict>& conflicts) {
   self.history_.add(access, ordering, conflicts, [&](uint32_t sector) -> History::List& {
-    if (self.lists_[sector].newest == 0) self.used_sectors_.push_back(sector);
+    if (self.lists_[sector].bytes == 0) self.used_sectors_.push_back(sector);
     return self.lists_[sector];
   });
 }

@@ -12,7 +12,8 @@ namespace smemkit::analysis {
 // the history if a write does come near before the next barrier.
 class SharedHistory {
  public:
-  SharedHistory(uint32_t shared_bytes, bool has_fine_ordering);
+  // A history that outlasts barriers logs nothing, as accesses come from several orderings.
+  SharedHistory(uint32_t shared_bytes, bool has_fine_ordering, bool outlasts_barriers);
 
   // Where to describe an access before passing it to `add`.
   Footprint& next_footprint() { return log_[logged_]; }
@@ -28,9 +29,27 @@ class SharedHistory {
     if (++logged_ == log_.size()) make_room(ordering);
   }
 
+  // Calls visit(stamp, lanes) for the accesses to a chunk. These two need an empty log.
+  template <class Visit>
+  void for_each_in_chunk(uint32_t offset, Visit visit) {
+    history_.for_each(lists_[offset / sim::kSectorBytes], [&](const Record& record) {
+      sim::LaneMask lanes = 0;
+      for (const uint32_t byte : sim::Each(record.bytes & chunk_bytes(offset)))
+        lanes |= record.lanes_at(byte);
+      if (lanes != 0) visit(record.stamp, lanes);
+    });
+  }
+  void forget_chunk(uint32_t offset) {
+    history_.forget(lists_[offset / sim::kSectorBytes], chunk_bytes(offset));
+  }
+
   void clear();
 
  private:
+  static uint32_t chunk_bytes(uint32_t offset) {
+    return sim::low_bits(sim::kChunkBytes) << offset % sim::kSectorBytes;
+  }
+
   void add_now(uint64_t regions, const Ordering& ordering, std::vector<Conflict>& conflicts);
   static void enter(SharedHistory& self, const Footprint& access, const Ordering& ordering,
                     std::vector<Conflict>& conflicts);
@@ -39,6 +58,7 @@ class SharedHistory {
 
   decltype(&enter) enter_;
   uint32_t region_shift_;  // shared memory is cut into at most 64 regions
+  uint64_t unlogged_regions_;
   uint64_t written_regions_ = 0;
   uint64_t logged_regions_ = 0;
   size_t logged_ = 0;

@@ -29,6 +29,7 @@ void Decoder::refuse(std::string what) { throw Refusal{std::move(what)}; }
 std::vector<Instruction> Decoder::decode(const ptx::Body& body) && {
   std::vector<uint32_t> starts;
   for (const ptx::Instruction& syntax : body.instructions) {
+    syntax_index_ = starts.size();
     starts.push_back(code_.size());
     decode(syntax);
     if (code_.size() > starts.back()) code_[starts.back()].is_counted = true;
@@ -92,6 +93,7 @@ std::optional<std::string_view> Decoder::accept_prefix(std::string_view prefix) 
 }
 
 Space Decoder::accept_space() {
+  if (accept("shared::cluster")) return Space::kShared;
   for (const std::string_view modifier : modifiers_)
     if (const std::optional<Space> space = ptx::find_space(modifier); space && accept(modifier))
       return *space;
@@ -253,6 +255,14 @@ Instruction& Decoder::emit(Flow flow, const std::vector<Operand>& inputs) {
   Instruction& instruction = emit(nullptr, {}, inputs, Dataflow::kCustom);
   instruction.flow = flow;
   return instruction;
+}
+
+void Decoder::emit_retry(const Operand& is_done) {
+  require(!common_.is_guarded);
+  Instruction& branch = emit(Flow::kBranch);
+  branch.target = syntax_index_;
+  branch.guard = is_done;
+  branch.is_guarded = branch.guard_is_negated = true;
 }
 
 }  // namespace smemkit::sim

@@ -74,6 +74,8 @@ class Decoder {
   Instruction& emit(Handler handler, const std::vector<Operand>& outputs,
                     const std::vector<Operand>& inputs, Dataflow dataflow = Dataflow::kMix);
   Instruction& emit(Flow flow, const std::vector<Operand>& inputs = {});
+  // Runs the whole PTX instruction again in the lanes in which `is_done` is false.
+  void emit_retry(const Operand& is_done);
 
  private:
   void decode(const ptx::Instruction& syntax);
@@ -84,6 +86,7 @@ class Decoder {
   Symbols& symbols_;
   std::vector<Instruction> code_;
   const ptx::Instruction* syntax_ = nullptr;
+  uint32_t syntax_index_ = 0;
   std::vector<std::string_view> modifiers_;
   std::optional<Operand> carry_flag_;
   Instruction common_;  // the guard and line of whatever is emitted

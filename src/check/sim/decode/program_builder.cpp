@@ -25,6 +25,7 @@ class Dependencies {
   };
   std::deque<Parsed> functions;
   std::set<const ptx::Variable*> shared_variables;  // in order of declaration
+  std::set<Allocation*> variables;
 
   Dependencies(Module& module, const ptx::Function& kernel) : module_(module) {
     add(kernel);
@@ -42,6 +43,7 @@ class Dependencies {
     if (name.empty() || name[0] == '%') return;
     if (const ptx::Function* function = module_.function(name); function && !function->is_kernel)
       add(*function);
+    if (Allocation* const variable = module_.variable(name)) variables.insert(variable);
     if (const ptx::Variable* variable = module_.shared_variable(name))
       shared_variables.insert(variable);
   }
@@ -122,6 +124,7 @@ Program build_program(Module& module, const ptx::Function& kernel) {
                   .lines = &module.syntax().lines,
                   .location = dependencies.functions.front().body.location,
                   .constants = std::vector<Row>(kZeroRows),
+                  .variables = {dependencies.variables.begin(), dependencies.variables.end()},
                   .reserved_shared_bytes = module.reserved_shared_bytes()};
   program.short_name = ptx::abbreviate(program.name);
   const SharedAddresses shared_addresses = lay_out_shared(dependencies, program);

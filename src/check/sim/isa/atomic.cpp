@@ -62,11 +62,11 @@ uint64_t update_float(const Mode& mode, const Arguments& x) {
   return float_arithmetic(flushing, {x[1], x[0]});
 }
 
-// Without clusters, a block's cluster is itself.
+// A cluster's scope is taken as the device's.
 std::optional<Scope> accept_scope(Decoder& decoder) {
   const auto scope = decoder.accept_any({"cta", "cluster", "gpu", "sys", "gl"});
   if (!scope) return std::nullopt;
-  return *scope < 2 ? Scope::kBlock : Scope::kDevice;
+  return *scope == 0 ? Scope::kBlock : Scope::kDevice;
 }
 
 // A vector atomic is one atomic for each element.
@@ -110,7 +110,25 @@ void run_fence(Warp& warp, const Instruction& instruction, LaneMask lanes) {
                          instruction.memory.scope);
 }
 
+void run_proxy_fence(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  warp.executor().notify(&Observer::on_proxy_fence, warp.culprits(instruction, lanes));
+}
+
+// Only the async proxy's view of shared memory is checked.
+void define_proxy_fence(Decoder& decoder) {
+  const bool is_async = decoder.accept_any({"async", "async::generic"}).has_value();
+  Decoder::require(is_async || decoder.accept_any({"alias", "tensormap::generic"}));
+  decoder.accept_any({"acquire", "release"});
+  decoder.accept_prefix("sync_restrict::");
+  accept_scope(decoder);
+  if (decoder.accept_space() != Space::kGlobal && is_async)
+    decoder.emit(run_proxy_fence, {}, {}).memory.scope = Scope::kBlock;
+}
+
 void define_fence(Decoder& decoder) {
+  if (decoder.accept("proxy")) return define_proxy_fence(decoder);
+  decoder.accept("mbarrier_init");
+  decoder.accept_prefix("sync_restrict::");
   decoder.accept_any({"sc", "acq_rel", "acquire", "release"});
   const std::optional<Scope> scope = accept_scope(decoder);
   if (!scope) Decoder::refuse();

@@ -75,6 +75,7 @@ void define_nanosleep(Decoder& decoder) {
 
 // `bar` is `barrier.aligned`.
 void define_barrier(Decoder& decoder, bool is_aligned) {
+  if (decoder.accept("cluster")) return define_cluster_barrier(decoder);
   if (decoder.accept("warp") && decoder.accept("sync")) {
     emit_warp_sync(decoder, decoder.input(0, Type::kB32));
     return;

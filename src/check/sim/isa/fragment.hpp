@@ -12,7 +12,8 @@ struct MatrixShape {
   uint32_t m = 0, n = 0, k = 0;
 };
 
-// Accepts a modifier such as `m16n8k16`.
+// Accepts a modifier such as `m16n8k16`, of any size or of one that a warp multiplies by itself.
+MatrixShape accept_any_matrix_shape(Decoder& decoder);
 MatrixShape accept_matrix_shape(Decoder& decoder);
 
 enum class MatrixRole : uint8_t { kA, kB, kAccumulator };

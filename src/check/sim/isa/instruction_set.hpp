@@ -29,6 +29,14 @@ Family control_instructions();
 Family warp_instructions();
 Family matrix_memory_instructions();
 Family matrix_instructions();
+Family mbarrier_instructions();
+Family cluster_instructions();
+Family warpgroup_instructions();
+
+// Forms of `cp` and `barrier`, once the modifiers that tell them apart are accepted.
+void define_bulk_copy(Decoder& decoder);
+void define_copy_arrival(Decoder& decoder);
+void define_cluster_barrier(Decoder& decoder);
 
 // For an unknown opcode, a definition that refuses.
 Definition find_definition(std::string_view opcode, bool has_float_type);

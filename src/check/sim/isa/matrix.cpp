@@ -27,14 +27,7 @@ void define_product(Decoder& decoder, Type d, Type a, Type b, Type c, uint32_t t
     const std::vector<Operand> words = fragment_words(decoder, index++, fragment, false);
     inputs.insert(inputs.end(), words.begin(), words.begin() + fragment.words());
   }
-  inputs.push_back(decoder.constant(kAllLanes));
-  Instruction& instruction =
-      decoder.emit(matrix_product_handler(), fragment_words(decoder, 0, product.d, true), inputs,
-                   Dataflow::kCustom);
-  instruction.flow = Flow::kCollective;
-  instruction.is_aligned = true;
-  instruction.target = decoder.program().details.size();
-  decoder.program().details.emplace_back(product);
+  emit_matrix_product(decoder, product, fragment_words(decoder, 0, product.d, true), inputs);
 }
 
 void define_mma(Decoder& decoder) {
@@ -64,7 +57,7 @@ constexpr InstructionDef kInstructions[] = {{"mma", define_mma}, {"wmma", define
 
 Family matrix_instructions() { return kInstructions; }
 
-MatrixShape accept_matrix_shape(Decoder& decoder) {
+MatrixShape accept_any_matrix_shape(Decoder& decoder) {
   std::string_view text = decoder.accept_prefix("m").value_or("");
   MatrixShape shape;
   for (const auto& [letter, extent] :
@@ -72,8 +65,14 @@ MatrixShape accept_matrix_shape(Decoder& decoder) {
     Decoder::require(text.starts_with(letter));
     text.remove_prefix(std::from_chars(text.data() + 1, text.data() + text.size(), *extent).ptr -
                        text.data());
-    Decoder::require(*extent >= 4 && *extent <= 32);
+    Decoder::require(*extent >= 4 && *extent <= 256);
   }
+  return shape;
+}
+
+MatrixShape accept_matrix_shape(Decoder& decoder) {
+  const MatrixShape shape = accept_any_matrix_shape(decoder);
+  Decoder::require(std::max({shape.m, shape.n, shape.k}) <= 32);
   Decoder::require(std::max({shape.m * shape.k, shape.k * shape.n, shape.m * shape.n}) <=
                    kMaxMatrixElements);
   return shape;

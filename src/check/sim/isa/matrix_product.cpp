@@ -173,6 +173,15 @@ void multiply(Warp& warp, const Instruction& instruction, LaneMask lanes) {
 
 }  // namespace
 
-Handler matrix_product_handler() { return vectorized<&multiply>(); }
+void emit_matrix_product(Decoder& decoder, const MatrixProduct& product,
+                         const std::vector<Operand>& outputs, std::vector<Operand> inputs) {
+  inputs.push_back(decoder.constant(kAllLanes));
+  Instruction& instruction =
+      decoder.emit(vectorized<&multiply>(), outputs, inputs, Dataflow::kCustom);
+  instruction.flow = Flow::kCollective;
+  instruction.is_aligned = true;
+  instruction.target = decoder.program().details.size();
+  decoder.program().details.emplace_back(product);
+}
 
 }  // namespace smemkit::sim::isa

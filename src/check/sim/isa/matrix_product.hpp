@@ -15,8 +15,8 @@ struct MatrixProduct {
   bool saturates;
 };
 
-// The instruction's inputs are the words of A, B and C, and its target names a MatrixProduct in
-// Program::details.
-Handler matrix_product_handler();
+// The inputs are the words of A, B and C.
+void emit_matrix_product(Decoder& decoder, const MatrixProduct& product,
+                         const std::vector<Operand>& outputs, std::vector<Operand> inputs);
 
 }  // namespace smemkit::sim::isa

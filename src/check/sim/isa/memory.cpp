@@ -170,8 +170,9 @@ void define_hint(Decoder& decoder) {
 
 void define_cp(Decoder& decoder) {
   if (decoder.accept("prefetch")) return define_hint(decoder);
-  Decoder::require(decoder.accept("async") && !decoder.accept("bulk") &&
-                   !decoder.accept("mbarrier"));
+  Decoder::require(decoder.accept("async") && !decoder.accept("reduce"));
+  if (decoder.accept("bulk")) return define_bulk_copy(decoder);
+  if (decoder.accept("mbarrier")) return define_copy_arrival(decoder);
   const auto step = decoder.accept_any({"commit_group", "wait_all", "wait_group"});
   if (!step) return define_async_copy(decoder);
   const uint32_t left_pending = step == 2 ? decoder.integer(0) : 0;

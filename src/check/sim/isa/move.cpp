@@ -105,9 +105,13 @@ void define_cvta(Decoder& decoder) {
       Algebra::kAdd;
 }
 
+// The target tells whether the shared memory of the cluster's other blocks counts.
 void run_isspacep(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   const auto space_of = [&](uint64_t address) {
-    if (address >> 32 == kSharedWindow >> 32) return Space::kShared;
+    if (auto low = static_cast<uint32_t>(address); address - low == kSharedWindow) {
+      const bool is_own = &warp.block().resolve(low) == &warp.block();
+      return is_own || instruction.target != 0 ? Space::kShared : Space::kGeneric;
+    }
     if (address >> 32 == kLocalWindow >> 32) return Space::kLocal;
     const Allocation* const allocation = warp.executor().launch().memory->find(address);
     if (allocation == warp.executor().program().arguments) return Space::kParam;
@@ -120,10 +124,11 @@ void run_isspacep(Warp& warp, const Instruction& instruction, LaneMask lanes) {
 }
 
 void define_isspacep(Decoder& decoder) {
-  // Without clusters, a block's cluster is itself.
-  const Space space = decoder.accept("shared::cluster") ? Space::kShared : decoder.accept_space();
-  define_with(decoder, run_isspacep, Type::kPred, {Type::kU64}).mode.variant =
-      static_cast<uint8_t>(space);
+  const bool is_cluster_wide = decoder.accept("shared::cluster");
+  const Space space = is_cluster_wide ? Space::kShared : decoder.accept_space();
+  Instruction& test = define_with(decoder, run_isspacep, Type::kPred, {Type::kU64});
+  test.mode.variant = static_cast<uint8_t>(space);
+  test.target = is_cluster_wide ? 1 : 0;
 }
 
 void run_local_address(Warp& warp, const Instruction& instruction, LaneMask lanes) {

@@ -1,4 +1,4 @@
-// %tid and its kin. Each block is a cluster of its own.
+// %tid and its kin.
 #include <algorithm>
 
 #include "check/sim/executor.hpp"
@@ -19,6 +19,7 @@ uint64_t zero(const Warp&, uint32_t) { return 0; }
 uint64_t one(const Warp&, uint32_t) { return 1; }
 uint64_t block_index(const Warp& warp, uint32_t axis) { return warp.block().coordinates()[axis]; }
 uint64_t grid_size(const Warp& warp, uint32_t axis) { return launch(warp).grid[axis]; }
+uint64_t cluster_size(const Warp& warp, uint32_t axis) { return launch(warp).cluster[axis]; }
 
 // The same in every lane.
 struct UniformRegister {
@@ -58,13 +59,13 @@ constexpr UniformRegister kUniformRegisters[] = {
     {"%envreg2", [](const Warp& w, uint32_t) { return launch(w).grid_workspace & 0xFFFF'FFFF; }},
     {"%reserved_smem_offset_0", zero},
     {"%reserved_smem_offset_1", [](const Warp&, uint32_t) -> uint64_t { return 256; }},
-    {"%clusterid", block_index},
-    {"%nclusterid", grid_size},
-    {"%cluster_ctaid", zero},
-    {"%cluster_nctaid", one},
-    {"%cluster_ctarank", zero},
-    {"%cluster_nctarank", one},
-    {"%is_explicit_cluster", zero},
+    {"%clusterid", [](const Warp& w, uint32_t a) { return block_index(w, a) / cluster_size(w, a); }},
+    {"%nclusterid", [](const Warp& w, uint32_t a) { return grid_size(w, a) / cluster_size(w, a); }},
+    {"%cluster_ctaid", [](const Warp& w, uint32_t a) { return block_index(w, a) % cluster_size(w, a); }},
+    {"%cluster_nctaid", cluster_size},
+    {"%cluster_ctarank", [](const Warp& w, uint32_t) -> uint64_t { return w.block().rank(); }},
+    {"%cluster_nctarank", [](const Warp& w, uint32_t) -> uint64_t { return launch(w).cluster_blocks(); }},
+    {"%is_explicit_cluster", [](const Warp& w, uint32_t) -> uint64_t { return launch(w).has_explicit_cluster ? ~0U : 0; }},
 };
 
 // The same in every warp.

@@ -1,0 +1,311 @@
+#include "check/analysis/race/async_races.hpp"
+
+#include <optional>
+
+namespace smemkit::analysis {
+namespace {
+
+using Role = Party::Role;
+using sim::Each;
+using sim::LaneMask;
+using sim::PhaseStep;
+
+// Older fences are merged, which can only hide a fault.
+constexpr size_t kProxyFencesKept = 64;
+
+uint32_t warpgroup_of(const sim::Warp& warp) { return warp.index() / sim::kWarpgroupWarps; }
+
+// The warp's `count`th group of products, from 1.
+Milestone wgmma_group(const sim::Warp& warp, uint32_t count) {
+  return {spare_key(warp.block().index(), warpgroup_of(warp)), count};
+}
+
+uint32_t committed_groups(const sim::Warp& warp) {
+  return warp.block().polled().wgmma_groups[warp.index()];
+}
+
+// `cuda::memcpy_async` chooses a bulk copy by itself, and refills its buffer with no fence.
+bool is_in_toolkit(sim::Site site, const sim::Program& program) {
+  return ptx::is_system_header(program.lines->line(program.code[site].location).file) ||
+         program.code[site].flow == sim::Flow::kCall;
+}
+
+}  // namespace
+
+AsyncRaces::AsyncRaces(const Narrator& narrator)
+    : narrator_(narrator),
+      history_outlasts_barriers_(narrator.launch().program->uses_async_proxy ||
+                                 narrator.launch().cluster_blocks() > 1) {}
+
+void AsyncRaces::on_block_start(const sim::Block& block) {
+  const sim::Launch& launch = narrator_.launch();
+  if (block.slot() == blocks_.size())
+    blocks_.push_back(std::make_unique<BlockState>(narrator_.shared_layout().size(),
+                                                   launch.program->has_fine_ordering,
+                                                   history_outlasts_barriers_));
+  BlockState& state = state_of(block);
+  state.ordering.start(block.index(), launch.warps());
+  state.shared.clear();
+  state.copies.clear();
+  state.engines.clear();
+  if (!state.locations.empty()) state.locations.clear();
+  state.async = {};
+}
+
+void AsyncRaces::on_block_end(const sim::Block& block) {
+  BlockState& state = state_of(block);
+  if (state.async.peer_visits.empty()) return;
+  state.ordering.sync_block();
+  const Clock known = state.ordering.knowledge(0, sim::kAllLanes);
+  for (const auto& [visitor, visit] : state.async.peer_visits)
+    if (unknown_to(known, visit.party.warp, visit.lanes, visit.time) != 0)
+      note_hazard(
+          {Hazard::Kind::kOutlivesOwner, visit.party, visit.party, block.index(), visit.offset});
+}
+
+void AsyncRaces::note_hazard(const Hazard& hazard) {
+  const auto [first, second] = std::minmax(hazard.later.site, hazard.earlier.site);
+  note({first, second, 1 + static_cast<uint64_t>(hazard.kind)}, 1, 0,
+       [&] { return describe_hazard(hazard, narrator_); });
+}
+
+Deed AsyncRaces::deed_of(Role role, const sim::Culprits& who, uint32_t offset) {
+  return {Party::of(role, who), who.lanes, state_of(who.warp.block()).ordering.now(), offset};
+}
+
+void AsyncRaces::note_visit(const Deed& deed, const sim::Block& owner) {
+  BlockState& home = state_of(owner);
+  if (home.ordering.is_own(deed.party.warp)) return;
+  home.async.peer_visits.insert_or_assign({deed.party.warp, deed.lanes}, deed);
+  if (owner.has_finished())
+    note_hazard({Hazard::Kind::kOutlivesOwner, deed.party, deed.party, owner.index(), deed.offset});
+}
+
+void AsyncRaces::check_ordinary_access(const sim::WarpAccess& access, const Stamp& stamp) {
+  note_visit({Party::of(stamp, sim::first_lane(access.lanes)), access.lanes, stamp.time, access.lowest},
+             *access.owner);
+  const EngineHistory& engines = state_of(*access.owner).engines;
+  if (engines.empty()) return;
+  const Ordering& ordering = state_of(access.warp->block()).ordering;
+  const uint32_t first = std::countr_zero(access.used_bytes);
+  const uint32_t bytes = std::bit_width(access.used_bytes) - first;
+  const Operation* latest = nullptr;
+  LaneMask too_early = 0;
+  for (const uint32_t lane : Each(access.lanes)) {
+    const uint32_t offset = access.offsets[lane] + first;
+    engines.for_each_rival(offset, bytes, stamp.writes(), [&](const Operation& rival) {
+      if (std::exchange(latest, &rival) != &rival)
+        too_early = ordering.lanes_before(rival.end, access.warp->index(), access.lanes);
+      if (sim::has_lane(too_early, lane))
+        note_hazard({Hazard::Kind::kUnordered, Party::of(stamp, lane), rival.party,
+                     access.owner->index(), offset});
+    });
+  }
+}
+
+AsyncState::Mbarrier& AsyncRaces::use_mbarrier(const sim::Culprits& who, const sim::Block& owner,
+                                               uint32_t offset) {
+  AsyncState::Mbarrier& mbarrier = state_of(owner).async.mbarriers.at(offset);
+  const Deed& first = mbarrier.initialization;
+  const Ordering& ordering = state_of(who.warp.block()).ordering;
+  Party user = Party::of(Role::kMbarrierUse, who);
+  if (ordering.precedes_warp(first.party.warp, first.time, user.warp, ordering.now()))
+    return mbarrier;
+  for (const uint32_t lane : Each(who.lanes)) {
+    user.lane = lane;
+    if (ordering.unordered_lanes(first.party.warp, first.lanes, first.time, user.warp, lane) ==
+        first.lanes)
+      note_hazard({Hazard::Kind::kUnordered, user, first.party, owner.index(), offset});
+  }
+  return mbarrier;
+}
+
+Milestone AsyncRaces::end_of_phase(AsyncState::Mbarrier& mbarrier, const sim::Block& owner) {
+  if (mbarrier.next_phase.key == 0)
+    mbarrier.next_phase = {spare_key(owner.index(), state_of(owner).async.keys_used++), 1};
+  return mbarrier.next_phase;
+}
+
+void AsyncRaces::track_copies(const sim::MbarrierEvent& event, Milestone end) {
+  const sim::Culprits& who = event.who;
+  BlockState& state = state_of(who.warp.block());
+  state.copies.commit(who.warp.index(), who.lanes);
+  for (const Footprint& copy : state.copies.wait(who.warp.index(), who.lanes, 0)) {
+    for (const uint32_t lane : Each(copy.lanes))
+      state.engines.add_write(copy.offsets[lane], copy.stamp.width(),
+                              std::make_shared<Operation>(Operation{Party::of(copy.stamp, lane), end}));
+  }
+}
+
+void AsyncRaces::on_mbarrier(const sim::MbarrierEvent& event) {
+  const sim::Culprits& who = event.who;
+  std::map<uint32_t, AsyncState::Mbarrier>& mbarriers = state_of(event.owner).async.mbarriers;
+  if (event.step == PhaseStep::kInitialize) {
+    AsyncState::Mbarrier& fresh = mbarriers[event.offset];
+    fresh = {{}, deed_of(Role::kInitialization, who, event.offset), fresh.next_phase};
+    return;
+  }
+  if (event.step == PhaseStep::kComplete) {
+    AsyncState::Mbarrier& mbarrier = mbarriers.at(event.offset);
+    if (Milestone& phase = mbarrier.next_phase; phase.key != 0)
+      mbarrier.arrived.raise(phase.key, phase.time++);
+    mbarrier.completed = mbarrier.arrived;
+    return;
+  }
+  AsyncState::Mbarrier& mbarrier = use_mbarrier(who, event.owner, event.offset);
+  Ordering& ordering = state_of(who.warp.block()).ordering;
+  if (event.step == PhaseStep::kPass)
+    return ordering.acquire(who.warp.index(), who.lanes, mbarrier.completed);
+  if (event.step == PhaseStep::kTouch) return;
+  if (event.step == PhaseStep::kTrackCopies)
+    track_copies(event, end_of_phase(mbarrier, event.owner));
+  note_visit(deed_of(Role::kMbarrierUse, who, event.offset), event.owner);
+  mbarrier.arrived.join(ordering.knowledge(who.warp.index(), who.lanes));
+}
+
+void AsyncRaces::on_cluster_barrier(const sim::Culprits& who, PhaseStep step) {
+  PhaseClocks& barrier = state_of(*who.warp.block().cluster().front()).async.cluster_barrier;
+  Ordering& ordering = state_of(who.warp.block()).ordering;
+  if (step == PhaseStep::kArrive)
+    barrier.arrived.join(ordering.knowledge(who.warp.index(), who.lanes));
+  if (step == PhaseStep::kComplete) barrier.completed = barrier.arrived;
+  if (step == PhaseStep::kPass) ordering.acquire(who.warp.index(), who.lanes, barrier.completed);
+}
+
+void AsyncRaces::on_proxy_fence(const sim::Culprits& who) {
+  BlockState& state = state_of(who.warp.block());
+  std::deque<AsyncState::ProxyFence>& fences = state.async.proxy_fences[who.warp.index()];
+  const uint32_t time = state.ordering.now();
+  fences.push_back({who.lanes, time, state.ordering.knowledge(who.warp.index(), who.lanes)});
+  if (fences.size() <= kProxyFencesKept) return;
+  fences[1].lanes |= fences[0].lanes;
+  fences[1].time = fences[0].time;
+  fences[1].covers.join(fences[0].covers);
+  fences.pop_front();
+}
+
+// What comes before a proxy fence that `known` comes after, whichever thread made the fence.
+Clock AsyncRaces::fenced_for(const Clock& known, const sim::Block& block) {
+  Clock fenced;
+  for (const sim::Block* const peer : block.cluster()) {
+    for (const auto& [warp, fences] : state_of(*peer).async.proxy_fences) {
+      LaneMask left = sim::kAllLanes;
+      for (auto fence = fences.rbegin(); fence != fences.rend() && left != 0; ++fence) {
+        const LaneMask lanes = fence->lanes & left;
+        const LaneMask seen = lanes & ~unknown_to(known, warp_id(peer->index(), warp), lanes, fence->time);
+        if (seen != 0) fenced.join(fence->covers);
+        left &= ~seen;
+      }
+    }
+  }
+  return fenced;
+}
+
+void AsyncRaces::check_ordinary_history(const sim::EngineAccess& access, const Party& party,
+                                        const Clock& known) {
+  BlockState& home = state_of(access.owner);
+  const bool needs_fence = !access.writes || !is_in_toolkit(party.site, *narrator_.launch().program);
+  std::optional<Clock> fenced;
+  for (const uint32_t offset : access.chunks) {
+    const auto conflict = [&](Hazard::Kind kind, const Stamp& stamp, LaneMask lanes) {
+      if (lanes != 0)
+        note_hazard({kind, party, Party::of(stamp, sim::first_lane(lanes)), access.owner.index(), offset});
+      return lanes != 0;
+    };
+    if (const auto copy = home.copies.in_flight_at(offset, sim::kChunkBytes))
+      conflict(Hazard::Kind::kUnordered, copy->first, sim::lane_bit(copy->second));
+    home.shared.for_each_in_chunk(offset, [&](const Stamp& stamp, LaneMask lanes) {
+      if (!access.writes && !stamp.writes()) return;
+      if (conflict(Hazard::Kind::kUnordered, stamp, unknown_to(known, stamp.warp, lanes, stamp.time)) ||
+          !needs_fence)
+        return;
+      if (!fenced) fenced = fenced_for(known, access.owner);
+      conflict(Hazard::Kind::kUnfenced, stamp, unknown_to(*fenced, stamp.warp, lanes, stamp.time));
+    });
+    if (access.writes) home.shared.forget_chunk(offset);
+  }
+}
+
+Milestone AsyncRaces::end_of(const sim::EngineAccess& access) {
+  const sim::Warp& warp = access.who.warp;
+  if (access.engine == sim::Engine::kWgmma) return wgmma_group(warp, committed_groups(warp) + 1);
+  if (const sim::Block* const owner = access.mbarrier_owner)
+    return end_of_phase(use_mbarrier(access.who, *owner, access.mbarrier), *owner);
+  AsyncState& async = state_of(warp.block()).async;
+  const auto [group, is_new] = async.open_bulk_groups.try_emplace(access.who.first_thread());
+  if (is_new) group->second = {spare_key(warp.block().index(), async.keys_used++), 1};
+  return group->second;
+}
+
+void AsyncRaces::on_engine_access(const sim::EngineAccess& access) {
+  const sim::Culprits& who = access.who;
+  const Party party = Party::of(access.engine == sim::Engine::kWgmma ? Role::kWgmmaRead
+                                : access.writes                      ? Role::kBulkWrite
+                                                                     : Role::kBulkRead,
+                                who);
+  const uint64_t owner = access.owner.index();
+  if (access.owner.has_finished() && !access.chunks.empty())
+    note_hazard({Hazard::Kind::kOutlivesOwner, party, party, owner, access.chunks.front()});
+  const Clock known = state_of(who.warp.block()).ordering.knowledge(who.warp.index(), who.lanes);
+  check_ordinary_history(access, party, known);
+
+  const auto operation = std::make_shared<const Operation>(Operation{party, end_of(access)});
+  EngineHistory& engines = state_of(access.owner).engines;
+  const Operation* over = nullptr;  // the latest rival, if it is known to be
+  for (const uint32_t offset : engines.empty() ? std::span<const uint32_t>() : access.chunks) {
+    engines.for_each_rival(offset, sim::kChunkBytes, access.writes, [&](const Operation& rival) {
+      if (&rival == over || known.time(rival.end.key) >= rival.end.time) {
+        over = &rival;
+      } else {
+        note_hazard({Hazard::Kind::kUnordered, party, rival.party, owner, offset});
+      }
+    });
+  }
+  for (const uint32_t offset : access.chunks)
+    access.writes ? engines.add_write(offset, sim::kChunkBytes, operation)
+                  : engines.add_read(offset, operation);
+}
+
+void AsyncRaces::on_engine_commit(const sim::Culprits& who, sim::Engine engine) {
+  BlockState& state = state_of(who.warp.block());
+  if (engine == sim::Engine::kWgmma) {
+    state.async.wgmma_commits[{warpgroup_of(who.warp), committed_groups(who.warp)}].join(
+        state.ordering.knowledge(who.warp.index(), who.lanes));
+    return;
+  }
+  auto& groups = state.async.open_bulk_groups;
+  for (const uint32_t lane : Each(who.lanes))
+    if (const auto open = groups.find(who.warp.thread(lane)); open != groups.end())
+      ++open->second.time;
+}
+
+// A finished group of products comes after all that its four warps did before committing it.
+void AsyncRaces::on_engine_wait(const sim::Culprits& who, sim::Engine engine,
+                                uint32_t groups_left_pending) {
+  BlockState& state = state_of(who.warp.block());
+  const auto reach = [&](Clock clock, Milestone end, LaneMask lanes) {
+    clock.raise(end.key, end.time);
+    state.ordering.acquire(who.warp.index(), lanes, clock);
+  };
+  if (engine == sim::Engine::kWgmma) {
+    if (committed_groups(who.warp) <= groups_left_pending) return;
+    const Milestone end = wgmma_group(who.warp, committed_groups(who.warp) - groups_left_pending);
+    auto& commits = state.async.wgmma_commits;
+    const uint32_t warpgroup = warpgroup_of(who.warp);
+    reach(commits[{warpgroup, end.time}], end, who.lanes);
+    const auto groups = std::span(who.warp.block().polled().wgmma_groups)
+                            .subspan(size_t{warpgroup} * sim::kWarpgroupWarps, sim::kWarpgroupWarps);
+    if (const uint32_t slowest = std::ranges::min(groups); slowest > groups_left_pending)
+      commits.erase(commits.lower_bound({warpgroup, 0}),
+                    commits.lower_bound({warpgroup, slowest - groups_left_pending}));
+    return;
+  }
+  const auto& groups = state.async.open_bulk_groups;
+  for (const uint32_t lane : Each(who.lanes)) {
+    const auto open = groups.find(who.warp.thread(lane));
+    if (open == groups.end() || open->second.time - 1 <= groups_left_pending) continue;
+    reach({}, {open->second.key, open->second.time - 1 - groups_left_pending}, sim::lane_bit(lane));
+  }
+}
+
+}  // namespace smemkit::analysis

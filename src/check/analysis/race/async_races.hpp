@@ -1,0 +1,53 @@
+// The part of the race analysis that follows mbarriers, clusters, bulk copies and wgmma.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "check/analysis/analysis.hpp"
+#include "check/analysis/race/block_state.hpp"
+
+namespace smemkit::analysis {
+
+class AsyncRaces : public FaultAnalysis {
+ public:
+  void on_block_start(const sim::Block& block) override;
+  void on_block_end(const sim::Block& block) override;
+  void on_mbarrier(const sim::MbarrierEvent& event) override;
+  void on_cluster_barrier(const sim::Culprits& who, sim::PhaseStep step) override;
+  void on_proxy_fence(const sim::Culprits& who) override;
+  void on_engine_access(const sim::EngineAccess& access) override;
+  void on_engine_commit(const sim::Culprits& who, sim::Engine engine) override;
+  void on_engine_wait(const sim::Culprits& who, sim::Engine engine,
+                      uint32_t groups_left_pending) override;
+
+ protected:
+  explicit AsyncRaces(const Narrator& narrator);
+
+  const Narrator& narrator() const { return narrator_; }
+  BlockState& state_of(const sim::Block& block) { return *blocks_[block.slot()]; }
+  // Other blocks and the async proxy are not ordered by a block's barrier.
+  bool history_outlasts_barriers() const { return history_outlasts_barriers_; }
+
+  // For an ordinary access to shared memory that an engine has worked on, or that is a peer's.
+  void check_ordinary_access(const sim::WarpAccess& access, const Stamp& stamp);
+
+ private:
+  void note_hazard(const Hazard& hazard);
+  Deed deed_of(Party::Role role, const sim::Culprits& who, uint32_t offset);
+  void note_visit(const Deed& deed, const sim::Block& owner);
+  AsyncState::Mbarrier& use_mbarrier(const sim::Culprits& who, const sim::Block& owner,
+                                     uint32_t offset);
+  Milestone end_of_phase(AsyncState::Mbarrier& mbarrier, const sim::Block& owner);
+  Milestone end_of(const sim::EngineAccess& access);
+  void track_copies(const sim::MbarrierEvent& event, Milestone end);
+  Clock fenced_for(const Clock& known, const sim::Block& block);
+  void check_ordinary_history(const sim::EngineAccess& access, const Party& party,
+                              const Clock& known);
+
+  const Narrator& narrator_;
+  bool history_outlasts_barriers_;
+  std::vector<std::unique_ptr<BlockState>> blocks_;  // by slot
+};
+
+}  // namespace smemkit::analysis

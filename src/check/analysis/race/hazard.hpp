@@ -1,0 +1,48 @@
+// A race that involves more than two plain accesses, and the words for it.
+#pragma once
+
+#include "check/analysis/narrator.hpp"
+#include "check/analysis/race/history.hpp"
+
+namespace smemkit::analysis {
+
+// One side of a hazard.
+struct Party {
+  enum class Role : uint8_t {
+    kRead,
+    kWrite,
+    kUpdate,
+    kAsyncCopy,
+    kBulkWrite,
+    kBulkRead,
+    kWgmmaRead,
+    kInitialization,
+    kMbarrierUse,
+  };
+
+  Role role;
+  sim::Site site;
+  WarpId warp;
+  uint32_t lane;
+
+  static Party of(Role role, const sim::Culprits& who);
+  static Party of(const Stamp& stamp, uint32_t lane);
+};
+
+struct Hazard {
+  enum class Kind : uint8_t {
+    kUnordered,
+    kUnfenced,      // ordered, but with no proxy fence between
+    kOutlivesOwner  // the two parties are the same
+  };
+
+  Kind kind;
+  Party later;
+  Party earlier;
+  uint64_t owner;   // the block whose shared memory it is
+  uint32_t offset;  // in that
+};
+
+diag::Finding describe_hazard(const Hazard& hazard, const Narrator& narrator);
+
+}  // namespace smemkit::analysis

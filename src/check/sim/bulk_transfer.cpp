@@ -1,0 +1,117 @@
+#include "check/sim/bulk_transfer.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "check/sim/executor.hpp"
+
+namespace smemkit::sim {
+namespace {
+
+// As measured on an H100, for elements of any size.
+constexpr uint16_t kNanFill = 0x7FF7;
+
+// Calls visit(chunk, allocation, offset) for each chunk with bytes in global memory, after telling
+// the observers of them. `offset` is that of the first such byte.
+template <class Visit>
+void for_each_in_global(const Culprits& who, std::span<const Chunk> chunks, bool writes,
+                        Visit visit) {
+  const Executor& executor = who.warp.executor();
+  bool has_reported = false;
+  for (const Chunk& chunk : chunks) {
+    if (chunk.begin >= chunk.end) continue;
+    const uint64_t address = chunk.address + chunk.begin;
+    const uint32_t bytes = chunk.end - chunk.begin;
+    Allocation* const allocation = executor.launch().memory->find(address);
+    if (allocation != nullptr && allocation->contains(address, bytes)) {
+      const uint64_t offset = address - allocation->address;
+      executor.notify(&Observer::on_bulk_range, BulkRange{who, writes, *allocation, offset, bytes});
+      visit(chunk, *allocation, offset);
+    } else if (!std::exchange(has_reported, true)) {
+      executor.notify(&Observer::on_bad_access,
+                      BadAccess{who, BadAccess::Problem::kOutOfBounds, Space::kGlobal,
+                                writes ? AccessKind::kStore : AccessKind::kLoad, bytes, address});
+    }
+  }
+}
+
+void round_to_tf32(std::byte* data, uint32_t bytes) {
+  constexpr uint32_t kDroppedBits = 13, kInfinity = 0x7F80'0000;
+  for (uint32_t at = 0; at < bytes; at += 4) {
+    uint32_t bits = 0;
+    std::memcpy(&bits, data + at, sizeof bits);
+    const bool is_nan = (bits & 0x7FFF'FFFF) > kInfinity;
+    bits = is_nan ? 0x7FFF'FFFF : bits + low_bits(kDroppedBits - 1) + (bits >> kDroppedBits & 1);
+    bits &= ~low_bits(kDroppedBits);
+    std::memcpy(data + at, &bits, sizeof bits);
+  }
+}
+
+}  // namespace
+
+void load_chunks(const Culprits& who, std::span<const Chunk> chunks, const TensorMap* map,
+                 SharedMemory& to) {
+  std::array<uint16_t, kChunkBytes / 2> filling{};
+  if (map != nullptr && map->fills_with_nan) filling.fill(kNanFill);
+  for (const Chunk& chunk : chunks) {
+    std::memcpy(&to.data[chunk.offset], filling.data(), kChunkBytes);
+    std::memset(&to.undefined_bits[chunk.offset], 0, kChunkBytes);
+  }
+  for_each_in_global(who, chunks, false, [&](const Chunk& chunk, Allocation& from, uint64_t offset) {
+    const uint32_t start = chunk.offset + chunk.begin, bytes = chunk.end - chunk.begin;
+    std::memcpy(&to.data[start], from.data + offset, bytes);
+    if (map != nullptr && map->rounds_to_tf32) round_to_tf32(&to.data[start], bytes);
+    const uint32_t unwritten = from.unwritten(offset, bytes);
+    for (const uint32_t byte : Each(unwritten)) {
+      to.undefined_bits[start + byte] = std::byte{0xFF};
+      to.origins[start + byte] = {.address = from.address + offset + byte,
+                                  .site = who.site,
+                                  .thread = static_cast<uint16_t>(who.first_thread()),
+                                  .cause = Origin::Cause::kGlobalMemory,
+                                  .is_padding = unwritten != low_bits(bytes)};
+    }
+  });
+}
+
+// Never-written bytes among written ones may be a struct's padding, so they only stay unwritten.
+void store_chunks(const Culprits& who, std::span<const Chunk> chunks, const SharedMemory& from) {
+  Executor& executor = who.warp.executor();
+  executor.note_global_write();
+  for_each_in_global(who, chunks, true, [&](const Chunk& chunk, Allocation& to, uint64_t offset) {
+    const uint32_t start = chunk.offset + chunk.begin, bytes = chunk.end - chunk.begin;
+    if (Journal* const journal = executor.journal()) journal->before_write(to, offset);
+    std::memcpy(to.data + offset, &from.data[start], bytes);
+    to.set_written(offset, bytes);
+    uint32_t undefined = 0;
+    for (uint32_t byte = 0; byte < bytes; ++byte)
+      if (from.undefined_bits[start + byte] != std::byte{0}) undefined |= 1U << byte;
+    for (const uint32_t byte : Each(undefined)) {
+      const Origin origin = origin_in_shared(who, from, start + byte);
+      if (origin.is_padding || (origin.site == who.site && undefined != low_bits(bytes))) {
+        to.set_written(offset + byte, 1, false);
+        continue;
+      }
+      executor.notify(&Observer::on_undefined_use,
+                      UndefinedUse{who, UndefinedUse::Use::kGlobalStore, origin});
+      break;
+    }
+  });
+}
+
+void copy_shared(SharedPlace to, SharedPlace from, uint32_t bytes) {
+  SharedMemory &target = to.owner->shared(), &source = from.owner->shared();
+  std::memmove(&target.data[to.offset], &source.data[from.offset], bytes);
+  std::memmove(&target.undefined_bits[to.offset], &source.undefined_bits[from.offset], bytes);
+  for (uint32_t byte = 0; byte < bytes && !source.origins.empty(); ++byte)
+    if (const auto found = source.origins.find(from.offset + byte); found != source.origins.end())
+      target.origins.insert_or_assign(to.offset + byte, Origin(found->second));
+}
+
+Origin origin_in_shared(const Culprits& who, const SharedMemory& memory, uint32_t offset) {
+  if (const auto stored = memory.origins.find(offset); stored != memory.origins.end())
+    return stored->second;
+  return {.address = offset, .site = who.site, .thread = static_cast<uint16_t>(who.first_thread())};
+}
+
+}  // namespace smemkit::sim

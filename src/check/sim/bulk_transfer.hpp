@@ -1,0 +1,23 @@
+// Moves the bytes of one thread's bulk copy. They arrive at once; it is the race analysis that
+// holds them in flight.
+#pragma once
+
+#include <span>
+
+#include "check/sim/mbarrier.hpp"
+#include "check/sim/tensor_map.hpp"
+
+namespace smemkit::sim {
+
+// `map` is null for a plain copy. Bytes that leave their allocation are reported, and then read as
+// zero or are dropped.
+void load_chunks(const Culprits& who, std::span<const Chunk> chunks, const TensorMap* map,
+                 SharedMemory& to);
+void store_chunks(const Culprits& who, std::span<const Chunk> chunks, const SharedMemory& from);
+
+void copy_shared(SharedPlace to, SharedPlace from, uint32_t bytes);
+
+// Where the undefined byte at `offset` came from, for a thread that reads it now.
+Origin origin_in_shared(const Culprits& who, const SharedMemory& memory, uint32_t offset);
+
+}  // namespace smemkit::sim

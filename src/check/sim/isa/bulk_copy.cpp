@@ -1,0 +1,211 @@
+// cp.async.bulk, of plain bytes and of a tensor's boxes.
+#include <algorithm>
+#include <cstring>
+
+#include "check/sim/address_space.hpp"
+#include "check/sim/bulk_transfer.hpp"
+#include "check/sim/executor.hpp"
+#include "check/sim/isa/instruction_set.hpp"
+
+namespace smemkit::sim::isa {
+namespace {
+
+constexpr uint32_t kBoxAlignment = 128;
+
+// The instruction's inputs. A tensor's address is that of its map, and its coordinates come last.
+enum Input : uint8_t { kTo, kFrom, kMbarrier, kBytes, kRanks, kCoordinates };
+
+struct BulkCopy {
+  bool to_global = false;
+  bool from_global = false;
+  bool is_multicast = false;
+  uint32_t rank = 0;                 // 0 for plain bytes
+  std::array<int64_t, 3> offsets{};  // of the addresses
+};
+
+// One thread's copy. One that is refused moves nothing, but is still counted by its mbarrier.
+class Issue {
+ public:
+  Issue(Warp& warp, const Instruction& instruction, uint32_t lane)
+      : who_(warp.culprits(instruction, lane_bit(lane))),
+        instruction_(instruction),
+        copy_(*std::any_cast<BulkCopy>(&warp.executor().program().details[instruction.target])),
+        bytes_(input(kBytes)) {}
+
+  void run() {
+    if (copy_.rank != 0) read_map();
+    if (copy_.to_global) return store();
+    if (!copy_.is_multicast) return deliver(input(kTo), input(kMbarrier));
+    const Block& block = who_.warp.block();
+    for (const uint32_t rank : Each(input(kRanks) & 0xFFFF)) {
+      const uint32_t peer = rank == block.rank() ? 0 : rank + 1;
+      deliver(with_peer(input(kTo), peer), with_peer(input(kMbarrier), peer));
+    }
+  }
+
+ private:
+  uint64_t input(size_t index) const {
+    return who_.warp.value(instruction_.input(index), first_lane(who_.lanes)) +
+           (index < copy_.offsets.size() ? copy_.offsets[index] : 0);
+  }
+  uint64_t global_address() const { return input(copy_.to_global ? kTo : kFrom); }
+  Executor& executor() const { return who_.warp.executor(); }
+
+  void read_map() {
+    const uint64_t address = global_address();
+    const Allocation* const allocation = executor().launch().memory->find(address);
+    if (allocation == nullptr || !allocation->contains(address, sizeof map_)) trap();
+    std::memcpy(&map_, allocation->data + (address - allocation->address), sizeof map_);
+    if (!map_.is_valid() || map_.rank != copy_.rank) trap();
+    bytes_ = std::min<uint64_t>(map_.box_bytes(), 1U << kPeerShift);
+  }
+
+  [[noreturn]] void trap() const {
+    executor().notify(&Observer::on_trap, who_, "the tensor map is valid, has this rank, and is in global, constant or __grid_constant__ memory");
+    throw Stop{Stop::Reason::kTrap};
+  }
+
+  std::optional<SharedPlace> locate(uint32_t address, AccessKind kind) const {
+    const auto place =
+        locate_shared(who_, address, bytes_, copy_.rank != 0 ? kBoxAlignment : kChunkBytes, kind);
+    if (!place || bytes_ % kChunkBytes == 0) return place;
+    return locate_shared(who_, address + bytes_, 0, kChunkBytes, kind);  // reports the odd size
+  }
+
+  std::vector<Chunk> chunks_at(uint32_t offset) const {
+    std::vector<Chunk> chunks;
+    if (copy_.rank != 0) {
+      TensorMap::Coordinates corner{};
+      for (uint32_t axis = 0; axis < copy_.rank; ++axis)
+        corner[axis] = static_cast<int32_t>(input(kCoordinates + axis));
+      chunks = map_.chunks(corner, offset);
+    } else {
+      for (uint32_t byte = 0; byte < bytes_; byte += kChunkBytes)
+        chunks.push_back({offset + byte, 0, kChunkBytes, global_address() + byte});
+    }
+    if (chunks.empty() || chunks[0].address % kChunkBytes == 0) return chunks;
+    if (copy_.to_global || copy_.from_global)
+      executor().notify(&Observer::on_bad_access,
+                        BadAccess{who_, BadAccess::Problem::kMisaligned, Space::kGlobal,
+                                  copy_.to_global ? AccessKind::kStore : AccessKind::kLoad,
+                                  kChunkBytes, chunks[0].address});
+    for (Chunk& chunk : chunks) chunk.end = 0;
+    return chunks;
+  }
+
+  void announce(const Block& owner, std::span<const Chunk> chunks, bool writes,
+                SharedPlace mbarrier = {}) const {
+    std::vector<uint32_t> offsets;
+    for (const Chunk& chunk : chunks) offsets.push_back(chunk.offset);
+    executor().notify(&Observer::on_engine_access,
+                      EngineAccess{who_, Engine::kBulkCopy, writes, owner, offsets, mbarrier.owner,
+                                   mbarrier.offset});
+  }
+
+  void store() const {
+    const std::optional<SharedPlace> from = locate(input(kFrom), AccessKind::kLoad);
+    if (!from) return;
+    const std::vector<Chunk> chunks = chunks_at(from->offset);
+    announce(*from->owner, chunks, false);
+    store_chunks(who_, chunks, from->owner->shared());
+  }
+
+  void deliver(uint32_t address, uint32_t mbarrier_address) const {
+    const auto mbarrier = locate_shared(who_, mbarrier_address, 8, 8, AccessKind::kAtomic);
+    if (!mbarrier) throw Stop{Stop::Reason::kHang};
+    const MbarrierAccess counter(who_, *mbarrier);
+    if (const std::optional<SharedPlace> to = locate(address, AccessKind::kStore)) {
+      const std::vector<Chunk> chunks = chunks_at(to->offset);
+      announce(*to->owner, chunks, true, *mbarrier);
+      if (copy_.from_global) {
+        load_chunks(who_, chunks, copy_.rank != 0 ? &map_ : nullptr, to->owner->shared());
+      } else if (const std::optional<SharedPlace> from = locate(input(kFrom), AccessKind::kLoad)) {
+        announce(*from->owner, chunks_at(from->offset), false, *mbarrier);
+        copy_shared(*to, *from, bytes_);
+      }
+    }
+    counter.add_pending(0, -int64_t{bytes_});
+  }
+
+  Culprits who_;
+  const Instruction& instruction_;
+  const BulkCopy& copy_;
+  uint32_t bytes_;
+  TensorMap map_;
+};
+
+void run_copy(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  for (const Operand& input : instruction.inputs())
+    warp.require_defined(instruction, input, lanes, UndefinedUse::Use::kAddress);
+  for (const uint32_t lane : Each(lanes)) Issue(warp, instruction, lane).run();
+}
+
+void commit_group(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  warp.executor().notify(&Observer::on_engine_commit, warp.culprits(instruction, lanes),
+                         Engine::kBulkCopy);
+}
+
+void wait_for_groups(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  warp.executor().notify(&Observer::on_engine_wait, warp.culprits(instruction, lanes),
+                         Engine::kBulkCopy, instruction.target);
+}
+
+// The destination's space comes first. True for global memory.
+bool accept_side(Decoder& decoder) {
+  return decoder.expect_any({"global", "shared::cluster", "shared::cta", "shared"}) == 0;
+}
+
+void define_transfer(Decoder& decoder) {
+  BulkCopy copy{.to_global = accept_side(decoder),
+                .from_global = accept_side(decoder),
+                .is_multicast = decoder.accept("multicast::cluster")};
+  if (decoder.accept("tensor")) copy.rank = 1 + decoder.expect_any({"1d", "2d", "3d", "4d", "5d"});
+  decoder.accept("tile");
+  accept_cache_hints(decoder);
+  Decoder::require(decoder.accept(copy.to_global ? "bulk_group" : "mbarrier::complete_tx::bytes") &&
+                   (copy.to_global != copy.from_global || (copy.rank == 0 && !copy.to_global)));
+
+  std::vector<Operand> inputs(kCoordinates, decoder.constant(0));
+  size_t next = 0;
+  const auto read_address = [&](Input input, bool is_global) {
+    ptx::Operand address = decoder.operand(next++);
+    if (is_global && copy.rank != 0) {
+      Decoder::require(address.elements.size() == 1 &&
+                       address.elements[0].elements.size() == copy.rank);
+      for (const ptx::Operand& coordinate : address.elements[0].elements)
+        inputs.push_back(decoder.input(coordinate, Type::kS32));
+      address.elements.clear();
+    }
+    MemoryMode mode{.space = is_global ? Space::kGlobal : Space::kShared};
+    inputs[input] = decoder.address(address, mode);
+    copy.offsets[input] = mode.offset;
+  };
+  read_address(kTo, copy.to_global);
+  read_address(kFrom, copy.from_global);
+  if (copy.rank == 0) inputs[kBytes] = decoder.input(next++, Type::kU32);
+  if (!copy.to_global) read_address(kMbarrier, false);
+  if (copy.is_multicast) inputs[kRanks] = decoder.input(next++, Type::kU16);
+
+  Program& program = decoder.program();
+  Instruction& instruction = decoder.emit(run_copy, {}, inputs, Dataflow::kCustom);
+  instruction.memory.scope = Scope::kBlock;
+  instruction.target = program.details.size();
+  program.details.emplace_back(copy);
+  program.uses_async_proxy = program.has_fine_ordering = true;
+}
+
+}  // namespace
+
+void define_bulk_copy(Decoder& decoder) {
+  if (decoder.accept("commit_group")) {
+    decoder.emit(commit_group, {}, {});
+  } else if (decoder.accept("wait_group")) {
+    decoder.accept("read");
+    const uint32_t left_pending = decoder.integer(0);
+    decoder.emit(wait_for_groups, {}, {}).target = left_pending;
+  } else {
+    define_transfer(decoder);
+  }
+}
+
+}  // namespace smemkit::sim::isa

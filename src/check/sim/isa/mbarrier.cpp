@@ -1,0 +1,158 @@
+// mbarrier. The first input is the barrier's address, and the second a count, a phase or a state.
+#include "check/sim/mbarrier.hpp"
+
+#include "check/sim/address_space.hpp"
+#include "check/sim/executor.hpp"
+#include "check/sim/isa/instruction_set.hpp"
+#include "check/sim/isa/lanewise.hpp"
+
+namespace smemkit::sim::isa {
+namespace {
+
+constexpr uint32_t kMbarrierBytes = 8;
+
+// Bits of an arrival's variant.
+constexpr uint8_t kDrops = 1, kExpectsBytes = 2;
+
+// Calls visit(who, place) for the lanes that name each barrier. Where there can be none, nothing
+// is left to wait on, so the launch ends.
+template <class Visit>
+void for_each_barrier(Warp& warp, const Instruction& instruction, LaneMask lanes, Visit visit) {
+  const Operand& base = instruction.input(0);
+  warp.require_defined(instruction, base, lanes, UndefinedUse::Use::kAddress);
+  warp.require_defined(instruction, instruction.input(1), lanes, UndefinedUse::Use::kBranch);
+  for (const Operand& output : instruction.outputs()) warp.define(output, lanes);
+  while (lanes != 0) {
+    const uint64_t value = warp.value(base, first_lane(lanes));
+    const Culprits who = warp.culprits(instruction, lanes & lanes_equal_to(warp.row(base), value));
+    lanes &= ~who.lanes;
+    if (instruction.memory.space == Space::kGeneric && value >> 32 != kSharedWindow >> 32)
+      throw Stop{Stop::Reason::kUnsupported, who.site, "mbarrier outside shared memory"};
+    const std::optional<SharedPlace> place =
+        locate_shared(who, value + instruction.memory.offset, kMbarrierBytes, kMbarrierBytes,
+                      AccessKind::kAtomic);
+    if (!place) throw Stop{Stop::Reason::kHang};
+    visit(who, *place);
+  }
+}
+
+uint32_t argument(const Warp& warp, const Instruction& instruction, uint32_t lane) {
+  return warp.row(instruction.input(1))[lane];
+}
+
+void initialize(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  for_each_barrier(warp, instruction, lanes, [&](const Culprits& who, SharedPlace place) {
+    MbarrierAccess::initialize(who, place, argument(warp, instruction, first_lane(who.lanes)));
+  });
+}
+
+// The state that an arrival returns is the phase, with the pending count above it.
+void arrive(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  const uint8_t variant = instruction.mode.variant;
+  for_each_barrier(warp, instruction, lanes, [&](const Culprits& who, SharedPlace place) {
+    const MbarrierAccess barrier(who, place);
+    Mbarrier& state = barrier.state();
+    for (bool is_new_phase = true; const uint32_t lane : Each(who.lanes)) {
+      if (is_new_phase) barrier.announce(PhaseStep::kArrive);
+      const auto amount = static_cast<int32_t>(argument(warp, instruction, lane) & low_bits(20));
+      const int32_t arrivals = (variant & kExpectsBytes) != 0 ? 1 : amount;
+      put_lane(warp.rows(instruction.output()), lane,
+               uint64_t{static_cast<uint32_t>(state.pending)} << 32 | state.phase);
+      if ((variant & kDrops) != 0) state.expected -= arrivals;
+      is_new_phase = barrier.add_pending(-arrivals, (variant & kExpectsBytes) != 0 ? amount : 0);
+    }
+  });
+}
+
+template <int64_t kSign>
+void count_bytes(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  for_each_barrier(warp, instruction, lanes, [&](const Culprits& who, SharedPlace place) {
+    const MbarrierAccess barrier(who, place);
+    barrier.announce(PhaseStep::kTouch);
+    for (const uint32_t lane : Each(who.lanes))
+      barrier.add_pending(0, kSign * argument(warp, instruction, lane));
+  });
+}
+
+// The copies have landed already, so their arrival is due at once.
+void arrive_after_copies(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  for_each_barrier(warp, instruction, lanes, [&](const Culprits& who, SharedPlace place) {
+    const MbarrierAccess barrier(who, place);
+    barrier.announce(PhaseStep::kTrackCopies);
+    for (const uint32_t lane : Each(who.lanes))
+      if (argument(warp, instruction, lane) != 0) barrier.add_pending(-1, 0);
+  });
+}
+
+// A state's lowest bit is its phase's parity.
+void test_phase(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  for_each_barrier(warp, instruction, lanes, [&](const Culprits& who, SharedPlace place) {
+    const uint32_t phase = MbarrierAccess(who, place).state().phase;
+    LaneMask passed = 0;
+    for (const uint32_t lane : Each(who.lanes))
+      if ((argument(warp, instruction, lane) ^ phase) % 2 != 0) passed |= lane_bit(lane);
+    fill(warp.row(instruction.output()), 0, who.lanes);
+    fill(warp.row(instruction.output()), ~0U, passed);
+    if (passed != 0) MbarrierAccess({warp, who.site, passed}, place).announce(PhaseStep::kPass);
+    if (passed != who.lanes)
+      warp.note_failed_wait({Awaited::Kind::kMbarrier, place.offset, who.site});
+  });
+}
+
+// The address is the operand after the outputs.
+Instruction& emit_operation(Decoder& decoder, Handler handler, const std::vector<Operand>& outputs,
+                            const Operand& amount) {
+  decoder.accept_any({"release", "acquire", "relaxed"});
+  decoder.accept_any({"cta", "cluster"});
+  MemoryMode mode{.space = decoder.accept_space(), .scope = Scope::kBlock};
+  Decoder::require(mode.space == Space::kShared || mode.space == Space::kGeneric);
+  const Operand address = decoder.address(decoder.operand(outputs.size()), mode);
+  Instruction& instruction = decoder.emit(handler, outputs, {address, amount}, Dataflow::kCustom);
+  instruction.memory = mode;
+  decoder.program().has_fine_ordering = true;
+  return instruction;
+}
+
+void define_arrival(Decoder& decoder, bool drops) {
+  decoder.accept("noComplete");
+  const uint8_t variant = (drops ? kDrops : 0) | (decoder.accept("expect_tx") ? kExpectsBytes : 0);
+  const Operand amount =
+      decoder.operand_count() > 2 ? decoder.input(2, Type::kU32) : decoder.constant(1);
+  emit_operation(decoder, arrive, {decoder.output(0, Type::kB64)}, amount).mode.variant = variant;
+}
+
+uint32_t pending_count(uint64_t state) { return state >> 32; }
+
+void define_mbarrier(Decoder& decoder) {
+  decoder.type({Type::kB64});
+  if (const auto arrival = decoder.accept_any({"arrive", "arrive_drop"}))
+    return define_arrival(decoder, arrival == 1);
+  if (decoder.accept_any({"test_wait", "try_wait"})) {
+    decoder.accept("parity");
+    emit_operation(decoder, test_phase, {decoder.output(0, Type::kPred)},
+                   decoder.input(2, Type::kU32));
+  } else if (decoder.accept("pending_count")) {
+    Lanewise<pending_count>::define(decoder);
+  } else if (decoder.accept("inval")) {
+    decoder.accept_space();
+  } else {
+    constexpr Handler kHandlers[] = {initialize, count_bytes<1>, count_bytes<-1>};
+    const Handler handler = kHandlers[decoder.expect_any({"init", "expect_tx", "complete_tx"})];
+    emit_operation(decoder, handler, {}, decoder.input(1, Type::kU32));
+  }
+}
+
+constexpr InstructionDef kInstructions[] = {{"mbarrier", define_mbarrier}};
+
+}  // namespace
+
+Family mbarrier_instructions() { return kInstructions; }
+
+// Without `.noinc` the instruction adds the arrival that it then makes.
+void define_copy_arrival(Decoder& decoder) {
+  Decoder::require(decoder.accept("arrive") && decoder.accept("b64"));
+  emit_operation(decoder, arrive_after_copies, {},
+                 decoder.constant(decoder.accept("noinc") ? 1 : 0));
+}
+
+}  // namespace smemkit::sim::isa

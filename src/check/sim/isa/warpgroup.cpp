@@ -1,0 +1,261 @@
+// wgmma. Each warp takes its 16 rows at once, as `mma` products of fragments that it gathers from
+// shared memory. It is the race analysis that holds the reads in flight until their wait.
+#include <algorithm>
+#include <cstring>
+
+#include "check/sim/bulk_transfer.hpp"
+#include "check/sim/executor.hpp"
+#include "check/sim/isa/instruction_set.hpp"
+#include "check/sim/isa/matrix_product.hpp"
+
+namespace smemkit::sim::isa {
+namespace {
+
+constexpr uint32_t kRowsPerWarp = 16;
+constexpr uint32_t kDepthBytes = 32;
+
+// Some rows of A, or columns of B, in shared memory.
+struct SharedOperand {
+  Fragment fragment;
+  uint32_t first;  // of B's columns; A's rows follow from the warp
+  bool is_k_major;
+};
+
+// PTX ISA, "Matrix Descriptor Format" and "Canonical Layouts".
+class Layout {
+ public:
+  Layout(const Warp& warp, const Instruction& instruction, LaneMask lanes)
+      : operand_(
+            *std::any_cast<SharedOperand>(&warp.executor().program().details[instruction.target])),
+        first_(operand_.fragment.role == MatrixRole::kA
+                   ? warp.index() % kWarpgroupWarps * kRowsPerWarp
+                   : operand_.first),
+        element_bytes_(operand_.fragment.element_bytes()) {
+    const uint64_t descriptor = warp.value(instruction.input(0), first_lane(lanes));
+    const auto field = [&](uint32_t shift) -> uint32_t { return (descriptor >> shift & 0x3FFF) << 4; };
+    constexpr uint32_t kSpans[] = {16, 128, 64, 32};
+    start_ = field(0);
+    leading_ = field(16);
+    stride_ = field(32);
+    span_ = kSpans[descriptor >> 62];
+    pattern_start_ = (descriptor >> 49 & 7) << 7;
+  }
+
+  const SharedOperand& operand() const { return operand_; }
+
+  // `index` is the row of A or the column of B.
+  uint32_t offset(uint32_t index, uint32_t k) const {
+    index += first_;
+    const uint32_t line = operand_.is_k_major ? index : k;
+    const uint32_t byte = (operand_.is_k_major ? k : index) * element_bytes_;
+    const bool is_exchanged = !operand_.is_k_major && span_ == 16;
+    const uint32_t plain = start_ + line % 8 * span_ + byte % span_ +
+                           line / 8 * (is_exchanged ? leading_ : stride_) +
+                           byte / span_ * (is_exchanged ? stride_ : leading_);
+    return swizzled(plain - pattern_start_, span_) + pattern_start_;
+  }
+
+ private:
+  const SharedOperand& operand_;
+  uint32_t first_, element_bytes_;
+  uint32_t start_, leading_, stride_, span_, pattern_start_;
+};
+
+// Tells the observers of the whole operand, and of the first chunk of it that is out of bounds.
+void announce_operand(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  warp.require_defined(instruction, instruction.input(0), lanes, UndefinedUse::Use::kAddress);
+  const Layout layout(warp, instruction, lanes);
+  const Fragment& fragment = layout.operand().fragment;
+  const uint32_t run = kChunkBytes / fragment.element_bytes(), depth = 2 * run;
+  const bool is_k_major = layout.operand().is_k_major;
+  const Culprits who = warp.culprits(instruction, lanes);
+  std::vector<uint32_t> chunks;
+  bool fits = true;
+  for (uint32_t index = 0; index < fragment.rows * fragment.columns / depth;
+       index += is_k_major ? 1 : run) {
+    for (uint32_t k = 0; k < depth && fits; k += is_k_major ? run : 1) {
+      const uint32_t offset = layout.offset(index, k);
+      fits = offset < warp.executor().shared_layout().size() &&
+             warp.executor().shared_layout().allows(offset, kChunkBytes);
+      if (fits) {
+        chunks.push_back(offset);
+      } else {
+        warp.executor().notify(&Observer::on_bad_access,
+                               BadAccess{who, BadAccess::Problem::kOutOfBounds, Space::kShared,
+                                         AccessKind::kLoad, kChunkBytes, offset});
+      }
+    }
+  }
+  warp.executor().notify(&Observer::on_engine_access,
+                         EngineAccess{who, Engine::kWgmma, false, warp.block(), chunks});
+}
+
+void gather_fragment(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  const Layout layout(warp, instruction, lanes);
+  const Fragment& fragment = layout.operand().fragment;
+  const SharedMemory& memory = warp.block().shared();
+  const uint32_t size = warp.executor().shared_layout().size();
+  const uint32_t piece_bytes = layout.operand().is_k_major ? 4 : 2;
+  const bool is_a = fragment.role == MatrixRole::kA;
+  for (uint32_t word = 0; word < instruction.output_count; ++word) {
+    const Operand& output = instruction.output(word);
+    warp.define(output, lanes);
+    const auto [row, column] = fragment.place(0, 4 * word / fragment.element_bytes());
+    for (const uint32_t lane : Each(lanes)) {
+      const uint32_t index = (is_a ? row : column) + lane / 4;
+      const uint32_t k = (is_a ? column : row) + lane % 4 * fragment.run_length();
+      uint32_t value = 0;
+      Undefined undefined;
+      for (uint32_t piece = 0; piece < 4 / piece_bytes; ++piece) {
+        const uint32_t offset = layout.offset(index, k + piece);
+        if (offset >= size) continue;
+        const auto read = [&](const std::vector<std::byte>& bytes) {
+          uint32_t bits = 0;
+          std::memcpy(&bits, &bytes[offset], sizeof bits);
+          return (bits & low_bits(8 * piece_bytes)) << 16 * piece;
+        };
+        value |= read(memory.data);
+        if (const uint32_t bits = read(memory.undefined_bits))
+          undefined = {undefined.bits | bits,
+                       origin_in_shared(warp.culprits(instruction, lane_bit(lane)), memory,
+                                        offset + std::countr_zero(bits >> 16 * piece) / 8)};
+      }
+      warp.row(output)[lane] = value;
+      if (undefined.bits != 0) warp.set_undefined(output, lane, undefined);
+    }
+  }
+}
+
+void flip_signs(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  for (const uint32_t lane : Each(lanes))
+    warp.row(instruction.output())[lane] = warp.row(instruction.input(0))[lane] ^ instruction.target;
+}
+
+void commit_group(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  ++warp.block().polled().wgmma_groups[warp.index()];
+  warp.block().note_signal();
+  warp.executor().notify(&Observer::on_engine_commit, warp.culprits(instruction, lanes),
+                         Engine::kWgmma);
+}
+
+// A group is the whole warpgroup's work, so kernels let one thread's wait speak for all four warps.
+void test_groups(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  const auto& groups = warp.block().polled().wgmma_groups;
+  const uint32_t first = warp.index() - warp.index() % kWarpgroupWarps;
+  const bool are_done = std::all_of(&groups[first], &groups[first] + kWarpgroupWarps, [&](uint64_t committed) {
+    return committed + instruction.target >= groups[warp.index()];
+  });
+  fill(warp.row(instruction.output()), are_done ? ~0U : 0, lanes);
+  const Culprits who = warp.culprits(instruction, lanes);
+  if (are_done) {
+    warp.executor().notify(&Observer::on_engine_wait, who, Engine::kWgmma, instruction.target);
+  } else {
+    warp.note_failed_wait({.kind = Awaited::Kind::kWarpgroup, .site = who.site});
+  }
+}
+
+Instruction& emit_for_whole_warp(Decoder& decoder, Handler handler,
+                                 const std::vector<Operand>& outputs, std::vector<Operand> inputs) {
+  inputs.push_back(decoder.constant(kAllLanes));
+  Instruction& instruction = decoder.emit(handler, outputs, inputs, Dataflow::kCustom);
+  instruction.flow = Flow::kCollective;
+  instruction.is_aligned = true;
+  return instruction;
+}
+
+void emit_on_operand(Decoder& decoder, Handler handler, const std::vector<Operand>& outputs,
+                     const Operand& descriptor, const SharedOperand& operand) {
+  std::vector<std::any>& details = decoder.program().details;
+  emit_for_whole_warp(decoder, handler, outputs, {descriptor}).target = details.size();
+  details.emplace_back(operand);
+}
+
+std::vector<Operand> emit_gather(Decoder& decoder, const Operand& descriptor,
+                                 const SharedOperand& operand) {
+  std::vector<Operand> words(operand.fragment.words());
+  for (Operand& word : words) word = decoder.temporary();
+  emit_on_operand(decoder, gather_fragment, words, descriptor, operand);
+  return words;
+}
+
+// Operands: D, A, B, whether to add D, the signs of A and B, and whether each is transposed.
+void define_product(Decoder& decoder) {
+  const MatrixShape shape = accept_any_matrix_shape(decoder);
+  const Type d = decoder.type({Type::kF16, Type::kF32, Type::kS32});
+  const auto types = {Type::kF16, Type::kBf16, Type::kTf32, Type::kS8, Type::kU8};
+  const Type a = decoder.type(types), b = decoder.type(types);
+  const uint32_t bytes = ptx::size_bytes(a);
+  Decoder::require(shape.m == kWarpgroupWarps * kRowsPerWarp && shape.n % 8 == 0 &&
+                   shape.k * bytes == kDepthBytes && ptx::size_bytes(b) == bytes);
+  const bool saturates = decoder.accept("satfinite");
+  const bool is_a_shared = decoder.operand(1).kind != ptx::Operand::Kind::kVector;
+  const bool is_a_k_major = bytes != 2 || !is_a_shared || decoder.integer(6) == 0;
+  const bool is_b_k_major = bytes != 2 || decoder.integer(is_a_shared ? 7 : 6) == 0;
+
+  const MatrixShape of_warp{kRowsPerWarp, shape.n, shape.k};
+  const Fragment a_fragment(MatrixRole::kA, a, of_warp);
+  std::vector<Operand> a_words;
+  if (is_a_shared) {
+    const SharedOperand operand{a_fragment, 0, is_a_k_major};
+    emit_on_operand(decoder, announce_operand, {}, decoder.input(1, Type::kB64), operand);
+    a_words = emit_gather(decoder, decoder.input(1, Type::kB64), operand);
+  } else {
+    a_words = fragment_words(decoder, 1, a_fragment, false);
+    a_words.resize(a_fragment.words());
+  }
+  if (ptx::is_float(a) && decoder.integer(4) != decoder.integer(5)) {
+    for (Operand& word : a_words) {
+      const Operand plain = std::exchange(word, decoder.temporary());
+      decoder.emit(flip_signs, {word}, {plain}).target = bytes == 2 ? 0x8000'8000 : 0x8000'0000;
+    }
+  }
+  const Operand b_descriptor = decoder.input(2, Type::kB64), adds = decoder.input(3, Type::kPred);
+  emit_on_operand(decoder, announce_operand, {}, b_descriptor,
+                  {Fragment(MatrixRole::kB, b, of_warp), 0, is_b_k_major});
+
+  const std::span<const ptx::Operand> sums = decoder.members(0);
+  Decoder::require(sums.size() == Fragment(MatrixRole::kAccumulator, d, of_warp).words());
+  const uint32_t strip = kMaxMatrixElements / std::max(shape.k, kRowsPerWarp);
+  auto sum = sums.begin();
+  for (uint32_t first = 0; first < shape.n; first += strip) {
+    const MatrixShape part{kRowsPerWarp, std::min(strip, shape.n - first), shape.k};
+    const Fragment accumulator(MatrixRole::kAccumulator, d, part);
+    const MatrixProduct product{
+        a_fragment, Fragment(MatrixRole::kB, b, part), accumulator, accumulator, shape.k, saturates};
+    std::vector<Operand> inputs = emit_gather(decoder, b_descriptor, {product.b, first, is_b_k_major});
+    inputs.insert(inputs.begin(), a_words.begin(), a_words.end());
+    std::vector<Operand> outputs(accumulator.words());
+    for (Operand& output : outputs) {
+      output = decoder.output(*sum++, Type::kB32);
+      inputs.push_back(decoder.temporary());
+      emit_select(decoder, inputs.back(), {output, decoder.constant(0), adds});
+    }
+    emit_matrix_product(decoder, product, outputs, inputs);
+  }
+  decoder.program().uses_async_proxy = decoder.program().has_fine_ordering = true;
+}
+
+void define_wgmma(Decoder& decoder) {
+  Decoder::require(decoder.accept("sync") && decoder.accept("aligned"));
+  if (decoder.accept("mma_async")) return define_product(decoder);
+  if (decoder.accept("commit_group")) {
+    emit_for_whole_warp(decoder, commit_group, {}, {});
+  } else if (decoder.accept("wait_group")) {
+    const Operand are_done = decoder.temporary();
+    const uint32_t left_pending = decoder.integer(0);
+    Instruction& test = emit_for_whole_warp(decoder, test_groups, {are_done}, {});
+    test.target = left_pending;
+    test.dataflow = Dataflow::kMix;
+    decoder.emit_retry(are_done);
+  } else {
+    Decoder::require(decoder.accept("fence"));
+  }
+}
+
+constexpr InstructionDef kInstructions[] = {{"wgmma", define_wgmma}};
+
+}  // namespace
+
+Family warpgroup_instructions() { return kInstructions; }
+
+}  // namespace smemkit::sim::isa

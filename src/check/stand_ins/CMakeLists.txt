@@ -1,0 +1,25 @@
+# Small libraries that the driver preloads in the place of NVIDIA's. They use only the runtime's
+# exports. A function that they lack is reported when the program calls it.
+add_custom_target(smemkit_check_stand_ins)
+add_dependencies(smemkit_check_stand_ins smemkit_check_cudart)
+
+function(smemkit_stand_in name version)
+  set(target smemkit_check_${name})
+  add_library(${target} SHARED ${ARGN})
+  target_include_directories(${target} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(${target} PRIVATE smemkit_check_cudart)
+  set(exports ${CMAKE_CURRENT_BINARY_DIR}/${name}.map)
+  file(CONFIGURE OUTPUT ${exports} CONTENT "lib${name}.so.${version} { global: cu*; local: *; };\n")
+  target_link_options(${target} PRIVATE LINKER:--version-script=${exports})
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME ${name}
+    SOVERSION ${version}
+    LIBRARY_OUTPUT_DIRECTORY ${SMEMKIT_CHECK_RUNTIME_DIR})
+  add_dependencies(smemkit_check_stand_ins ${target})
+  install(TARGETS ${target} LIBRARY DESTINATION ${SMEMKIT_CHECK_RUNTIME_SUBDIR} NAMELINK_SKIP)
+endfunction()
+
+smemkit_stand_in(cublas 13 cublas_gemm.cpp cublas_handles.cpp)
+smemkit_stand_in(cublasLt 13 cublas_lt.cpp)
+smemkit_stand_in(cuda 1 driver.cpp)
