@@ -6,8 +6,8 @@ else()
   option(SMEMKIT_COMPILE_TOGETHER "Compile sources in groups" ON)
 endif()
 
-# smemkit_compile_together(TARGET PATTERN) makes one group of the target's sources that match a
-# regular expression. They are of one language, and their file-local names must differ.
+# smemkit_compile_together(TARGET PATTERN [EXCEPT...]) makes one group of the target's sources that
+# match a regular expression. They are of one language, and their file-local names must differ.
 function(smemkit_compile_together target pattern)
   if(NOT SMEMKIT_COMPILE_TOGETHER)
     return()
@@ -16,6 +16,7 @@ function(smemkit_compile_together target pattern)
   set(together ${alone})
   list(FILTER together INCLUDE REGEX "${pattern}")
   list(FILTER together EXCLUDE REGEX "_group\\.")
+  list(REMOVE_ITEM together "" ${ARGN})
   list(REMOVE_ITEM alone ${together})
   list(GET together 0 first)
   string(REGEX REPLACE "\\.(cpp|cu)$" "_group.\\1" group ${first})

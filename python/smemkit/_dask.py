@@ -88,7 +88,9 @@ class LazyCall:
     def _as_dask(self, name: str, array: Any) -> Any:
         function = self._op.name
         is_lazy = library_of(function, name, array) is DASK
-        chunk_library = library_of(function, f"a chunk of {name}", array._meta if is_lazy else array)
+        chunk_library = library_of(
+            function, f"a chunk of {name}", array._meta if is_lazy else array
+        )
         if chunk_library is not NUMPY and not isinstance(chunk_library, CuPy):
             raise TypeError(
                 f"{function}: {name} is of {chunk_library.name}; Dask takes NumPy or CuPy arrays"
@@ -192,7 +194,9 @@ class LazyCall:
         """Filters each chunk with its halo. At the array's edges the kernel applies the mode."""
         joined = tuple(_merged(c, max(h, 1)) for c, h in zip(array.chunks, halos, strict=True))
         depth = {axis: halo if len(joined[axis]) > 1 else 0 for axis, halo in enumerate(halos)}
-        boundary = {axis: "periodic" if mode == "wrap" and depth[axis] else "none" for axis in depth}
+        boundary = {
+            axis: "periodic" if mode == "wrap" and depth[axis] else "none" for axis in depth
+        }
         padded = self._da.overlap.overlap(array.rechunk(joined), depth, boundary)
         filtered = self._map(task, padded, dtype=self._dtype)
         return self._da.overlap.trim_internal(filtered, depth, boundary).rechunk(array.chunks)

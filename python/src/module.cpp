@@ -91,9 +91,9 @@ void run_in_pieces(const BoundOp& bound, const Operand& first, const Operand& se
   };
   const nb::gil_scoped_release released;
   const Device place = device_at(device);
-  streaming::run(
-      bound.op, inputs, out.view,
-      {place, limit_bytes ? *limit_bytes : streaming::default_limit_bytes(place), look_for_signals});
+  streaming::run(bound.op, inputs, out.view,
+                 {place, limit_bytes ? *limit_bytes : streaming::default_limit_bytes(place),
+                  look_for_signals});
 }
 
 void bind_arrays(nb::module_& module) {

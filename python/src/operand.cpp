@@ -39,15 +39,16 @@ struct ExchangeTable {
 };
 
 DType dtype_of(nb::dlpack::dtype type) {
-  constexpr std::array<std::string_view, 7> kKinds{"int", "uint",    "float", "",
+  constexpr std::array<std::string_view, 7> kKinds{"int",    "uint",    "float", "",
                                                    "bfloat", "complex", "bool"};
   if (type.lanes == 1 && type.code < kKinds.size()) {
     const std::string_view kind = kKinds.at(type.code);
     if (kind == "bool" && type.bits == 8) return DType::kBool;
     if (const auto dtype = dtype_from_name(fmt::format("{}{}", kind, type.bits))) return *dtype;
   }
-  throw nb::type_error("its type is none of bool, an integer, float16, bfloat16, float32, float64, "
-                       "complex64 and complex128");
+  throw nb::type_error(
+      "its type is none of bool, an integer, float16, bfloat16, float32, float64, "
+      "complex64 and complex128");
 }
 
 Device device_of(nb::dlpack::device device) {
@@ -74,8 +75,9 @@ Operand operand_of(const Tensor& tensor, bool is_read_only, uintptr_t stream, nb
   const Dims strides(
       std::span<const int64_t>(tensor.strides, tensor.strides != nullptr ? tensor.ndim : 0));
   void* const data = static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
-  const View view = is_read_only ? View(static_cast<const void*>(data), dtype, shape, device, strides)
-                                 : View(data, dtype, shape, device, strides);
+  const View view = is_read_only
+                        ? View(static_cast<const void*>(data), dtype, shape, device, strides)
+                        : View(data, dtype, shape, device, strides);
   return {view.spec(), view, stream, nb::borrow(owner)};
 }
 
@@ -118,8 +120,9 @@ Operand Operand::from_exchange(nb::handle table, nb::handle array) {
 Operand Operand::reinterpreted(DType new_dtype, bool is_writable) const {
   if (size_of(new_dtype) != size_of(dtype)) throw nb::type_error("the types differ in size");
   const View other =
-      is_writable ? View(const_cast<void*>(view.data()), new_dtype, shape, view.device(), view.strides())
-                  : View(view.data(), new_dtype, shape, view.device(), view.strides());
+      is_writable
+          ? View(const_cast<void*>(view.data()), new_dtype, shape, view.device(), view.strides())
+          : View(view.data(), new_dtype, shape, view.device(), view.strides());
   return {other.spec(), other, stream, owner};
 }
 

@@ -118,7 +118,7 @@ need_build_tools() {
 
 need_test_tools() {
   need_build_tools
-  need_apt libgtest-dev libgmock-dev librapidcheck-dev patchelf
+  need_apt libgtest-dev libgmock-dev librapidcheck-dev patchelf python3-dev
   need_apt clang-19 libclang-rt-19-dev chromium-headless-shell # for the fuzzers and the HTML report
   need_python test
 }

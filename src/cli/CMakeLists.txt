@@ -29,6 +29,7 @@ if(SMEMKIT_BUILD_LIBRARY)
     transpose.cpp
     values.cpp)
   target_link_libraries(smemkit_tool PRIVATE smemkit_streaming)
+  smemkit_compile_together(smemkit_tool "cpp$" main.cpp)
 endif()
 
 if(SMEMKIT_BUILD_CHECKER)

@@ -6,8 +6,9 @@
 namespace smemkit::cli {
 namespace {
 
-void run(const Arguments& arguments) {
-  run_job(arguments, {.op = streaming::AddOptions{}, .inputs = {{"A"}, {"B"}}, .ignores_layout = true});
+void run_add(const Arguments& arguments) {
+  run_job(arguments,
+          {.op = streaming::AddOptions{}, .inputs = {{"A"}, {"B"}}, .ignores_layout = true});
 }
 
 }  // namespace
@@ -18,7 +19,7 @@ Command add_command() {
       .summary = "Add two arrays with broadcasting, as numpy.add",
       .parameters = with_job_parameters({{"A", "A .npy file"}, {"B", "A .npy file of A's type"}}),
       .examples = {"a.npy b.npy -o sum.npy", "counts.npy bias.npy --dtype float32"},
-      .run = run,
+      .run = run_add,
   };
 }
 

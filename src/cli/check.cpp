@@ -17,7 +17,7 @@
 namespace smemkit::cli {
 namespace {
 
-constexpr const char* kFooter =
+constexpr const char* kCheckFooter =
     R"(Arguments after `--` go to the program. Its host code really runs, with your permissions.
 
 Examples:
@@ -120,7 +120,8 @@ void add_options(CLI::App& command) {
   add_value("--max-conflicts", "N", "Fail if the run has more than N bank conflicts in all");
   add_value("--max-instructions", "N", "Stop a launch after N instructions, summed over threads");
   add_value("--timeout", "SECONDS", "Stop the program after this long");
-  add_value("--sample-blocks", "N", "Run N blocks of each launch: the first, the last and a spread");
+  add_value("--sample-blocks", "N",
+            "Run N blocks of each launch: the first, the last and a spread");
   add_value("--kernel", "REGEX", "Run only the kernels whose names match");
   add_value("--max-launches", "N", "Run only the first N launches that --kernel leaves");
   add_flag("--allow-incomplete", "Exit with 0, not 3, if only those five options left work out");
@@ -182,7 +183,7 @@ void add_check_command(CLI::App& app, int& exit_code, std::vector<std::string> p
   CLI::App* command = app.add_subcommand(
       "check", "Run a CUDA program with no GPU; report its shared-memory faults and costs");
   add_options(*command);
-  command->footer(kFooter);
+  command->footer(kCheckFooter);
   command->callback([command, &exit_code, arguments = std::move(program_arguments)] {
     driver::Options options = read_options(*command);
     options.program_arguments = arguments;

@@ -26,7 +26,7 @@ void print_gpu(int index) {
   }
 }
 
-void run(const Arguments& /*arguments*/) {
+void run_info(const Arguments& /*arguments*/) {
   const int cores = usable_cores();
   fmt::print("smemkit {}\ncpu: {} {}\n", version(), cores, cores == 1 ? "core" : "cores");
   if (gpu_count() == 0) fmt::print("cuda: no GPU is usable: {}\n", why_gpu_unusable());
@@ -41,7 +41,7 @@ Command info_command() {
       .name = "info",
       .summary = "List the devices and their shared memory, or say why no GPU is usable",
       .examples = {""},
-      .run = run,
+      .run = run_info,
   };
 }
 

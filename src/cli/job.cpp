@@ -138,7 +138,8 @@ std::vector<Parameter> with_job_parameters(std::vector<Parameter> parameters) {
         "OUT.npy", "-o"},
        device_choice().parameter("Where to compute; auto takes a GPU if there is one"),
        {"--dtype", "Convert the input on reading, as in float32 or bfloat16", "TYPE"},
-       {"--memory-limit", "Work in pieces that need at most this much memory, as in 512M", "SIZE"}});
+       {"--memory-limit", "Work in pieces that need at most this much memory, as in 512M",
+        "SIZE"}});
   return parameters;
 }
 
@@ -166,7 +167,8 @@ void run_job(const Arguments& arguments, const Job& job) {
   }
   try {
     // Refuses a wrong call before a GPU is started.
-    const ArraySpec spec = streaming::result_of(job.op, inputs.front().spec(), inputs.back().spec());
+    const ArraySpec spec =
+        streaming::result_of(job.op, inputs.front().spec(), inputs.back().spec());
     const Device device = choose_device(wanted_device);
     if (limit_bytes || is_too_large(inputs, spec, device)) {
       const StreamedJob streamed(job, loaded, spec, device, limit_bytes);

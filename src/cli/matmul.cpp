@@ -9,7 +9,7 @@ namespace {
 
 Choice precision_choice() { return {"--precision", {"full", "split", "tf32"}}; }
 
-void run(const Arguments& arguments) {
+void run_matmul(const Arguments& arguments) {
   const MatmulOptions options{.precision = precision_choice().value_in<Precision>(arguments)};
   run_job(arguments, {.op = options, .inputs = {{"A"}, {"B"}}});
 }
@@ -26,7 +26,7 @@ Command matmul_command() {
           precision_choice().parameter("How float32 is multiplied, where the device has a choice"),
       }),
       .examples = {"a.npy b.npy -o product.npy", "a.npy b.npy --dtype bfloat16"},
-      .run = run,
+      .run = run_matmul,
   };
 }
 

@@ -7,7 +7,7 @@
 namespace smemkit::cli {
 namespace {
 
-void run(const Arguments& arguments) {
+void run_moving_average(const Arguments& arguments) {
   const auto options = with_window_options(
       MovingAverageOptions{.window = integers_of(arguments, "--window")}, arguments);
   run_job(arguments, {.op = options, .inputs = {{"IN"}}});
@@ -29,7 +29,7 @@ Command moving_average_command() {
       .examples = {"signal.npy --window 31 -o smooth.npy",
                    "image.npy --window 5 --axis 0,1 --mode nearest -o blurred.npy",
                    "prices.npy --window 7 --origin 3 --mode constant --cval nan"},
-      .run = run,
+      .run = run_moving_average,
   };
 }
 

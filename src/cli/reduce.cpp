@@ -7,11 +7,11 @@
 namespace smemkit::cli {
 namespace {
 
-Choice op_choice() { return {"--op", {"sum", "prod", "min", "max", "mean"}}; }
+Choice reduce_op_choice() { return {"--op", {"sum", "prod", "min", "max", "mean"}}; }
 
-void run(const Arguments& arguments) {
+void run_reduce(const Arguments& arguments) {
   const ReduceOptions options{.axes = integers_of(arguments, "--axis"),
-                              .op = op_choice().value_in<ReduceOp>(arguments),
+                              .op = reduce_op_choice().value_in<ReduceOp>(arguments),
                               .keepdims = arguments.contains("--keepdims")};
   run_job(arguments, {.op = options, .inputs = {{"IN"}}});
 }
@@ -25,11 +25,11 @@ Command reduce_command() {
       .parameters = with_job_parameters({
           {"IN", "A .npy file"},
           {"--axis", "The axes to reduce (default: all)", "A[,B]"},
-          op_choice().parameter("How to combine elements"),
+          reduce_op_choice().parameter("How to combine elements"),
           {"--keepdims", "Keep the reduced axes, with extent 1"},
       }),
       .examples = {"signal.npy", "image.npy --op mean --axis 0,1 --keepdims -o mean.npy"},
-      .run = run,
+      .run = run_reduce,
   };
 }
 

@@ -7,11 +7,11 @@
 namespace smemkit::cli {
 namespace {
 
-Choice op_choice() { return {"--op", {"sum", "prod", "min", "max"}}; }
+Choice scan_op_choice() { return {"--op", {"sum", "prod", "min", "max"}}; }
 
-void run(const Arguments& arguments) {
+void run_scan(const Arguments& arguments) {
   const ScanOptions options{.axis = integer_of(arguments, "--axis", -1),
-                            .op = op_choice().value_in<ScanOp>(arguments),
+                            .op = scan_op_choice().value_in<ScanOp>(arguments),
                             .exclusive = arguments.contains("--exclusive")};
   run_job(arguments, {.op = options, .inputs = {{"IN"}}});
 }
@@ -25,11 +25,11 @@ Command scan_command() {
       .parameters = with_job_parameters({
           {"IN", "A .npy file"},
           {"--axis", "The axis to accumulate along (default: -1, the last)", "A"},
-          op_choice().parameter("What to accumulate"),
+          scan_op_choice().parameter("What to accumulate"),
           {"--exclusive", "Leave each element out of its own result"},
       }),
       .examples = {"counts.npy --exclusive -o offsets.npy", "prices.npy --op max --axis 0"},
-      .run = run,
+      .run = run_scan,
   };
 }
 

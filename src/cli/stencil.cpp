@@ -7,10 +7,11 @@
 namespace smemkit::cli {
 namespace {
 
-void run(const Arguments& arguments) {
+void run_stencil(const Arguments& arguments) {
   const auto options =
       with_window_options(StencilOptions{.steps = integer_of(arguments, "--steps", 1)}, arguments);
-  run_job(arguments, {.op = options, .inputs = {{"IN"}, {.parameter = "WEIGHTS", .is_weights = true}}});
+  run_job(arguments,
+          {.op = options, .inputs = {{"IN"}, {.parameter = "WEIGHTS", .is_weights = true}}});
 }
 
 }  // namespace
@@ -26,7 +27,7 @@ Command stencil_command() {
       })),
       .examples = {"plate.npy heat.npy --steps 100 --mode constant -o later.npy",
                    "image.npy sobel.npy --axis 0,1 --origin=-1,0 -o edges.npy"},
-      .run = run,
+      .run = run_stencil,
   };
 }
 

@@ -91,7 +91,8 @@ View StreamedJob::fill(const io::Pages& memory) const {
   for (std::size_t index = 0; index < inputs_.size(); ++index) {
     const View& stored = views.emplace_back(inputs_[index].view);
     if (stored.is_contiguous() || takes_any_order || job_.inputs[index].is_weights) continue;
-    const View copy = array_in(reordered.emplace_back(temporary_file(stored.spec())), stored.spec());
+    const View copy =
+        array_in(reordered.emplace_back(temporary_file(stored.spec())), stored.spec());
     stream(TransposeOptions{}, {stored.transposed()}, copy);
     views.back() = copy;
   }

@@ -7,7 +7,7 @@
 namespace smemkit::cli {
 namespace {
 
-void run(const Arguments& arguments) {
+void run_transpose(const Arguments& arguments) {
   const TransposeOptions options{.axes = integers_of(arguments, "--axes")};
   run_job(arguments, {.op = options, .inputs = {{"IN"}}, .ignores_layout = true});
 }
@@ -23,7 +23,7 @@ Command transpose_command() {
           {"--axes", "The input's axes in their new order (default: reversed)", "A,B,..."},
       }),
       .examples = {"matrix.npy -o transposed.npy", "nchw.npy --axes 0,2,3,1 -o nhwc.npy"},
-      .run = run,
+      .run = run_transpose,
   };
 }
 

@@ -31,7 +31,7 @@ bool is_usable_as_stored(const File& file, const NpyHeader& header, DType dtype)
 }
 
 Pages read_in_chunks(File& file, const NpyHeader& header, DType dtype, bool size_is_checked,
- std::size_t memory_bytes) {
+                     std::size_t memory_bytes) {
   const DType stored = header.spec.dtype;
   const std::size_t chunk_size = kChunkBytes / size_of(stored);
   Pages memory = header.size * size_of(dtype) > memory_bytes ? Pages::on_disk() : Pages();
@@ -77,7 +77,8 @@ Pages read_data(File& file, const NpyHeader& header, DType dtype, std::size_t me
 
 }  // namespace
 
-LoadedArray read_npy(const std::string& path, std::optional<DType> dtype, std::size_t memory_bytes) {
+LoadedArray read_npy(const std::string& path, std::optional<DType> dtype,
+                     std::size_t memory_bytes) {
   File file = File::open_input(path);
   if (file.is_terminal()) file.refuse("is a terminal; expected a .npy file or a pipe");
   const NpyHeader header = read_npy_header(file);

@@ -82,8 +82,9 @@ void Pages::reserve(std::size_t bytes) {
   if (temporary_file_) allocate(*temporary_file_, bytes);
   const int descriptor = temporary_file_ ? temporary_file_->descriptor() : -1;
   const int flags = temporary_file_ ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS;
-  void* base = base_ != nullptr ? mremap(base_, size_bytes_, bytes, MREMAP_MAYMOVE)
-                                : mmap(nullptr, bytes, PROT_READ | PROT_WRITE, flags, descriptor, 0);
+  void* base = base_ != nullptr
+                   ? mremap(base_, size_bytes_, bytes, MREMAP_MAYMOVE)
+                   : mmap(nullptr, bytes, PROT_READ | PROT_WRITE, flags, descriptor, 0);
   if (base == MAP_FAILED) throw std::bad_alloc();
   // A hint: far fewer page faults while filling it.
   if (!temporary_file_) madvise(base, bytes, MADV_HUGEPAGE);

@@ -13,7 +13,8 @@ add_library(smemkit_ops OBJECT
   stencil/weights.cpp
   transpose/transpose.cpp)
 target_link_libraries(smemkit_ops PUBLIC smemkit_backend)
-smemkit_compile_together(smemkit_ops "cpp$")
+# src/streaming links these two as well.
+smemkit_compile_together(smemkit_ops "cpp$" common/overlap.cpp common/window.cpp)
 
 add_library(smemkit SHARED)
 add_library(smemkit::smemkit ALIAS smemkit)

@@ -33,7 +33,7 @@ target_link_libraries(smemkit_cuda PUBLIC smemkit_backend)
 # Line tables cost no speed, and let the checker and profilers name source lines.
 target_compile_options(smemkit_cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
 target_link_libraries(smemkit PRIVATE smemkit_cuda smemkit_planners)
-smemkit_compile_together(smemkit_planners "common/|reduce/|transpose/")
+smemkit_compile_together(smemkit_planners "common/|transpose/")
 smemkit_compile_together(smemkit_cuda "cpp$")
 smemkit_compile_together(smemkit_cuda "elementwise|reduce/|scan/|permute")
 smemkit_compile_together(smemkit_cuda "filter/|laps")

@@ -14,3 +14,4 @@ add_library(smemkit_streaming STATIC
   "$<FILTER:$<TARGET_OBJECTS:smemkit_backend>,INCLUDE,/shape[.]cpp[.]o$>"
   "$<FILTER:$<TARGET_OBJECTS:smemkit_ops>,INCLUDE,/(overlap|window)[.]cpp[.]o$>")
 target_link_libraries(smemkit_streaming PUBLIC smemkit_io CUDA::cudart)
+smemkit_compile_together(smemkit_streaming "cpp$")

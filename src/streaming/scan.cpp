@@ -64,7 +64,8 @@ Plan plan_scan(const View& in, const View& out, const ScanOptions& options) {
     made.spare_bytes += bytes_of(made.result) / 32;
     return made;
   };
-  return {.extents = {in.shape().begin(), in.shape().end()}, .piece = piece, .chained_axes = {axis}};
+  return {
+      .extents = {in.shape().begin(), in.shape().end()}, .piece = piece, .chained_axes = {axis}};
 }
 
 }  // namespace smemkit::streaming

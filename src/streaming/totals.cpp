@@ -37,7 +37,8 @@ class Totals {
     }
     if (!is_last) return;
     if (divisor_ != 1) {
-      for (double& sum : std::span(static_cast<double*>(rows.mutable_data()), size)) sum /= divisor_;
+      for (double& sum : std::span(static_cast<double*>(rows.mutable_data()), size))
+        sum /= divisor_;
     }
     copy_elements(row(0), destination);
   }
@@ -149,14 +150,15 @@ Plan plan_matmul(const View& a, const View& b, const View& out, const MatmulOpti
     Place place;
     place.include(tile.back(), depth);
     const DType dtype = place.is_whole() ? out.dtype() : widened(out.dtype());
-    Piece made{.inputs = {{left, broadcast_source(left, left_box), dtype},
-                          {right, broadcast_source(right, right_box), dtype}},
-               .compute = [options](std::span<const View> in, const View& result,
-                                    Stream stream) { matmul(in[0], in[1], result, options, stream); },
-               .result = {dtype, shape_of(out_box)},
-               .kept = whole(shape_of(out_box)),
-               .out = products,
-               .out_box = out_box};
+    Piece made{
+        .inputs = {{left, broadcast_source(left, left_box), dtype},
+                   {right, broadcast_source(right, right_box), dtype}},
+        .compute = [options](std::span<const View> in, const View& result,
+                             Stream stream) { matmul(in[0], in[1], result, options, stream); },
+        .result = {dtype, shape_of(out_box)},
+        .kept = whole(shape_of(out_box)),
+        .out = products,
+        .out_box = out_box};
     made.spare_bytes = 2 * room_for(made);
     if (!place.is_whole()) deliver_to(totals, place, made);
     return made;

@@ -25,8 +25,9 @@ void inspect_body(const ptx::Body& body, const ptx::LineTable& lines) {
   }
   for (const ptx::Instruction& instruction : body.instructions) {
     expect(instruction.scope < body.scopes.size(), "an instruction has a scope");
-    expect(lines.user_lines(instruction.location).empty() != lines.has_user_line(instruction.location),
-           "the line table agrees with itself");
+    expect(
+        lines.user_lines(instruction.location).empty() != lines.has_user_line(instruction.location),
+        "the line table agrees with itself");
   }
 }
 

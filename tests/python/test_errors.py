@@ -96,7 +96,12 @@ def test_tensors_that_are_more_than_their_memory():
     with torch.no_grad():
         assert scan(learned).tolist() == [1, 2, 3]
     conjugate = torch.ones(3, dtype=torch.complex64).conj()
-    for tensor in (conjugate, conjugate.imag, torch.eye(2).to_sparse(), learned.detach().to("meta")):
+    for tensor in (
+        conjugate,
+        conjugate.imag,
+        torch.eye(2).to_sparse(),
+        learned.detach().to("meta"),
+    ):
         with pytest.raises((TypeError, ValueError), match="transpose: cannot use a: "):
             transpose(tensor)
 

@@ -48,7 +48,9 @@ def assert_as_scipy(actual, expected, call):
     if expected.dtype.kind in "iu":
         assert_array_equal(actual, expected, str(call))
     else:
-        assert_allclose(actual, expected, 200 * np.finfo(expected.dtype).eps, 1e-12, err_msg=str(call))
+        assert_allclose(
+            actual, expected, 200 * np.finfo(expected.dtype).eps, 1e-12, err_msg=str(call)
+        )
 
 
 @pytest.mark.parametrize("name", ndimage.__all__)

@@ -112,7 +112,10 @@ def test_faults_stay_in_the_checker():
 
 @pytest.mark.parametrize(
     ("ptx", "cause"),
-    [(PTX, "time-limit"), (PTX.replace("@%p bra $spin", "mystery.b32 %r"), "unsupported-instruction")],
+    [
+        (PTX, "time-limit"),
+        (PTX.replace("@%p bra $spin", "mystery.b32 %r"), "unsupported-instruction"),
+    ],
 )
 def test_what_was_not_checked_is_not_clean(ptx, cause):
     timeout = 0.5 if cause == "time-limit" else None
@@ -135,7 +138,12 @@ READ_ONLY = np.frombuffer(bytes(4), "i4")
         ("next", [np.ones(4, object), None], TypeError, "args[0] has type object"),
         ("next", [np.int32([1]), READ_ONLY], ValueError, "changed args[1], which is read-only"),
         ("scalars", [np.ones(1), 1], TypeError, "args[0] is an array; the kernel takes a float"),
-        ("scalars", [np.float64(1), 1], TypeError, "args[0] is a float64; the kernel takes a float"),
+        (
+            "scalars",
+            [np.float64(1), 1],
+            TypeError,
+            "args[0] is a float64; the kernel takes a float",
+        ),
         ("scalars", [1.0, 1.5], TypeError, "args[1] is a float; the kernel takes an integer of 32"),
         ("scalars", [1.0, 2**32], ValueError, "args[1] is 4294967296, which does not fit"),
     ],

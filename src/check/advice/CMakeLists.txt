@@ -5,3 +5,4 @@ add_library(smemkit_check_advice STATIC
   search.cpp
   wording.cpp)
 target_link_libraries(smemkit_check_advice PUBLIC smemkit_check_diag PRIVATE fmt::fmt)
+smemkit_compile_together(smemkit_check_advice "cpp$")

@@ -61,9 +61,9 @@ void advise_kernel(std::span<diag::Finding* const> findings, std::span<const Arr
       add_advice(*advice, *finding);
       if (is_new) given.push_back(*advice);
     } else {
-      finding->notes.push_back(fmt::format(
-          "the accesses to `{}` {}, so no other layout was tried", array->name,
-          array->is_complete ? "show no row length" : "could not all be recorded"));
+      finding->notes.push_back(
+          fmt::format("the accesses to `{}` {}, so no other layout was tried", array->name,
+                      array->is_complete ? "show no row length" : "could not all be recorded"));
     }
   }
 }

@@ -26,4 +26,5 @@ add_library(smemkit_check_analysis STATIC
   undefined_uses.cpp
   warp_masks.cpp)
 target_link_libraries(smemkit_check_analysis PUBLIC smemkit_check_sim Threads::Threads)
-smemkit_precompile_standard_headers(smemkit_check_analysis)
+smemkit_compile_together(smemkit_check_analysis "^race/")
+smemkit_compile_together(smemkit_check_analysis "cpp$")

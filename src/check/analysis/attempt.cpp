@@ -10,7 +10,7 @@
 namespace smemkit::analysis {
 namespace {
 
-using Reason = sim::Stop::Reason;
+using StopReason = sim::Stop::Reason;
 
 // About a tenth of a millisecond of work: enough to be worth a thread, or a visit to shared
 // counters.
@@ -56,11 +56,11 @@ void Attempt::supervise(Worker& worker) {
   sim::Executor& executor = worker.executor;
   if (has_failed_.load(std::memory_order_relaxed)) throw Cancelled{};
   if (diag::DeferredInterruption::requested())
-    throw sim::Stop{Reason::kInterrupted, executor.latest_site()};
+    throw sim::Stop{StopReason::kInterrupted, executor.latest_site()};
   if (is_parallel_ && worker.has_faults()) throw NeedsOneThread{};
   const uint64_t unreported = executor.instructions() - worker.reported_instructions;
   if (options_.max_instructions != 0 && instructions_ + unreported > options_.max_instructions)
-    throw sim::Stop{Reason::kInstructionLimit, executor.latest_site()};
+    throw sim::Stop{StopReason::kInstructionLimit, executor.latest_site()};
   if (unreported < 8 * kBatchInstructions) return;
   worker.reported_instructions = executor.instructions();
   finished_blocks_ += executor.finished_blocks() -
@@ -77,7 +77,7 @@ std::optional<sim::Stop> Attempt::run(unsigned jobs) {
       run_independent_blocks(jobs);
     }
   } catch (const sim::Stop& stop) {
-    if (is_parallel_ && stop.reason != Reason::kInterrupted) throw NeedsOneThread{};
+    if (is_parallel_ && stop.reason != StopReason::kInterrupted) throw NeedsOneThread{};
     return stop;
   }
   if (is_parallel_ && options_.max_instructions != 0 && instructions() > options_.max_instructions)

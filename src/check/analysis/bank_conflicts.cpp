@@ -45,7 +45,7 @@ class BankConflicts final : public CostAnalysis {
     const uint32_t width = std::min<uint32_t>(mode.issued_width, 16);
     self.add(access, width, std::max(width, kBankBytes), [&] {
       return diag::bank_cost({aligned(access.offsets, width), access.lanes, width,
-                        access.kind == sim::AccessKind::kLoad && !mode.is_matrix});
+                              access.kind == sim::AccessKind::kLoad && !mode.is_matrix});
     });
   }
 
@@ -59,8 +59,8 @@ class BankConflicts final : public CostAnalysis {
   std::optional<diag::Finding> describe(const Tally& line, const Object& object) const override {
     const Pattern& worst = line.worst;
     const diag::LaneOffsets offsets = aligned(worst.offsets, worst.width);
-    const sim::LaneMask queue =
-        diag::worst_bank_lanes({offsets, worst.lanes, worst.width, line.is_load && !line.is_matrix});
+    const sim::LaneMask queue = diag::worst_bank_lanes(
+        {offsets, worst.lanes, worst.width, line.is_load && !line.is_matrix});
     diag::Finding finding =
         narrator().finding(diag::Kind::kBankConflict, diag::Severity::kWarning,
                            fmt::format("{}-way bank conflict {} {}", sim::count_lanes(queue),

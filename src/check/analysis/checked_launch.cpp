@@ -43,14 +43,15 @@ std::optional<diag::Incomplete> describe_stop(const sim::Stop& stop, const Narra
       break;
     case kAwaitsSkippedBlocks:
       incomplete.cause = diag::Cause::kSkipped;
-      incomplete.message =
-          fmt::format("kernel `{}` was stopped where it waits for blocks that were skipped", kernel);
+      incomplete.message = fmt::format(
+          "kernel `{}` was stopped where it waits for blocks that were skipped", kernel);
       incomplete.help.emplace_back("to check the rest of it, run it whole on a smaller input");
       break;
     case kSteeredByStaleData:
       incomplete.cause = diag::Cause::kSkipped;
       incomplete.message = fmt::format(
-          "kernel `{}` was stopped where data from skipped work decides a branch or an address", kernel);
+          "kernel `{}` was stopped where data from skipped work decides a branch or an address",
+          kernel);
       incomplete.help.emplace_back("to check the rest of it, skip nothing and use a smaller input");
       break;
     default:
@@ -128,7 +129,8 @@ void list_withheld(const diag::Findings& suspected, Outcome& outcome) {
   for (const diag::Finding& finding : outcome.findings.all()) seen.insert(finding.message);
   for (const diag::Finding& finding : suspected.all())
     if (finding.severity == diag::Severity::kError && seen.insert(finding.message).second)
-      outcome.incomplete->notes.push_back("withheld, as it may follow from that: " + finding.message);
+      outcome.incomplete->notes.push_back("withheld, as it may follow from that: " +
+                                          finding.message);
 }
 
 }  // namespace

@@ -55,10 +55,12 @@ class Halts final : public FaultAnalysis {
       finding.help.emplace_back(
           "check the mbarrier's arrival count, that the expected bytes equal those copied, and "
           "that each wait's parity flips once per round");
-    } else if (std::ranges::count(groups, State::kAtClusterBarrier, &sim::ThreadGroup::state) != 0) {
+    } else if (std::ranges::count(groups, State::kAtClusterBarrier, &sim::ThreadGroup::state) !=
+               0) {
       finding.help.emplace_back("every thread of every block of the cluster must arrive");
     } else if (std::ranges::count(groups, State::kAtWarpgroupWait, &sim::ThreadGroup::state) != 0) {
-      finding.help.emplace_back("all four warps of a warpgroup must run the same `wgmma` instructions");
+      finding.help.emplace_back(
+          "all four warps of a warpgroup must run the same `wgmma` instructions");
     } else {
       finding.help.emplace_back(
           "check each barrier's number and thread count, and that some warp arrives before the "
@@ -106,18 +108,25 @@ class Halts final : public FaultAnalysis {
     if (found == block.polled().mbarriers.end()) return;
     const sim::Mbarrier& state = found->second;
     const Object object = narrator_.object_at(sim::Space::kShared, offset);
-    std::string note = fmt::format(
-        "the mbarrier at byte {} of {} is in phase {}, which has {} of its {}", offset - object.start,
-        object.phrase, state.phase, state.expected - state.pending, counted(state.expected, "arrival"));
+    std::string note =
+        fmt::format("the mbarrier at byte {} of {} is in phase {}, which has {} of its {}",
+                    offset - object.start, object.phrase, state.phase,
+                    state.expected - state.pending, counted(state.expected, "arrival"));
     if (state.pending_bytes != 0)
-      note += fmt::format(" and {} {} than expected", counted(std::abs(state.pending_bytes), "byte"),
-                          state.pending_bytes > 0 ? "fewer" : "more");
+      note +=
+          fmt::format(" and {} {} than expected", counted(std::abs(state.pending_bytes), "byte"),
+                      state.pending_bytes > 0 ? "fewer" : "more");
     if (std::ranges::count(finding.notes, note) == 0) finding.notes.push_back(std::move(note));
   }
 
   std::string label(const sim::ThreadGroup& group) const {
-    constexpr std::string_view kDoings[] = {"waiting here", "waiting here for other lanes",
-                                            "looping here", "went on to here", "waiting here for an mbarrier", "waiting here for the cluster", "waiting here for the warpgroup"};
+    constexpr std::string_view kDoings[] = {"waiting here",
+                                            "waiting here for other lanes",
+                                            "looping here",
+                                            "went on to here",
+                                            "waiting here for an mbarrier",
+                                            "waiting here for the cluster",
+                                            "waiting here for the warpgroup"};
     const std::string who = narrator_.thread(group.first_thread);
     return fmt::format(
         "{}: {}", group.threads == 1 ? who : fmt::format("{} and {} more", who, group.threads - 1),

@@ -106,9 +106,10 @@ std::optional<Complaint> check_cluster(const sim::Launch& launch, const LaunchRe
                      "leave the cluster's size out of the launch"};
   for (size_t axis = 0; axis < 3; ++axis)
     if (launch.grid[axis] % launch.cluster[axis] != 0)
-      return Complaint{Reason::kCluster, what,
-                       fmt::format("the grid of {} is not made of whole clusters", text(launch.grid)),
-                       "round the grid up to a multiple of the cluster"};
+      return Complaint{
+          Reason::kCluster, what,
+          fmt::format("the grid of {} is not made of whole clusters", text(launch.grid)),
+          "round the grid up to a multiple of the cluster"};
   return std::nullopt;
 }
 

@@ -13,7 +13,8 @@ using Cause = sim::Origin::Cause;
 
 std::string_view destination(sim::UndefinedUse::Use use) {
   constexpr std::string_view kPhrases[] = {"is stored to global memory", "decides a branch",
-                                           "is used in an address", "is printed", "is used as an mbarrier"};
+                                           "is used in an address", "is printed",
+                                           "is used as an mbarrier"};
   return kPhrases[static_cast<size_t>(use)];
 }
 

@@ -59,4 +59,4 @@ set_target_properties(smemkit_check_cudart PROPERTIES
   SOVERSION 13
   LIBRARY_OUTPUT_DIRECTORY ${SMEMKIT_CHECK_RUNTIME_DIR}
   LINK_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/exports.ld)
-smemkit_precompile_standard_headers(smemkit_check_cudart)
+smemkit_compile_together(smemkit_check_cudart "cpp$" unsupported.cpp)

@@ -85,8 +85,9 @@ Work box_copy(const cudaMemcpy3DParms& p) {
   return [=](Runtime& state) {
     require(p.srcArray == nullptr && p.dstArray == nullptr);
     const cudaExtent& extent = p.extent;
-    require(extent.height <= 1 || (extent.width <= p.srcPtr.pitch && extent.width <= p.dstPtr.pitch),
-            cudaErrorInvalidPitchValue);
+    require(
+        extent.height <= 1 || (extent.width <= p.srcPtr.pitch && extent.width <= p.dstPtr.pitch),
+        cudaErrorInvalidPitchValue);
     for (size_t z = 0; z < extent.depth; ++z)
       for (size_t y = 0; y < extent.height; ++y)
         copy(state, address_in(p.dstPtr, p.dstPos, y, z), address_in(p.srcPtr, p.srcPos, y, z),
@@ -157,7 +158,8 @@ cudaError_t cudaMemcpy2D(void* to, size_t to_pitch, const void* from, size_t fro
   return wait_and_do(rows_copy(to, to_pitch, from, from_pitch, width, height, kind));
 }
 cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch,
-                              size_t width, size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
+                              size_t width, size_t height, cudaMemcpyKind kind,
+                              cudaStream_t stream) {
   return enqueue(stream, rows_copy(to, to_pitch, from, from_pitch, width, height, kind));
 }
 
@@ -188,7 +190,8 @@ cudaError_t cudaMemset2D(void* pointer, size_t pitch, int value, size_t width, s
 cudaError_t cudaMemset(void* pointer, int value, size_t bytes) {
   return cudaMemset2D(pointer, bytes, value, bytes, 1);
 }
-cudaError_t cudaMemset3DAsync(cudaPitchedPtr array, int value, cudaExtent extent, cudaStream_t stream) {
+cudaError_t cudaMemset3DAsync(cudaPitchedPtr array, int value, cudaExtent extent,
+                              cudaStream_t stream) {
   return enqueue(stream, box_fill(array, value, extent));
 }
 cudaError_t cudaMemset2DAsync(void* pointer, size_t pitch, int value, size_t width, size_t height,

@@ -66,7 +66,8 @@ std::string link_ptx(const std::vector<std::string>& units) {
   std::vector<std::vector<std::string_view>> names;
   std::map<std::string_view, size_t> declarations;
   for (const std::string& unit : units)
-    for (const std::string_view name : names.emplace_back(declared_names(unit))) ++declarations[name];
+    for (const std::string_view name : names.emplace_back(declared_names(unit)))
+      ++declarations[name];
   std::string linked;
   for (size_t number = 0; number < units.size(); ++number) {
     Names renamed;
@@ -79,7 +80,8 @@ std::string link_ptx(const std::vector<std::string>& units) {
 
 std::string ptx_of_image(const void* image, const diag::Architecture& architecture) {
   const auto* const wrapper = static_cast<const __fatBinC_Wrapper_t*>(image);
-  if (wrapper == nullptr || wrapper->magic != FATBINC_MAGIC || wrapper->version != FATBINC_LINK_VERSION)
+  if (wrapper == nullptr || wrapper->magic != FATBINC_MAGIC ||
+      wrapper->version != FATBINC_LINK_VERSION)
     return extract_ptx(find_container(image), architecture);
   std::vector<std::string> units;
   std::string failure = "it links no device code";

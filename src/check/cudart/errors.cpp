@@ -45,7 +45,8 @@ constexpr ErrorText kErrors[] = {
     SMEMKIT_ERROR(cudaErrorLaunchFailure, "unspecified launch failure"),
     SMEMKIT_ERROR(cudaErrorCooperativeLaunchTooLarge, "too many blocks in cooperative launch"),
     SMEMKIT_ERROR(cudaErrorNotSupported, "operation not supported"),
-    SMEMKIT_ERROR(cudaErrorInvalidClusterSize, "a kernel launch error has occurred due to cluster misconfiguration"),
+    SMEMKIT_ERROR(cudaErrorInvalidClusterSize,
+                  "a kernel launch error has occurred due to cluster misconfiguration"),
     SMEMKIT_ERROR(cudaErrorUnknown, "unknown error"),
 };
 

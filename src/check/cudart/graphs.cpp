@@ -18,7 +18,9 @@ struct CUgraphNode_st {
 struct CUgraph_st {
   std::deque<CUgraphNode_st> nodes;
 
-  CUgraphNode_st* add(Work work) { return &nodes.emplace_back(CUgraphNode_st{nodes.size(), std::move(work)}); }
+  CUgraphNode_st* add(Work work) {
+    return &nodes.emplace_back(CUgraphNode_st{nodes.size(), std::move(work)});
+  }
 };
 
 struct CUgraphExec_st : CUgraph_st {};
@@ -95,8 +97,8 @@ cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* 
 
 cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureStatus* status,
                                      unsigned long long* id, cudaGraph_t* graph,
-                                     const cudaGraphNode_t** dependencies, const cudaGraphEdgeData** edges,
-                                     size_t* dependency_count) {
+                                     const cudaGraphNode_t** dependencies,
+                                     const cudaGraphEdgeData** edges, size_t* dependency_count) {
   return call([&](Runtime& state) {
     throw_if_failed(cudaStreamIsCapturing(stream, status));
     if (id != nullptr) *id = reinterpret_cast<uintptr_t>(state.capture_of(stream));

@@ -101,10 +101,11 @@ void require_acceptable(Runtime& state, const sim::Launch& launch,
   const auto refusal = analysis::find_refusal(launch, request);
   if (!refusal) return;
   if (launch.blocks() == 0 && host_may_know_stale_data(state)) {
-    state.report({.cause = diag::Cause::kSkipped,
-                  .message = fmt::format("kernel `{}` got an empty grid, which may follow from skipped work",
-                                         launch.program->short_name),
-                  .kernel = launch.program->name});
+    state.report(
+        {.cause = diag::Cause::kSkipped,
+         .message = fmt::format("kernel `{}` got an empty grid, which may follow from skipped work",
+                                launch.program->short_name),
+         .kernel = launch.program->name});
   } else {
     state.writer.begin_launch(launch.program->name, 0);
     state.writer.write(refusal->finding);
@@ -119,7 +120,7 @@ void launch_kernel(Runtime& state, const Kernel& kernel, const Configuration& co
   const sim::Program& program = state.program_of(kernel);
   const std::optional<diag::Dim3> cluster = configuration.cluster ? configuration.cluster
                                             : kernel.cluster      ? kernel.cluster
-                                                                  : program.kernel->required_cluster;
+                                                             : program.kernel->required_cluster;
   const auto sizes = [](const dim3& size) { return diag::Dim3{size.x, size.y, size.z}; };
   sim::Launch launch{.program = &program,
                      .memory = &state.memory,
@@ -143,7 +144,8 @@ void launch_kernel(Runtime& state, const Kernel& kernel, const Configuration& co
   state.memory.free(workspace);
 }
 
-cudaError_t submit_launch(const void* function, const Configuration& configuration, void** arguments) {
+cudaError_t submit_launch(const void* function, const Configuration& configuration,
+                          void** arguments) {
   return call([&](Runtime& state) {
     state.submit(configuration.stream, launch_work(state, function, configuration, arguments));
   });
@@ -154,12 +156,14 @@ cudaError_t submit_launch(const void* function, const Configuration& configurati
 namespace smemkit::cudart {
 
 Configuration configuration_of(const cudaLaunchConfig_t& config) {
-  Configuration configuration{config.gridDim, config.blockDim, config.dynamicSmemBytes, config.stream};
+  Configuration configuration{config.gridDim, config.blockDim, config.dynamicSmemBytes,
+                              config.stream};
   for (const cudaLaunchAttribute& attribute : std::span(config.attrs, config.numAttrs)) {
     const auto& cluster = attribute.val.clusterDim;
     if (attribute.id == cudaLaunchAttributeCooperative)
       configuration.is_cooperative = attribute.val.cooperative != 0;
-    if (attribute.id == cudaLaunchAttributeClusterDimension && (cluster.x | cluster.y | cluster.z) != 0)
+    if (attribute.id == cudaLaunchAttributeClusterDimension &&
+        (cluster.x | cluster.y | cluster.z) != 0)
       configuration.cluster = {cluster.x, cluster.y, cluster.z};
   }
   return configuration;

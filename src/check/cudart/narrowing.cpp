@@ -29,30 +29,32 @@ std::string reason_to_skip(Runtime& state, const std::string& kernel) {
 bool admit_launch(Runtime& state, const sim::Launch& launch) {
   const sim::Program& program = *launch.program;
   if (const std::string why = reason_to_skip(state, program.name); !why.empty()) {
-    state.report(
-        {.cause = diag::Cause::kSkipped,
-         .message = fmt::format("launches of kernel `{}` were skipped: {}", program.short_name, why),
-         .kernel = program.name,
-         .notes = {kSpoiledResults}});
+    state.report({.cause = diag::Cause::kSkipped,
+                  .message = fmt::format("launches of kernel `{}` were skipped: {}",
+                                         program.short_name, why),
+                  .kernel = program.name,
+                  .notes = {kSpoiledResults}});
     analysis::mark_reachable_stale(launch);
     return false;
   }
   ++state.admitted_launches;
   if (launch.is_sampled())
-    state.report({.cause = diag::Cause::kSkipped,
-                  .message = fmt::format("kernel `{}` ran {} of its {} blocks; the others were skipped",
-                                         program.short_name, launch.blocks_to_run(), launch.blocks()),
-                  .kernel = program.name,
-                  .notes = {"its counts cover only the blocks that ran", kSpoiledResults}});
+    state.report(
+        {.cause = diag::Cause::kSkipped,
+         .message = fmt::format("kernel `{}` ran {} of its {} blocks; the others were skipped",
+                                program.short_name, launch.blocks_to_run(), launch.blocks()),
+         .kernel = program.name,
+         .notes = {"its counts cover only the blocks that ran", kSpoiledResults}});
   return true;
 }
 
 bool host_may_know_stale_data(const Runtime& state) {
   if (state.has_downloaded_stale_data) return true;
   return state.settings.may_skip_work() &&
-         std::ranges::any_of(state.memory.live_allocations(), [](const sim::Allocation* allocation) {
-           return allocation->is_stale && allocation->is_on_host();
-         });
+         std::ranges::any_of(state.memory.live_allocations(),
+                             [](const sim::Allocation* allocation) {
+                               return allocation->is_stale && allocation->is_on_host();
+                             });
 }
 
 void carry_staleness(Runtime& state, sim::Allocation* to, const sim::Allocation* from,

@@ -75,14 +75,12 @@ sim::Module& Runtime::module_of(const Symbol& symbol) {
   Image& image = *symbol.image;
   if (image.module) return *image.module;
   try {
-    image.module =
-        std::make_unique<sim::Module>(ptx_of_image(image.data, architecture()),
-                                      memory, architecture().reserved_shared_bytes_per_block);
+    image.module = std::make_unique<sim::Module>(ptx_of_image(image.data, architecture()), memory,
+                                                 architecture().reserved_shared_bytes_per_block);
     return *image.module;
   } catch (const UnreadableImage& error) {
     give_up(*this, symbol, error.what(),
-            {fmt::format("rebuild with `-arch={} -lineinfo -cudart shared`",
-                         architecture().name)});
+            {fmt::format("rebuild with `-arch={} -lineinfo -cudart shared`", architecture().name)});
   } catch (const ptx::SyntaxError& error) {
     give_up(*this, symbol, error.what());
   }

@@ -89,7 +89,7 @@ cudaError_t cudaStreamSetAttribute(cudaStream_t, cudaStreamAttrID, const cudaStr
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
   if (cudaStreamCaptureStatus capture{}; cudaStreamIsCapturing(stream, &capture) == cudaSuccess &&
-      capture == cudaStreamCaptureStatusActive)
+                                         capture == cudaStreamCaptureStatusActive)
     return enqueue(stream, [=](Runtime&) { function(data); });
   const cudaError_t error = synchronize();
   if (error == cudaSuccess) function(data);

@@ -26,7 +26,8 @@ CUresult encode_tiled(CUtensorMap* result, CUtensorMapDataType type, cuuint32_t 
     const auto address = reinterpret_cast<uintptr_t>(data);
     require(result != nullptr && extents != nullptr && box != nullptr && steps != nullptr &&
             rank - 1 < sim::TensorMap::kMaxRank && (rank == 1 || strides_bytes != nullptr));
-    require(type < std::size(kElementBytes) && swizzle <= CU_TENSOR_MAP_SWIZZLE_128B && address % 16 == 0);
+    require(type < std::size(kElementBytes) && swizzle <= CU_TENSOR_MAP_SWIZZLE_128B &&
+            address % 16 == 0);
     if (interleave != CU_TENSOR_MAP_INTERLEAVE_NONE) state.refuse("interleaved tensor map");
     sim::TensorMap map{.rank = static_cast<uint8_t>(rank),
                        .element_bytes = kElementBytes[type],

@@ -8,3 +8,4 @@ add_library(smemkit_check_diag STATIC
   kernel_filter.cpp
   settings.cpp)
 target_include_directories(smemkit_check_diag PUBLIC ${PROJECT_SOURCE_DIR}/src)
+smemkit_compile_together(smemkit_check_diag "cpp$")

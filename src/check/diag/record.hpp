@@ -19,7 +19,17 @@ namespace smemkit::diag::record {
 
 // A record is its size (a Size), its Type, the writer's process id, and the type's fields.
 using Size = uint32_t;
-enum class Type : uint8_t { kLoaded, kBegin, kProgress, kEnd, kFinding, kIncomplete, kTrace, kArrayUse, kArrayUseAgain };
+enum class Type : uint8_t {
+  kLoaded,
+  kBegin,
+  kProgress,
+  kEnd,
+  kFinding,
+  kIncomplete,
+  kTrace,
+  kArrayUse,
+  kArrayUseAgain
+};
 
 // Changes whenever the encoding does.
 inline constexpr uint32_t kVersion = 2;

@@ -11,7 +11,7 @@ add_library(smemkit_check_driver STATIC
   scratch_folder.cpp
   staging.cpp)
 target_link_libraries(smemkit_check_driver PUBLIC smemkit_check_report PRIVATE fmt::fmt)
-set_property(SOURCE compiler.cpp PROPERTY
-  COMPILE_DEFINITIONS SMEMKIT_BUILD_NVCC="${CUDAToolkit_NVCC_EXECUTABLE}")
-set_property(SOURCE drop_in_runtime.cpp PROPERTY
-  COMPILE_DEFINITIONS SMEMKIT_CHECK_RUNTIME_SUBDIR="${SMEMKIT_CHECK_RUNTIME_SUBDIR}")
+target_compile_definitions(smemkit_check_driver PRIVATE
+  SMEMKIT_BUILD_NVCC="${CUDAToolkit_NVCC_EXECUTABLE}"
+  SMEMKIT_CHECK_RUNTIME_SUBDIR="${SMEMKIT_CHECK_RUNTIME_SUBDIR}")
+smemkit_compile_together(smemkit_check_driver "cpp$")

@@ -152,7 +152,8 @@ std::vector<Output> open_outputs(const Options& options) {
   const auto open = [&](const std::optional<std::string>& path, decltype(Output::write) write) {
     if (!path) return;
     const OutputFile file(*path, inputs);
-    if (std::ranges::any_of(outputs, [&](const Output& each) { return each.file.is_same_as(file); }))
+    if (std::ranges::any_of(outputs,
+                            [&](const Output& each) { return each.file.is_same_as(file); }))
       throw CannotCheck(fmt::format("two reports cannot both be written to {}", *path));
     outputs.push_back({file, write});
   };
@@ -172,7 +173,8 @@ report::Palette stderr_palette() {
 int check(const Options& options) {
   const report::Palette palette = stderr_palette();
   try {
-    const std::vector<report::Suppression> suppressions = read_suppressions(options.suppression_files);
+    const std::vector<report::Suppression> suppressions =
+        read_suppressions(options.suppression_files);
     const std::vector<Output> outputs = open_outputs(options);
     const SignalTrap trap;
     report::Report report = make_report(options);

@@ -32,10 +32,7 @@ std::string prepended(const char* name, const std::string& value) {
 
 }  // namespace
 
-DropInRuntime::DropInRuntime(const fs::path& scratch)
-    : scratch_(scratch) {
-  preload(kLibraryName);
-}
+DropInRuntime::DropInRuntime(const fs::path& scratch) : scratch_(scratch) { preload(kLibraryName); }
 
 void DropInRuntime::stand_in_for(const ElfFile& program) {
   for (const std::string_view library : kStandIns)
@@ -57,7 +54,8 @@ void DropInRuntime::preload(std::string_view library) {
 
 std::vector<std::string> DropInRuntime::environment() const {
   // Preloading wins even over a program's RPATH. AddressSanitizer must be told to put up with it.
-  return {prepended("LD_PRELOAD", preloaded_), prepended("ASAN_OPTIONS", "verify_asan_link_order=0")};
+  return {prepended("LD_PRELOAD", preloaded_),
+          prepended("ASAN_OPTIONS", "verify_asan_link_order=0")};
 }
 
 std::vector<diag::Incomplete> DropInRuntime::loading_failures(const fs::path& program) const {
@@ -79,9 +77,10 @@ std::vector<diag::Incomplete> DropInRuntime::loading_failures(const fs::path& pr
                           .message = fmt::format("the program needs {}, which was not found",
                                                  line.substr(start, arrow - start)),
                           .help = {"add its folder to LD_LIBRARY_PATH"}});
-    } else if (line.starts_with(kUndefined) &&
-               (line.find(kLibraryName) != std::string::npos || line.find("cu") == kUndefined.size())) {
-      functions.insert(line.substr(kUndefined.size(), line.find_first_of(",\t") - kUndefined.size()));
+    } else if (line.starts_with(kUndefined) && (line.find(kLibraryName) != std::string::npos ||
+                                                line.find("cu") == kUndefined.size())) {
+      functions.insert(
+          line.substr(kUndefined.size(), line.find_first_of(",\t") - kUndefined.size()));
     }
   }
   for (const std::string& function : functions) {
@@ -113,7 +112,8 @@ void require_replaceable_runtime(const ElfFile& program, const std::string& name
 std::vector<diag::Incomplete> unchecked_libraries(const ElfFile& program) {
   std::vector<diag::Incomplete> reasons;
   for (const std::string& library : program.needed_libraries) {
-    if (std::ranges::count(kStandIns, library) != 0 || std::ranges::none_of(kGpuLibraries,
+    if (std::ranges::count(kStandIns, library) != 0 ||
+        std::ranges::none_of(kGpuLibraries,
                              [&](auto prefix) { return library.starts_with(prefix); }))
       continue;
     reasons.push_back(

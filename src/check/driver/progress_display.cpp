@@ -83,7 +83,8 @@ void ProgressDisplay::update(const diag::Run& run, Seconds elapsed) {
     draw("smemkit: " + describe_progress(run, elapsed) + describe_time_left(left));
   } else if (!on_terminal_ && elapsed >= kLogInterval * (lines_logged_ + 1)) {
     std::cerr << fmt::format(
-        "smemkit: still running: {}{}{}\n", describe_progress(run, elapsed), describe_time_left(left),
+        "smemkit: still running: {}{}{}\n", describe_progress(run, elapsed),
+        describe_time_left(left),
         lines_logged_ == 0 ? " (--timeout and --max-instructions set limits)" : "");
     ++lines_logged_;
   }

@@ -38,7 +38,7 @@ target_include_directories(smemkit_check_report PRIVATE ${CMAKE_CURRENT_BINARY_D
 target_link_libraries(smemkit_check_report
   PUBLIC smemkit_check_advice
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
-set_property(SOURCE sarif.cpp PROPERTY COMPILE_DEFINITIONS SMEMKIT_VERSION="${PROJECT_VERSION}")
-# The JSON library's templates are slow to optimise, and these files handle little data.
-set_property(SOURCE sarif.cpp suppressions.cpp html/pictures.cpp PROPERTY COMPILE_OPTIONS -O0)
-set_property(SOURCE html/html.cpp PROPERTY COMPILE_OPTIONS -O1)
+target_compile_definitions(smemkit_check_report PRIVATE SMEMKIT_VERSION="${PROJECT_VERSION}")
+# The JSON library's templates are slow to optimise.
+target_compile_options(smemkit_check_report PRIVATE -O1)
+smemkit_compile_together(smemkit_check_report "cpp$")

@@ -7,8 +7,9 @@ namespace smemkit::report {
 namespace {
 
 bool chosen_by_user(const diag::Incomplete& reason) {
-  return reason.cause == diag::Cause::kInstructionLimit || reason.cause == diag::Cause::kTimeLimit ||
-         reason.cause == diag::Cause::kSkipped || reason.cause == diag::Cause::kSuppressedStop;
+  return reason.cause == diag::Cause::kInstructionLimit ||
+         reason.cause == diag::Cause::kTimeLimit || reason.cause == diag::Cause::kSkipped ||
+         reason.cause == diag::Cause::kSuppressedStop;
 }
 
 // A program that asserts its results aborts once work has been skipped.
@@ -46,8 +47,7 @@ int exit_code(const Report& report) {
   if (result == Verdict::kErrors) return kExitErrors;
   if (result == Verdict::kIncomplete) {
     // The program's own status is ignored here: cutting its work short spoils its results.
-    const bool allowed =
-        report.policy.allow_incomplete && is_incomplete_by_choice(report);
+    const bool allowed = report.policy.allow_incomplete && is_incomplete_by_choice(report);
     return allowed ? kExitClean : kExitIncomplete;
   }
   return report.program.exit_code == 0 ? kExitClean : kExitProgramFailed;

@@ -96,24 +96,21 @@ Json result(const diag::Finding& finding) {
   }
   primary["logicalLocations"] =
       Json::array({{{"fullyQualifiedName", finding.kernel}, {"kind", "function"}}});
-  return {{"ruleId", name(finding.kind)},
-          {"ruleIndex", static_cast<size_t>(finding.kind)},
-          {"level", name(finding.severity)},
-          {"message", whole_message(finding)},
-          {"locations", Json::array({primary})},
-          {"relatedLocations", related}};
+  return {{"ruleId", name(finding.kind)},        {"ruleIndex", static_cast<size_t>(finding.kind)},
+          {"level", name(finding.severity)},     {"message", whole_message(finding)},
+          {"locations", Json::array({primary})}, {"relatedLocations", related}};
 }
 
 Json tool() {
   Json rules = Json::array();
   for (const Rule& rule : kRules) {
     const std::string_view id = name(static_cast<diag::Kind>(rules.size()));
-    rules.push_back(
-        {{"id", id},
-         {"shortDescription", message(rule.title)},
-         {"fullDescription", message(rule.description)},
-         {"help", message(fmt::format("{} See docs/rules/{}.md in smemkit.", rule.description, id))},
-         {"defaultConfiguration", {{"level", rule.level}}}});
+    rules.push_back({{"id", id},
+                     {"shortDescription", message(rule.title)},
+                     {"fullDescription", message(rule.description)},
+                     {"help", message(fmt::format("{} See docs/rules/{}.md in smemkit.",
+                                                  rule.description, id))},
+                     {"defaultConfiguration", {{"level", rule.level}}}});
   }
   return {{"driver", {{"name", "smemkit"}, {"version", SMEMKIT_VERSION}, {"rules", rules}}}};
 }
@@ -136,13 +133,13 @@ Json invocation(const Report& report) {
 void write_sarif(const Report& report, std::ostream& out) {
   Json results = Json::array();
   for (const diag::Finding& finding : report.findings) results.push_back(result(finding));
-  const Json run = {{"tool", tool()},
-                    {"invocations", Json::array({invocation(report)})},
-                    {"originalUriBaseIds", {{kBase, {{"uri", uri(fs::current_path() / "")}}}}},
-                    {"results", results},
-                    {"properties",
-                     {{"verdict", name(verdict(report))},
-                      {"suppressedCount", report.suppressed.size()}}}};
+  const Json run = {
+      {"tool", tool()},
+      {"invocations", Json::array({invocation(report)})},
+      {"originalUriBaseIds", {{kBase, {{"uri", uri(fs::current_path() / "")}}}}},
+      {"results", results},
+      {"properties",
+       {{"verdict", name(verdict(report))}, {"suppressedCount", report.suppressed.size()}}}};
   out << dump({{"$schema", kSchema}, {"version", "2.1.0"}, {"runs", Json::array({run})}}) << '\n';
 }
 

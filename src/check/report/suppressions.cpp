@@ -13,7 +13,7 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr int kFormat = 1;
+constexpr int kSuppressionsFormat = 1;
 constexpr int kMaxNesting = 8;
 constexpr std::string_view kOutline = R"({"format": 1, "suppressions": [...]})";
 
@@ -125,9 +125,9 @@ std::vector<Suppression> parse_suppressions(std::string_view text) {
   if (text.size() > kMaxSuppressionBytes)
     throw BadSuppressions(fmt::format("it is larger than {} MiB", kMaxSuppressionBytes >> 20));
   const Json file = parse_json(text);
-  if (file.contains("format") && file["format"] != kFormat)
+  if (file.contains("format") && file["format"] != kSuppressionsFormat)
     throw BadSuppressions(fmt::format("its format is {}, but this smemkit reads only format {}",
-                                      shown(file["format"].dump()), kFormat));
+                                      shown(file["format"].dump()), kSuppressionsFormat));
   if (file.size() != 2 || !file.contains("format") || !file.contains("suppressions") ||
       !file["suppressions"].is_array())
     throw BadSuppressions(fmt::format("expected {}, with no other field", kOutline));

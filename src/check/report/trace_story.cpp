@@ -12,7 +12,7 @@ namespace {
 
 using diag::TraceAction;
 
-constexpr size_t kMaxCodeWidth = 100;
+constexpr size_t kMaxQuotedWidth = 100;
 
 std::string sentence(const TraceStep& step, const diag::Dim3& block_size) {
   const diag::TraceEvent& event = *step.event;
@@ -84,7 +84,7 @@ class Story {
       text_ += "  " + palette_.paint(Tone::kFrame, position(line));
       std::string code = printable(sources_.line(line).value_or(""));
       code.erase(0, code.find_first_not_of(' '));
-      text_ += code.empty() ? "\n" : "  " + shorten(code, kMaxCodeWidth) + "\n";
+      text_ += code.empty() ? "\n" : "  " + shorten(code, kMaxQuotedWidth) + "\n";
       current_line_ = line;
     }
     const std::string said = printable(sentence(step, trace_.block_size));

@@ -55,4 +55,11 @@ target_link_libraries(smemkit_check_sim PUBLIC smemkit_check_ptx)
 # Results must equal the GPU's, so the compiler may not fuse a product into a sum. Nothing reads
 # errno or the exception flags, and saying so lets it vectorise.
 target_compile_options(smemkit_check_sim PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math)
-smemkit_precompile_standard_headers(smemkit_check_sim)
+smemkit_compile_together(smemkit_check_sim "^decode/")
+smemkit_compile_together(smemkit_check_sim "^[^/]*$")
+# Each instruction family is compiled alone. A compiler cache does better without these.
+if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  target_precompile_headers(smemkit_check_sim PRIVATE
+    <algorithm> <any> <array> <atomic> <cmath> <deque> <functional> <map> <memory> <mutex>
+    <optional> <set> <span> <string> <unordered_map> <vector>)
+endif()

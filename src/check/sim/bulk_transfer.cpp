@@ -58,20 +58,21 @@ void load_chunks(const Culprits& who, std::span<const Chunk> chunks, const Tenso
     std::memcpy(&to.data[chunk.offset], filling.data(), kChunkBytes);
     std::memset(&to.undefined_bits[chunk.offset], 0, kChunkBytes);
   }
-  for_each_in_global(who, chunks, false, [&](const Chunk& chunk, Allocation& from, uint64_t offset) {
-    const uint32_t start = chunk.offset + chunk.begin, bytes = chunk.end - chunk.begin;
-    std::memcpy(&to.data[start], from.data + offset, bytes);
-    if (map != nullptr && map->rounds_to_tf32) round_to_tf32(&to.data[start], bytes);
-    const uint32_t unwritten = from.unwritten(offset, bytes);
-    for (const uint32_t byte : Each(unwritten)) {
-      to.undefined_bits[start + byte] = std::byte{0xFF};
-      to.origins[start + byte] = {.address = from.address + offset + byte,
-                                  .site = who.site,
-                                  .thread = static_cast<uint16_t>(who.first_thread()),
-                                  .cause = Origin::Cause::kGlobalMemory,
-                                  .is_padding = unwritten != low_bits(bytes)};
-    }
-  });
+  for_each_in_global(
+      who, chunks, false, [&](const Chunk& chunk, Allocation& from, uint64_t offset) {
+        const uint32_t start = chunk.offset + chunk.begin, bytes = chunk.end - chunk.begin;
+        std::memcpy(&to.data[start], from.data + offset, bytes);
+        if (map != nullptr && map->rounds_to_tf32) round_to_tf32(&to.data[start], bytes);
+        const uint32_t unwritten = from.unwritten(offset, bytes);
+        for (const uint32_t byte : Each(unwritten)) {
+          to.undefined_bits[start + byte] = std::byte{0xFF};
+          to.origins[start + byte] = {.address = from.address + offset + byte,
+                                      .site = who.site,
+                                      .thread = static_cast<uint16_t>(who.first_thread()),
+                                      .cause = Origin::Cause::kGlobalMemory,
+                                      .is_padding = unwritten != low_bits(bytes)};
+        }
+      });
 }
 
 // Never-written bytes among written ones may be a struct's padding, so they only stay unwritten.

@@ -154,7 +154,8 @@ void Executor::run_grid() {
       for (Block* const block : start_cluster(next++))
         if (!finishes(block)) resident.push_back(block);
     quiet_rounds = all_wait && global_writes_ == writes_before ? quiet_rounds + 1 : 0;
-    if (!resident.empty() && (is_cluster_busy || !has_room())) stop_if_stuck(resident, quiet_rounds);
+    if (!resident.empty() && (is_cluster_busy || !has_room()))
+      stop_if_stuck(resident, quiet_rounds);
   }
 }
 

@@ -111,9 +111,9 @@ struct MemoryMode {
   bool observes : 1 = false;   // an atomic or relaxed read whose result is used
   bool compares : 1 = false;   // compare-and-swap
   bool is_async : 1 = false;
-  bool is_matrix : 1 = false;  // ldmatrix or stmatrix
+  bool is_matrix : 1 = false;    // ldmatrix or stmatrix
   bool is_fragment : 1 = false;  // part of a `wmma` load or store
-  bool in_frame : 1 = false;   // the address is relative to the function's local frame
+  bool in_frame : 1 = false;     // the address is relative to the function's local frame
   // The width that the assembler gives a shared access: larger if it absorbs neighbours, and 0 if
   // it is absorbed.
   uint8_t issued_width = 4;

@@ -19,8 +19,8 @@ void Locator::refuse_if_misaligned(uint32_t lane) {
   if (part_.kind != AccessKind::kStore) return;
   // What the store was meant to write counts as written, so that this fault breeds no other.
   if (part_.space == Space::kShared) {
-    std::fill_n(&part_.owner->shared().undefined_bits[shared_offset(low_[lane])],
-                part_.width, std::byte{0});
+    std::fill_n(&part_.owner->shared().undefined_bits[shared_offset(low_[lane])], part_.width,
+                std::byte{0});
   } else if (part_.space == Space::kGlobal) {
     const uint64_t offset = address(lane) - part_.allocation->address;
     if (Journal* const journal = part_.warp->executor().journal())

@@ -59,7 +59,7 @@ struct Program {
   std::vector<std::any> details;       // for instructions that need more than a Mode
   std::vector<std::string> spellings;  // of the unsupported instructions
 
-  Allocation* arguments = nullptr;  // a launch fills this in, as functions[0].parameters says
+  Allocation* arguments = nullptr;     // a launch fills this in, as functions[0].parameters says
   std::vector<Allocation*> variables;  // the global and constant ones that it names
 
   std::vector<SharedVariable> shared_variables;  // by offset; a tag is an index plus one

@@ -32,7 +32,8 @@ std::vector<Chunk> TensorMap::chunks(const Coordinates& corner, uint32_t offset)
       const auto clip = [&](int64_t edge) -> uint8_t {
         return is_inside ? std::clamp<int64_t>(edge - first, 0, 16) : 0;
       };
-      found.push_back({swizzled(offset, swizzle_bytes), clip(0), clip(extent_bytes), start + first});
+      found.push_back(
+          {swizzled(offset, swizzle_bytes), clip(0), clip(extent_bytes), start + first});
     }
   }
   return found;

@@ -75,13 +75,15 @@ struct Matrices {
     const size_t height = is_transposed ? columns : rows, width = is_transposed ? rows : columns;
     visit_type(type, [&]<class T>(T) {
       std::vector<T> stored(values.size());
-      require(cudaMemcpy2D(stored.data(), height * sizeof(T), at<T>(index), column_stride * sizeof(T),
-                           height * sizeof(T), width, cudaMemcpyDefault) == cudaSuccess,
-              Status::kExecutionFailed);
+      require(
+          cudaMemcpy2D(stored.data(), height * sizeof(T), at<T>(index), column_stride * sizeof(T),
+                       height * sizeof(T), width, cudaMemcpyDefault) == cudaSuccess,
+          Status::kExecutionFailed);
       using Wide = std::conditional_t<std::is_arithmetic_v<T>, double, float>;
       for (size_t j = 0; j < width; ++j)
         for (size_t i = 0; i < height; ++i)
-          values[is_transposed ? i * rows + j : j * rows + i] = static_cast<Wide>(stored[j * height + i]);
+          values[is_transposed ? i * rows + j : j * rows + i] =
+              static_cast<Wide>(stored[j * height + i]);
     });
     return values;
   }
@@ -114,7 +116,8 @@ void multiply(const Product& product, int index, double alpha, double beta) {
   const size_t m = product.m, n = product.n, k = alpha == 0 ? 0 : product.k;
   const std::vector<double> a = product.a.read(index, m, k, product.a_operation != 0),
                             b = product.b.read(index, k, n, product.b_operation != 0);
-  std::vector<double> c = beta == 0 ? std::vector<double>(m * n) : product.c.read(index, m, n, false);
+  std::vector<double> c =
+      beta == 0 ? std::vector<double>(m * n) : product.c.read(index, m, n, false);
   for (double& value : c) value *= beta;
   constexpr size_t kDepthInCache = 32;
   for (size_t first = 0; first < k; first += kDepthInCache) {
@@ -132,7 +135,8 @@ Status run(const Handle* handle, const Product& p) noexcept {
   try {
     require(handle != nullptr, Status::kNotInitialized);
     require(std::min({p.m, p.n, p.k, p.count, p.a_operation, p.b_operation}) >= 0 &&
-                std::max(p.a_operation, p.b_operation) <= 2 && p.alpha != nullptr && p.beta != nullptr &&
+                std::max(p.a_operation, p.b_operation) <= 2 && p.alpha != nullptr &&
+                p.beta != nullptr &&
                 p.a.column_stride >= std::max(1, p.a_operation == 0 ? p.m : p.k) &&
                 p.b.column_stride >= std::max(1, p.b_operation == 0 ? p.k : p.n) &&
                 p.c.column_stride >= std::max(1, p.m),
@@ -140,8 +144,11 @@ Status run(const Handle* handle, const Product& p) noexcept {
     cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
     cudaStreamIsCapturing(handle->stream, &capture);
     if (capture != cudaStreamCaptureStatusNone) refuse("cuBLAS product in a captured stream");
-    const auto scalar = [&](const void* at) { return Matrices{at, p.scalars, 1}.read(0, 1, 1, false)[0]; };
-    for (int index = 0; index < p.count; ++index) multiply(p, index, scalar(p.alpha), scalar(p.beta));
+    const auto scalar = [&](const void* at) {
+      return Matrices{at, p.scalars, 1}.read(0, 1, 1, false)[0];
+    };
+    for (int index = 0; index < p.count; ++index)
+      multiply(p, index, scalar(p.alpha), scalar(p.beta));
     return Status::kSuccess;
   } catch (const Failure& failure) {
     return failure.status;
@@ -154,43 +161,83 @@ Status run(const Handle* handle, const Product& p) noexcept {
 
 // The three forms of a product whose name gives its one type.
 #define SMEMKIT_TYPED_GEMMS(plain, batched, strided, type)                                         \
-  SMEMKIT_EXPORT Status plain(Handle* handle, int ta, int tb, int m, int n, int k, const void* alpha, \
-                              const void* a, int lda, const void* b, int ldb, const void* beta, void* c, int ldc) { \
-    return run(handle, {ta, tb, m, n, k, alpha, {a, type, lda}, {b, type, ldb}, beta, {c, type, ldc}, type}); \
-  } \
-  SMEMKIT_EXPORT Status batched(Handle* handle, int ta, int tb, int m, int n, int k, const void* alpha, \
-                              const void* a, int lda, const void* b, int ldb, const void* beta, void* c, int ldc, int count) { \
-    return cublasGemmBatchedEx(handle, ta, tb, m, n, k, alpha, a, type, lda, b, type, ldb, beta, c, type, ldc, count, type); \
-  } \
-  SMEMKIT_EXPORT Status strided(Handle* handle, int ta, int tb, int m, int n, int k, const void* alpha, \
-                              const void* a, int lda, long long sa, const void* b, int ldb, long long sb, const void* beta, void* c, int ldc, long long sc, int count) { \
-    return cublasGemmStridedBatchedEx(handle, ta, tb, m, n, k, alpha, a, type, lda, sa, b, type, ldb, sb, beta, c, type, ldc, sc, count, type); \
+  SMEMKIT_EXPORT Status plain(Handle* handle, int ta, int tb, int m, int n, int k,                 \
+                              const void* alpha, const void* a, int lda, const void* b, int ldb,   \
+                              const void* beta, void* c, int ldc) {                                \
+    return run(                                                                                    \
+        handle,                                                                                    \
+        {ta, tb, m, n, k, alpha, {a, type, lda}, {b, type, ldb}, beta, {c, type, ldc}, type});     \
+  }                                                                                                \
+  SMEMKIT_EXPORT Status batched(Handle* handle, int ta, int tb, int m, int n, int k,               \
+                                const void* alpha, const void* a, int lda, const void* b, int ldb, \
+                                const void* beta, void* c, int ldc, int count) {                   \
+    return cublasGemmBatchedEx(handle, ta, tb, m, n, k, alpha, a, type, lda, b, type, ldb, beta,   \
+                               c, type, ldc, count, type);                                         \
+  }                                                                                                \
+  SMEMKIT_EXPORT Status strided(Handle* handle, int ta, int tb, int m, int n, int k,               \
+                                const void* alpha, const void* a, int lda, long long sa,           \
+                                const void* b, int ldb, long long sb, const void* beta, void* c,   \
+                                int ldc, long long sc, int count) {                                \
+    return cublasGemmStridedBatchedEx(handle, ta, tb, m, n, k, alpha, a, type, lda, sa, b, type,   \
+                                      ldb, sb, beta, c, type, ldc, sc, count, type);               \
   }
 
 // The names are cuBLAS's. A last argument, which chooses an algorithm, is not needed.
 // NOLINTBEGIN(readability-identifier-naming)
-SMEMKIT_EXPORT Status cublasGemmStridedBatchedEx(Handle* handle, int ta, int tb, int m, int n, int k, const void* alpha,
-    const void* a, cudaDataType a_type, int lda, long long sa, const void* b, cudaDataType b_type, int ldb, long long sb,
-    const void* beta, void* c, cudaDataType c_type, int ldc, long long sc, int count, int compute_type) {
-  return run(handle, {ta, tb, m, n, k, alpha, {a, a_type, lda, sa}, {b, b_type, ldb, sb}, beta, {c, c_type, ldc, sc}, scalar_type(compute_type), count});
+SMEMKIT_EXPORT Status cublasGemmStridedBatchedEx(Handle* handle, int ta, int tb, int m, int n,
+                                                 int k, const void* alpha, const void* a,
+                                                 cudaDataType a_type, int lda, long long sa,
+                                                 const void* b, cudaDataType b_type, int ldb,
+                                                 long long sb, const void* beta, void* c,
+                                                 cudaDataType c_type, int ldc, long long sc,
+                                                 int count, int compute_type) {
+  return run(handle, {ta,
+                      tb,
+                      m,
+                      n,
+                      k,
+                      alpha,
+                      {a, a_type, lda, sa},
+                      {b, b_type, ldb, sb},
+                      beta,
+                      {c, c_type, ldc, sc},
+                      scalar_type(compute_type),
+                      count});
 }
 
-SMEMKIT_EXPORT Status cublasGemmBatchedEx(Handle* handle, int ta, int tb, int m, int n, int k, const void* alpha,
-    const void* a, cudaDataType a_type, int lda, const void* b, cudaDataType b_type, int ldb,
-    const void* beta, void* c, cudaDataType c_type, int ldc, int count, int compute_type) {
-  return run(handle, {ta, tb, m, n, k, alpha, {a, a_type, lda, 0, true}, {b, b_type, ldb, 0, true}, beta, {c, c_type, ldc, 0, true}, scalar_type(compute_type), count});
+SMEMKIT_EXPORT Status cublasGemmBatchedEx(Handle* handle, int ta, int tb, int m, int n, int k,
+                                          const void* alpha, const void* a, cudaDataType a_type,
+                                          int lda, const void* b, cudaDataType b_type, int ldb,
+                                          const void* beta, void* c, cudaDataType c_type, int ldc,
+                                          int count, int compute_type) {
+  return run(handle, {ta,
+                      tb,
+                      m,
+                      n,
+                      k,
+                      alpha,
+                      {a, a_type, lda, 0, true},
+                      {b, b_type, ldb, 0, true},
+                      beta,
+                      {c, c_type, ldc, 0, true},
+                      scalar_type(compute_type),
+                      count});
 }
 
-SMEMKIT_EXPORT Status cublasGemmEx(Handle* handle, int ta, int tb, int m, int n, int k, const void* alpha,
-    const void* a, cudaDataType a_type, int lda, const void* b, cudaDataType b_type, int ldb,
-    const void* beta, void* c, cudaDataType c_type, int ldc, int compute_type) {
-  return cublasGemmStridedBatchedEx(handle, ta, tb, m, n, k, alpha, a, a_type, lda, 0, b, b_type, ldb, 0, beta, c, c_type, ldc, 0, 1, compute_type);
+SMEMKIT_EXPORT Status cublasGemmEx(Handle* handle, int ta, int tb, int m, int n, int k,
+                                   const void* alpha, const void* a, cudaDataType a_type, int lda,
+                                   const void* b, cudaDataType b_type, int ldb, const void* beta,
+                                   void* c, cudaDataType c_type, int ldc, int compute_type) {
+  return cublasGemmStridedBatchedEx(handle, ta, tb, m, n, k, alpha, a, a_type, lda, 0, b, b_type,
+                                    ldb, 0, beta, c, c_type, ldc, 0, 1, compute_type);
 }
 
-SMEMKIT_EXPORT Status cublasSgemmEx(Handle* handle, int ta, int tb, int m, int n, int k, const void* alpha,
-    const void* a, cudaDataType a_type, int lda, const void* b, cudaDataType b_type, int ldb,
-    const void* beta, void* c, cudaDataType c_type, int ldc) {
-  return cublasGemmEx(handle, ta, tb, m, n, k, alpha, a, a_type, lda, b, b_type, ldb, beta, c, c_type, ldc, CUDA_R_32F);
+SMEMKIT_EXPORT Status cublasSgemmEx(Handle* handle, int ta, int tb, int m, int n, int k,
+                                    const void* alpha, const void* a, cudaDataType a_type, int lda,
+                                    const void* b, cudaDataType b_type, int ldb, const void* beta,
+                                    void* c, cudaDataType c_type, int ldc) {
+  return cublasGemmEx(handle, ta, tb, m, n, k, alpha, a, a_type, lda, b, b_type, ldb, beta, c,
+                      c_type, ldc, CUDA_R_32F);
 }
 
 SMEMKIT_TYPED_GEMMS(cublasHgemm, cublasHgemmBatched, cublasHgemmStridedBatched, CUDA_R_16F)

@@ -49,11 +49,11 @@ __device__ __forceinline__ RowPiece load_piece(const SplitPass& pass, int64_t ti
   const float* data = static_cast<const float*>(pass.operand.data) + pass.matrices(matrix).of[0];
   using Source = device::MatrixView<const float>;
   if (pass.k_major) {
-    device::load_tile<kSplitThreads>(tiles.along,
-                                Source{data, pass.rows, pass.k, pass.operand.row_stride}, {top, k});
+    device::load_tile<kSplitThreads>(
+        tiles.along, Source{data, pass.rows, pass.k, pass.operand.row_stride}, {top, k});
   } else {
-    device::load_tile<kSplitThreads>(tiles.across,
-                                Source{data, pass.k, pass.rows, pass.operand.col_stride}, {k, top});
+    device::load_tile<kSplitThreads>(
+        tiles.across, Source{data, pass.k, pass.rows, pass.operand.col_stride}, {k, top});
   }
   __syncthreads();
 

@@ -17,7 +17,8 @@ Window window_of(const ArraySpec& in, const MovingAverageOptions& options) {
       throw_invalid(kMovingAverage, "window is {}; expected 1 to 2^40", length);
     }
   }
-  const Dims axes = resolve_window_axes(kMovingAverage, options.axes, options.window.size(), in.shape);
+  const Dims axes =
+      resolve_window_axes(kMovingAverage, options.axes, options.window.size(), in.shape);
   return place_window(kMovingAverage, options.window, options.origin, axes, in.shape.size());
 }
 
@@ -32,7 +33,8 @@ ArraySpec moving_average_result(const ArraySpec& in, const MovingAverageOptions&
 
 void moving_average(const View& in, const View& out, const MovingAverageOptions& options,
                     Stream stream) {
-  const CheckedCall call(kMovingAverage, {{"in", in}}, out, moving_average_result(in.spec(), options));
+  const CheckedCall call(kMovingAverage, {{"in", in}}, out,
+                         moving_average_result(in.spec(), options));
   if (out.size() == 0) return;
   const MovingAverageProblem problem{in, out, window_of(in.spec(), options), options.mode,
                                      options.cval};

@@ -69,11 +69,11 @@ const void* GpuWeights::on_device() {
   const std::size_t value_bytes = size_of(working_);
   char* memory = memory_.emplace(count() * value_bytes, queue_.device, queue_.stream).data<char>();
   if (!on_host()) {
-    device::launch(
-        convert_kernel,
-        {static_cast<unsigned>(ceil_div(count(), kCopyThreads)), kCopyThreads, 0, queue_.stream.handle},
-        memory, working_, weights_.data(), weights_.dtype(),
-        Indexer<1>(merged(axes_of({&weights_}))), count());
+    device::launch(convert_kernel,
+                   {static_cast<unsigned>(ceil_div(count(), kCopyThreads)), kCopyThreads, 0,
+                    queue_.stream.handle},
+                   memory, working_, weights_.data(), weights_.dtype(),
+                   Indexer<1>(merged(axes_of({&weights_}))), count());
   }
   const std::size_t per_parcel = sizeof(Parcel) / value_bytes;
   for (std::size_t first = 0; first < values_.size(); first += per_parcel) {

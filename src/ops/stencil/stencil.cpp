@@ -54,7 +54,8 @@ ArraySpec stencil_result(const ArraySpec& in, const ArraySpec& weights,
   if (options.steps < 0 || options.steps > kMostSteps) {
     throw_invalid(kStencil, "steps is {}; expected 0 to {}", options.steps, kMostSteps);
   }
-  place_window(kStencil, weights.shape, options.origin, axes_of(in, weights, options), in.shape.size());
+  place_window(kStencil, weights.shape, options.origin, axes_of(in, weights, options),
+               in.shape.size());
   return {filter_dtype(in.dtype), in.shape};
 }
 
@@ -62,9 +63,9 @@ void stencil(const View& in, const View& weights, const View& out, const Stencil
              Stream stream) {
   const ArraySpec result = stencil_result(in.spec(), weights.spec(), options);
   const bool weights_cross_over = out.device().is_cuda() && !weights.device().is_cuda();
-  const CheckedCall call = weights_cross_over
-                               ? CheckedCall(kStencil, {{"in", in}}, out, result)
-                               : CheckedCall(kStencil, {{"in", in}, {"weights", weights}}, out, result);
+  const CheckedCall call =
+      weights_cross_over ? CheckedCall(kStencil, {{"in", in}}, out, result)
+                         : CheckedCall(kStencil, {{"in", in}, {"weights", weights}}, out, result);
   if (out.size() == 0) return;
   (call.on_gpu() ? stencil_cuda : stencil_cpu)(problem_of(in, weights, out, options), stream);
 }

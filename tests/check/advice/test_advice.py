@@ -69,7 +69,9 @@ def test_following_the_advice_gives_the_counts_it_foretold(
         assert (words is None) == (name in WITHOUT_ADVICE | impossible), (name, before.stderr)
         if words is None:
             return code
-        wavefronts, conflicts, extra = (int(word.replace("no", "0")) for word in words.groups()[-3:])
+        wavefronts, conflicts, extra = (
+            int(word.replace("no", "0")) for word in words.groups()[-3:]
+        )
         foretold[name] = (wavefronts, conflicts, counts(before, name)[2] + extra)
         assert wavefronts < counts(before, name)[0]
         return rewrite(code, words)
@@ -102,15 +104,24 @@ def test_a_16_wide_tile_is_padded_by_two_not_one(before):
 
 @pytest.mark.parametrize(
     ("kernel", "padding_bytes"),
-    [("doubles", 8), ("halves", 4), ("merged_loads", 4), ("merged_broadcasts", 16), ("fragments", 16)],
+    [
+        ("doubles", 8),
+        ("halves", 4),
+        ("merged_loads", 4),
+        ("merged_broadcasts", 16),
+        ("fragments", 16),
+    ],
 )
 def test_the_best_padding(before, kernel, padding_bytes):
     layouts = advice_for(before, kernel)["layouts"]
-    assert [each["padding_bytes"] for each in layouts if each["kind"] == "padding"] == [padding_bytes]
+    assert [each["padding_bytes"] for each in layouts if each["kind"] == "padding"] == [
+        padding_bytes
+    ]
 
 
 @pytest.mark.parametrize(
-    ("kernel", "reason"), [("tree", "show no row length"), ("scattered", "could not all be recorded")]
+    ("kernel", "reason"),
+    [("tree", "show no row length"), ("scattered", "could not all be recorded")],
 )
 def test_without_a_row_it_only_says_what_was_seen(before, kernel, reason):
     assert conflicts_of(before, kernel)

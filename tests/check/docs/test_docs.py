@@ -14,7 +14,12 @@ import pytest
 from checker import BUILD, ROOT, check
 
 RULES = ROOT / "docs/rules"
-PAGES = [ROOT / "docs/checker.md", ROOT / "docs/ci.md", ROOT / "docs/tutorial.md", *sorted(RULES.glob("*.md"))]
+PAGES = [
+    ROOT / "docs/checker.md",
+    ROOT / "docs/ci.md",
+    ROOT / "docs/tutorial.md",
+    *sorted(RULES.glob("*.md")),
+]
 SOURCES = [*ROOT.glob("examples/*.cu"), *ROOT.glob("tests/check/twins/*.cu")]
 SESSION = re.compile(r"(?<=```console\n)\$ smemkit check (.*?)\n(.*?)(?=```)", re.DOTALL)
 GAP = "[...]"

@@ -35,7 +35,9 @@ def test_other_findings_still_fail(suppress):
 
 
 def test_several_files_add_up(suppress):
-    result = check(RACE, suppress({"kind": "race"}), suppress({"kind": "bank-conflict"}), "--strict")
+    result = check(
+        RACE, suppress({"kind": "race"}), suppress({"kind": "bank-conflict"}), "--strict"
+    )
     assert (result.report["findings"], len(result.report["suppressed"])) == ([], 2)
 
 

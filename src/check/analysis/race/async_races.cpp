@@ -82,8 +82,9 @@ void AsyncRaces::note_visit(const Deed& deed, const sim::Block& owner) {
 }
 
 void AsyncRaces::check_ordinary_access(const sim::WarpAccess& access, const Stamp& stamp) {
-  note_visit({Party::of(stamp, sim::first_lane(access.lanes)), access.lanes, stamp.time, access.lowest},
-             *access.owner);
+  note_visit(
+      {Party::of(stamp, sim::first_lane(access.lanes)), access.lanes, stamp.time, access.lowest},
+      *access.owner);
   const EngineHistory& engines = state_of(*access.owner).engines;
   if (engines.empty()) return;
   const Ordering& ordering = state_of(access.warp->block()).ordering;
@@ -132,8 +133,9 @@ void AsyncRaces::track_copies(const sim::MbarrierEvent& event, Milestone end) {
   state.copies.commit(who.warp.index(), who.lanes);
   for (const Footprint& copy : state.copies.wait(who.warp.index(), who.lanes, 0)) {
     for (const uint32_t lane : Each(copy.lanes))
-      state.engines.add_write(copy.offsets[lane], copy.stamp.width(),
-                              std::make_shared<Operation>(Operation{Party::of(copy.stamp, lane), end}));
+      state.engines.add_write(
+          copy.offsets[lane], copy.stamp.width(),
+          std::make_shared<Operation>(Operation{Party::of(copy.stamp, lane), end}));
   }
 }
 
@@ -192,7 +194,8 @@ Clock AsyncRaces::fenced_for(const Clock& known, const sim::Block& block) {
       LaneMask left = sim::kAllLanes;
       for (auto fence = fences.rbegin(); fence != fences.rend() && left != 0; ++fence) {
         const LaneMask lanes = fence->lanes & left;
-        const LaneMask seen = lanes & ~unknown_to(known, warp_id(peer->index(), warp), lanes, fence->time);
+        const LaneMask seen =
+            lanes & ~unknown_to(known, warp_id(peer->index(), warp), lanes, fence->time);
         if (seen != 0) fenced.join(fence->covers);
         left &= ~seen;
       }
@@ -204,19 +207,22 @@ Clock AsyncRaces::fenced_for(const Clock& known, const sim::Block& block) {
 void AsyncRaces::check_ordinary_history(const sim::EngineAccess& access, const Party& party,
                                         const Clock& known) {
   BlockState& home = state_of(access.owner);
-  const bool needs_fence = !access.writes || !is_in_toolkit(party.site, *narrator_.launch().program);
+  const bool needs_fence =
+      !access.writes || !is_in_toolkit(party.site, *narrator_.launch().program);
   std::optional<Clock> fenced;
   for (const uint32_t offset : access.chunks) {
     const auto conflict = [&](Hazard::Kind kind, const Stamp& stamp, LaneMask lanes) {
       if (lanes != 0)
-        note_hazard({kind, party, Party::of(stamp, sim::first_lane(lanes)), access.owner.index(), offset});
+        note_hazard(
+            {kind, party, Party::of(stamp, sim::first_lane(lanes)), access.owner.index(), offset});
       return lanes != 0;
     };
     if (const auto copy = home.copies.in_flight_at(offset, sim::kChunkBytes))
       conflict(Hazard::Kind::kUnordered, copy->first, sim::lane_bit(copy->second));
     home.shared.for_each_in_chunk(offset, [&](const Stamp& stamp, LaneMask lanes) {
       if (!access.writes && !stamp.writes()) return;
-      if (conflict(Hazard::Kind::kUnordered, stamp, unknown_to(known, stamp.warp, lanes, stamp.time)) ||
+      if (conflict(Hazard::Kind::kUnordered, stamp,
+                   unknown_to(known, stamp.warp, lanes, stamp.time)) ||
           !needs_fence)
         return;
       if (!fenced) fenced = fenced_for(known, access.owner);
@@ -293,8 +299,9 @@ void AsyncRaces::on_engine_wait(const sim::Culprits& who, sim::Engine engine,
     auto& commits = state.async.wgmma_commits;
     const uint32_t warpgroup = warpgroup_of(who.warp);
     reach(commits[{warpgroup, end.time}], end, who.lanes);
-    const auto groups = std::span(who.warp.block().polled().wgmma_groups)
-                            .subspan(size_t{warpgroup} * sim::kWarpgroupWarps, sim::kWarpgroupWarps);
+    const auto groups =
+        std::span(who.warp.block().polled().wgmma_groups)
+            .subspan(size_t{warpgroup} * sim::kWarpgroupWarps, sim::kWarpgroupWarps);
     if (const uint32_t slowest = std::ranges::min(groups); slowest > groups_left_pending)
       commits.erase(commits.lower_bound({warpgroup, 0}),
                     commits.lower_bound({warpgroup, slowest - groups_left_pending}));

@@ -39,13 +39,13 @@ struct AsyncState {
     Clock covers;
   };
 
-  std::map<uint32_t, Mbarrier> mbarriers;                         // by offset
-  PhaseClocks cluster_barrier;                                    // in the cluster's first block
-  std::map<uint32_t, Milestone> open_bulk_groups;                 // by thread
-  std::map<std::pair<uint32_t, uint32_t>, Clock> wgmma_commits;   // by warpgroup and group
-  std::map<uint32_t, std::deque<ProxyFence>> proxy_fences;        // by warp, oldest first
-  std::map<std::pair<WarpId, sim::LaneMask>, Deed> peer_visits;   // the latest of each visitor
-  uint32_t keys_used = sim::kMaxWarps / sim::kWarpgroupWarps;     // the first are the warpgroups'
+  std::map<uint32_t, Mbarrier> mbarriers;                        // by offset
+  PhaseClocks cluster_barrier;                                   // in the cluster's first block
+  std::map<uint32_t, Milestone> open_bulk_groups;                // by thread
+  std::map<std::pair<uint32_t, uint32_t>, Clock> wgmma_commits;  // by warpgroup and group
+  std::map<uint32_t, std::deque<ProxyFence>> proxy_fences;       // by warp, oldest first
+  std::map<std::pair<WarpId, sim::LaneMask>, Deed> peer_visits;  // the latest of each visitor
+  uint32_t keys_used = sim::kMaxWarps / sim::kWarpgroupWarps;    // the first are the warpgroups'
 };
 
 struct BlockState {

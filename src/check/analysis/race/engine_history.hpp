@@ -34,7 +34,8 @@ class EngineHistory {
     const uint32_t last = offset + bytes - 1;
     for (uint32_t word = offset / 4; word <= last / 4; ++word)
       if (writers_[word]) visit(*writers_[word]);
-    for (uint32_t chunk = offset / sim::kChunkBytes; writes && chunk <= last / sim::kChunkBytes; ++chunk)
+    for (uint32_t chunk = offset / sim::kChunkBytes; writes && chunk <= last / sim::kChunkBytes;
+         ++chunk)
       for (const Pointer& reader : readers_[chunk]) visit(*reader);
   }
 

@@ -42,11 +42,11 @@ void add_party(const Party& party, const Hazard& hazard, const Narrator& narrato
                diag::Finding& finding) {
   const uint32_t thread = index_of(party.warp) * sim::kWarpSize + party.lane;
   const bool is_local = block_of(party.warp) == block_of(warp_id(hazard.owner, 0));
-  narrator.add_location(
-      finding, party.site,
-      fmt::format("{} by {}", words_for(party).verb,
-                  is_local ? narrator.thread_and_warp(thread)
-                           : narrator.thread(thread) + ", " + narrator.block(block_of(party.warp))));
+  narrator.add_location(finding, party.site,
+                        fmt::format("{} by {}", words_for(party).verb,
+                                    is_local ? narrator.thread_and_warp(thread)
+                                             : narrator.thread(thread) + ", " +
+                                                   narrator.block(block_of(party.warp))));
 }
 
 }  // namespace
@@ -80,8 +80,8 @@ diag::Finding describe_hazard(const Hazard& hazard, const Narrator& narrator) {
   };
 
   if (hazard.kind == Hazard::Kind::kOutlivesOwner) {
-    diag::Finding finding = begin(
-        fmt::format("{} of {} in a block that may have exited", later.noun, object.phrase));
+    diag::Finding finding =
+        begin(fmt::format("{} of {} in a block that may have exited", later.noun, object.phrase));
     finding.notes.push_back(fmt::format("it touches {}, which does not wait for it", place));
     finding.help.emplace_back("end the kernel with `cluster.sync()`");
     return finding;
@@ -100,9 +100,11 @@ diag::Finding describe_hazard(const Hazard& hazard, const Narrator& narrator) {
       place));
   if (hazard.later.role == Role::kBulkWrite || hazard.earlier.role == Role::kAsyncCopy) {
     finding.severity = diag::Severity::kWarning;
-    finding.notes.emplace_back("widely used pipelines leave this fence out, so it is only a warning");
+    finding.notes.emplace_back(
+        "widely used pipelines leave this fence out, so it is only a warning");
   }
-  finding.help.emplace_back("put `fence.proxy.async` after the ordinary access, before the barrier");
+  finding.help.emplace_back(
+      "put `fence.proxy.async` after the ordinary access, before the barrier");
   return finding;
 }
 

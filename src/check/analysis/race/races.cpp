@@ -111,10 +111,10 @@ class Races final : public AsyncRaces {
         .used_bytes = sim::low_bits(range.bytes) << start};
     global_.add(footprint, target, range.offset - start, ordering, conflicts_);
     for (const Conflict& conflict : std::exchange(conflicts_, {}))
-      note_race({footprint.stamp, conflict, sim::Space::kGlobal,
-                 range.allocation.address + range.offset - start + conflict.offset,
-                 Race::Excuse::kNone},
-                range.allocation.address);
+      note_race(
+          {footprint.stamp, conflict, sim::Space::kGlobal,
+           range.allocation.address + range.offset - start + conflict.offset, Race::Excuse::kNone},
+          range.allocation.address);
   }
 
   void on_barrier_arrival(const sim::Warp& warp, uint32_t barrier) override {
@@ -187,7 +187,8 @@ class Races final : public AsyncRaces {
   }
 
   [[gnu::noinline]] void synchronise(const sim::WarpAccess& access, BlockState& state) {
-    Locations& locations = access.space == sim::Space::kShared ? state_of(*access.owner).locations : locations_;
+    Locations& locations =
+        access.space == sim::Space::kShared ? state_of(*access.owner).locations : locations_;
     for (const uint32_t lane : sim::Each(access.lanes)) {
       const uint64_t address = access.base_address() + access.offsets[lane];
       const auto found = locations.find(address);

@@ -140,11 +140,11 @@ class PageData {
     std::set<diag::SourceLocation> lines;
     for (const diag::TraceEvent& event : trace.events) {
       const bool is_wait = is_barrier(event);
-      if (!allowance.add(list, {static_cast<int>(event.action), event.thread,
-                                name_index(event.where.file), event.where.line,
-                                name_index(event.variable), event.offset_bytes,
-                                is_wait ? event.thread_count : event.size_bytes,
-                                is_wait ? "" : value_text(event)}))
+      if (!allowance.add(
+              list,
+              {static_cast<int>(event.action), event.thread, name_index(event.where.file),
+               event.where.line, name_index(event.variable), event.offset_bytes,
+               is_wait ? event.thread_count : event.size_bytes, is_wait ? "" : value_text(event)}))
         break;
       lines.insert({event.where.file, event.where.line});
     }

@@ -61,7 +61,9 @@ class Issue {
   }
 
   [[noreturn]] void trap() const {
-    executor().notify(&Observer::on_trap, who_, "the tensor map is valid, has this rank, and is in global, constant or __grid_constant__ memory");
+    executor().notify(&Observer::on_trap, who_,
+                      "the tensor map is valid, has this rank, and is in global, constant or "
+                      "__grid_constant__ memory");
     throw Stop{Stop::Reason::kTrap};
   }
 

@@ -59,13 +59,17 @@ constexpr UniformRegister kUniformRegisters[] = {
     {"%envreg2", [](const Warp& w, uint32_t) { return launch(w).grid_workspace & 0xFFFF'FFFF; }},
     {"%reserved_smem_offset_0", zero},
     {"%reserved_smem_offset_1", [](const Warp&, uint32_t) -> uint64_t { return 256; }},
-    {"%clusterid", [](const Warp& w, uint32_t a) { return block_index(w, a) / cluster_size(w, a); }},
+    {"%clusterid",
+     [](const Warp& w, uint32_t a) { return block_index(w, a) / cluster_size(w, a); }},
     {"%nclusterid", [](const Warp& w, uint32_t a) { return grid_size(w, a) / cluster_size(w, a); }},
-    {"%cluster_ctaid", [](const Warp& w, uint32_t a) { return block_index(w, a) % cluster_size(w, a); }},
+    {"%cluster_ctaid",
+     [](const Warp& w, uint32_t a) { return block_index(w, a) % cluster_size(w, a); }},
     {"%cluster_nctaid", cluster_size},
     {"%cluster_ctarank", [](const Warp& w, uint32_t) -> uint64_t { return w.block().rank(); }},
-    {"%cluster_nctarank", [](const Warp& w, uint32_t) -> uint64_t { return launch(w).cluster_blocks(); }},
-    {"%is_explicit_cluster", [](const Warp& w, uint32_t) -> uint64_t { return launch(w).has_explicit_cluster ? ~0U : 0; }},
+    {"%cluster_nctarank",
+     [](const Warp& w, uint32_t) -> uint64_t { return launch(w).cluster_blocks(); }},
+    {"%is_explicit_cluster",
+     [](const Warp& w, uint32_t) -> uint64_t { return launch(w).has_explicit_cluster ? ~0U : 0; }},
 };
 
 // The same in every warp.

@@ -32,7 +32,9 @@ class Layout {
                    : operand_.first),
         element_bytes_(operand_.fragment.element_bytes()) {
     const uint64_t descriptor = warp.value(instruction.input(0), first_lane(lanes));
-    const auto field = [&](uint32_t shift) -> uint32_t { return (descriptor >> shift & 0x3FFF) << 4; };
+    const auto field = [&](uint32_t shift) -> uint32_t {
+      return (descriptor >> shift & 0x3FFF) << 4;
+    };
     constexpr uint32_t kSpans[] = {16, 128, 64, 32};
     start_ = field(0);
     leading_ = field(16);
@@ -128,7 +130,8 @@ void gather_fragment(Warp& warp, const Instruction& instruction, LaneMask lanes)
 
 void flip_signs(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   for (const uint32_t lane : Each(lanes))
-    warp.row(instruction.output())[lane] = warp.row(instruction.input(0))[lane] ^ instruction.target;
+    warp.row(instruction.output())[lane] =
+        warp.row(instruction.input(0))[lane] ^ instruction.target;
 }
 
 void commit_group(Warp& warp, const Instruction& instruction, LaneMask lanes) {
@@ -142,9 +145,9 @@ void commit_group(Warp& warp, const Instruction& instruction, LaneMask lanes) {
 void test_groups(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   const auto& groups = warp.block().polled().wgmma_groups;
   const uint32_t first = warp.index() - warp.index() % kWarpgroupWarps;
-  const bool are_done = std::all_of(&groups[first], &groups[first] + kWarpgroupWarps, [&](uint64_t committed) {
-    return committed + instruction.target >= groups[warp.index()];
-  });
+  const bool are_done = std::all_of(
+      &groups[first], &groups[first] + kWarpgroupWarps,
+      [&](uint64_t committed) { return committed + instruction.target >= groups[warp.index()]; });
   fill(warp.row(instruction.output()), are_done ? ~0U : 0, lanes);
   const Culprits who = warp.culprits(instruction, lanes);
   if (are_done) {
@@ -220,9 +223,11 @@ void define_product(Decoder& decoder) {
   for (uint32_t first = 0; first < shape.n; first += strip) {
     const MatrixShape part{kRowsPerWarp, std::min(strip, shape.n - first), shape.k};
     const Fragment accumulator(MatrixRole::kAccumulator, d, part);
-    const MatrixProduct product{
-        a_fragment, Fragment(MatrixRole::kB, b, part), accumulator, accumulator, shape.k, saturates};
-    std::vector<Operand> inputs = emit_gather(decoder, b_descriptor, {product.b, first, is_b_k_major});
+    const MatrixProduct product{a_fragment,  Fragment(MatrixRole::kB, b, part),
+                                accumulator, accumulator,
+                                shape.k,     saturates};
+    std::vector<Operand> inputs =
+        emit_gather(decoder, b_descriptor, {product.b, first, is_b_k_major});
     inputs.insert(inputs.begin(), a_words.begin(), a_words.end());
     std::vector<Operand> outputs(accumulator.words());
     for (Operand& output : outputs) {
