@@ -53,7 +53,7 @@ void append_unit(std::string_view text, size_t number, const Names& renamed, std
       linked += std::to_string(number * kFilesPerUnit + file);
     } else {
       linked += token;
-      if (renamed.contains(token)) linked += "$" + std::to_string(number);
+      if (renamed.contains(token)) linked.append("$").append(std::to_string(number));
     }
     if (std::isspace(static_cast<unsigned char>(token.front())) == 0) previous = token;
   }

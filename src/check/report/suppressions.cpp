@@ -11,7 +11,7 @@
 namespace smemkit::report {
 namespace {
 
-using Json = nlohmann::json;
+using Parsed = nlohmann::json;
 
 constexpr int kSuppressionsFormat = 1;
 constexpr int kMaxNesting = 8;
@@ -20,26 +20,26 @@ constexpr std::string_view kOutline = R"({"format": 1, "suppressions": [...]})";
 std::string shown(std::string_view text) { return shorten(printable(text), 200); }
 
 // The parser alone would let a repeated field replace the first, and nest without limit.
-Json parse_json(std::string_view text) {
+Parsed parse_json(std::string_view text) {
   std::vector<std::set<std::string>> open_objects;
   size_t object_count = 0;
-  const auto inspect = [&](int depth, Json::parse_event_t event, const Json& value) {
+  const auto inspect = [&](int depth, Parsed::parse_event_t event, const Parsed& value) {
     if (depth > kMaxNesting)
       throw BadSuppressions(fmt::format("it nests more than {} deep", kMaxNesting));
-    if (event == Json::parse_event_t::object_start) {
+    if (event == Parsed::parse_event_t::object_start) {
       if (object_count++ > kMaxSuppressions)
         throw BadSuppressions(fmt::format("it has more than {} entries", kMaxSuppressions));
       open_objects.emplace_back();
     }
-    if (event == Json::parse_event_t::object_end) open_objects.pop_back();
-    if (event == Json::parse_event_t::key &&
+    if (event == Parsed::parse_event_t::object_end) open_objects.pop_back();
+    if (event == Parsed::parse_event_t::key &&
         !open_objects.back().insert(value.get<std::string>()).second)
       throw BadSuppressions(fmt::format("{} is given twice", shown(value.dump())));
     return true;
   };
   try {
-    return Json::parse(text, inspect, /*allow_exceptions=*/true, /*ignore_comments=*/true);
-  } catch (const Json::exception& error) {
+    return Parsed::parse(text, inspect, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+  } catch (const Parsed::exception& error) {
     const std::string_view message = error.what();  // "[json.exception.name] the words"
     throw BadSuppressions(fmt::format("it is not JSON of the form {}: {}", kOutline,
                                       shown(message.substr(message.find(' ') + 1))));
@@ -57,12 +57,12 @@ diag::Kind parse_kind(const std::string& text, size_t number) {
       fmt::format(R"(entry {} has the kind "{}"; expected one of {})", number, shown(text), names));
 }
 
-Suppression parse_entry(const Json& entry, size_t number) {
+Suppression parse_entry(const Parsed& entry, size_t number) {
   if (!entry.is_object())
     throw BadSuppressions(
         fmt::format("entry {} is {}; expected an object", number, shown(entry.dump())));
   Suppression suppression;
-  for (const auto& [field, value] : entry.get_ref<const Json::object_t&>()) {
+  for (const auto& [field, value] : entry.get_ref<const Parsed::object_t&>()) {
     if (field != "kind" && field != "kernel" && field != "file" && field != "reason")
       throw BadSuppressions(fmt::format(
           R"(entry {} has the field "{}"; expected "kind", "kernel", "file" or "reason")", number,
@@ -124,7 +124,7 @@ bool Suppression::applies_to(const diag::Finding& finding) const {
 std::vector<Suppression> parse_suppressions(std::string_view text) {
   if (text.size() > kMaxSuppressionBytes)
     throw BadSuppressions(fmt::format("it is larger than {} MiB", kMaxSuppressionBytes >> 20));
-  const Json file = parse_json(text);
+  const Parsed file = parse_json(text);
   if (file.contains("format") && file["format"] != kSuppressionsFormat)
     throw BadSuppressions(fmt::format("its format is {}, but this smemkit reads only format {}",
                                       shown(file["format"].dump()), kSuppressionsFormat));
@@ -132,7 +132,7 @@ std::vector<Suppression> parse_suppressions(std::string_view text) {
       !file["suppressions"].is_array())
     throw BadSuppressions(fmt::format("expected {}, with no other field", kOutline));
   std::vector<Suppression> suppressions;
-  for (const Json& entry : file["suppressions"])
+  for (const Parsed& entry : file["suppressions"])
     suppressions.push_back(parse_entry(entry, suppressions.size() + 1));
   return suppressions;
 }

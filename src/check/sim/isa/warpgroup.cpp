@@ -2,6 +2,7 @@
 // shared memory. It is the race analysis that holds the reads in flight until their wait.
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "check/sim/bulk_transfer.hpp"
 #include "check/sim/executor.hpp"
