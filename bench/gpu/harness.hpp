@@ -63,6 +63,17 @@ class Report {
 /// An array on the GPU of standard normal values; integers are those times 20, rounded.
 Array random_array(const ArraySpec& spec, uint64_t seed);
 
+enum class Spread {
+  kNormal,
+  kPositive,
+  kScaledRows,     ///< Each by a factor from 1e-15 to 1e15.
+  kScaledColumns,  ///< Likewise.
+  kScaledEntries,  ///< Each by a factor from 1e-6 to 1e6.
+};
+
+/// Changes the values of a contiguous float32 matrix on the GPU.
+void spread_values(const View& matrix, Spread spread);
+
 // The suites.
 void run_memory_cases(Report& report);
 void run_sweep(Report& report, int cases, uint64_t seed);

@@ -18,12 +18,20 @@ struct Arithmetic {
 
 constexpr Arithmetic kBFloat{"bfloat16", kBFloat16};
 constexpr Arithmetic kFloat{"float32", kFloat32};
-constexpr Arithmetic kEveryArithmetic[] = {kBFloat,
-                                           {"float16", kFloat16},
-                                           {"tf32", kFloat32, Precision::kTf32},
-                                           {"split", kFloat32, Precision::kSplit},
-                                           kFloat,
-                                           {"float64", kFloat64}};
+constexpr Arithmetic kSplit{"split", kFloat32, Precision::kSplit};
+constexpr Arithmetic kEveryArithmetic[] = {
+    kBFloat, {"float16", kFloat16}, {"tf32", kFloat32, Precision::kTf32}, kSplit,
+    kFloat,  {"float64", kFloat64}};
+
+struct Values {
+  const char* name = "";
+  Spread left = Spread::kNormal;
+  Spread right = Spread::kNormal;
+};
+
+constexpr Values kHardValues[] = {{" positive", Spread::kPositive, Spread::kPositive},
+                                  {" scaled", Spread::kScaledRows, Spread::kScaledColumns},
+                                  {" wide", Spread::kScaledEntries, Spread::kScaledEntries}};
 
 struct MatmulCase {
   Arithmetic arithmetic;
@@ -32,11 +40,12 @@ struct MatmulCase {
   std::string layout = "NN";  // T for a transposed operand.
   bool portable = false;
   bool with_textbook = false;
+  Values values{};
 
   [[nodiscard]] std::string name() const {
-    return fmt::format("{} {}{}x{}x{}{}{}", arithmetic.name,
-                       batch > 1 ? fmt::format("{} of ", batch) : "", m, n, k,
-                       layout == "NN" ? "" : " " + layout, portable ? " portable" : "");
+    return fmt::format(
+        "{} {}{}x{}x{}{}{}{}", arithmetic.name, batch > 1 ? fmt::format("{} of ", batch) : "", m, n,
+        k, layout == "NN" ? "" : " " + layout, portable ? " portable" : "", values.name);
   }
 };
 
@@ -58,6 +67,8 @@ void measure(Report& report, const MatmulCase& job) {
   const Operand right(job, job.k, job.n, job.layout[1] == 'T', 2);
   const Array result({job.arithmetic.dtype, {job.batch, job.m, job.n}}, Device::cuda());
   const View &a = left.view, &b = right.view, &out = result.view();
+  spread_values(a, job.values.left);
+  spread_values(b, job.values.right);
   std::vector<Contender> contenders{
       {"smemkit", [&] { matmul(a, b, out, {precision, job.portable}); }},
       {"cuBLAS", [&] { cublas_matmul(a, b, out, precision); }}};
@@ -77,7 +88,10 @@ void measure(Report& report, const MatmulCase& job) {
     if (contender.name == "cuBLAS" ? !(error.relative < 0.01) : error.wrong > 0)
       return report.fail("matmul", job.name(),
                          fmt::format("{} outputs of {}", error.wrong, contender.name));
-    if (row.figures.size() < 2) row.figures.emplace_back(contender.name + " error", error.relative);
+    if (row.figures.size() < 4) {
+      row.figures.emplace_back(contender.name + " error", error.relative);
+      row.figures.emplace_back(contender.name + " error/S", error.per_output);
+    }
   }
   std::vector<Contender> turns;
   for (const Contender& contender : contenders)
@@ -100,6 +114,8 @@ void run_matmul_cases(Report& report) {
     measure(report, {arithmetic, 4095, 4097, 4093});
     measure(report, {arithmetic, 1024, 1024, 1024});
   }
+  for (const Values& values : kHardValues)
+    measure(report, {.arithmetic = kSplit, .m = 4096, .n = 4096, .k = 4096, .values = values});
   for (const Arithmetic& arithmetic : {kBFloat, kFloat}) {
     measure(report, {arithmetic, 16, 16, 16, 65536});
     measure(report, {arithmetic, 32, 32, 32, 16384});

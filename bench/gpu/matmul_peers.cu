@@ -68,7 +68,7 @@ struct Comparison {
 };
 
 struct Tally {
-  double wrong, squared_errors, squared_values;
+  double wrong, squared_errors, squared_values, squared_shares;
 };
 
 // A warp for each sample. Together, the threads also look at every output.
@@ -98,6 +98,7 @@ __global__ void compare_kernel(Comparison c, Tally* tally) {
     atomicAdd(&tally->wrong, 1.0);
   atomicAdd(&tally->squared_errors, error * error);
   atomicAdd(&tally->squared_values, sum * sum);
+  if (magnitude > 0) atomicAdd(&tally->squared_shares, error * error / (magnitude * magnitude));
 }
 
 __global__ void wait_kernel(long long cycles) {
@@ -163,7 +164,7 @@ MatmulError matmul_error(const View& a, const View& b, const View& out, Precisio
   const double result_tolerance = dtype == DType::kBFloat16  ? 0x1p-8
                                   : dtype == DType::kFloat16 ? 0x1p-11
                                                              : 0;
-  const Array tally({DType::kFloat64, {3}}, Device::cuda());
+  const Array tally({DType::kFloat64, {sizeof(Tally) / sizeof(double)}}, Device::cuda());
   auto* on_gpu = static_cast<Tally*>(tally.view().mutable_data());
   device::throw_if_failed(cudaMemset(on_gpu, 0, sizeof(Tally)), "clearing a tally");
   const auto samples = static_cast<unsigned>(std::clamp<int64_t>((1 << 27) / k, 1024, 32768));
@@ -174,8 +175,8 @@ MatmulError matmul_error(const View& a, const View& b, const View& out, Precisio
   Tally found{};
   device::throw_if_failed(cudaMemcpy(&found, on_gpu, sizeof(Tally), cudaMemcpyDeviceToHost),
                           "checking a product");
-  return {static_cast<int64_t>(found.wrong),
-          std::sqrt(found.squared_errors / found.squared_values)};
+  return {static_cast<int64_t>(found.wrong), std::sqrt(found.squared_errors / found.squared_values),
+          std::sqrt(found.squared_shares / samples)};
 }
 
 void keep_gpu_busy() { device::launch(wait_kernel, {1, 1}, 200'000); }

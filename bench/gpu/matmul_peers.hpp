@@ -19,6 +19,8 @@ void textbook_matmul(const View& a, const View& b, const View& out);
 struct MatmulError {
   int64_t wrong = 0;    ///< Outputs that are not finite, and sampled ones beyond the tolerance.
   double relative = 0;  ///< Frobenius, over the sample.
+  /// Root mean square of each error over S, the sum of the magnitudes of its products.
+  double per_output = 0;
 };
 
 /// Compares a sample of `out`, the first and the last element among it, with sums in float64.

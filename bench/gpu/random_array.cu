@@ -24,7 +24,27 @@ __global__ void fill_kernel(void* data, DType dtype, int64_t size, uint64_t stre
   }
 }
 
+__global__ void spread_kernel(float* data, int64_t size, int64_t cols, Spread spread) {
+  const int64_t index = int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (index >= size) return;
+  const auto factor = [](uint64_t key, double decades) {
+    return exp10(decades * (static_cast<double>(scramble(key) >> 11) * 0x1p-52 - 1));
+  };
+  float& value = data[index];
+  if (spread == Spread::kPositive) value = fabsf(value);
+  if (spread == Spread::kScaledRows) value *= factor(index / cols, 15);
+  if (spread == Spread::kScaledColumns) value *= factor(size + index % cols, 15);
+  if (spread == Spread::kScaledEntries) value *= factor(index ^ __float_as_uint(value), 6);
+}
+
 }  // namespace
+
+void spread_values(const View& matrix, Spread spread) {
+  if (spread == Spread::kNormal) return;
+  device::launch(spread_kernel, {static_cast<unsigned>((matrix.size() + 255) / 256), 256},
+                 static_cast<float*>(matrix.mutable_data()), matrix.size(),
+                 matrix.shape()[matrix.shape().size() - 1], spread);
+}
 
 Array random_array(const ArraySpec& spec, uint64_t seed) {
   Array array(spec, Device::cuda());
