@@ -15,6 +15,8 @@ add_library(smemkit_cuda OBJECT
   filter/box_tiling.cpp
   filter/layout.cpp
   filter/plane.cu
+  filter/runs.cu
+  filter/runs_plan.cpp
   filter/volume.cu
   moving_average/cuda.cpp
   moving_average/laps.cu
@@ -36,5 +38,5 @@ target_link_libraries(smemkit PRIVATE smemkit_cuda smemkit_planners)
 smemkit_compile_together(smemkit_planners "common/|transpose/")
 smemkit_compile_together(smemkit_cuda "cpp$")
 smemkit_compile_together(smemkit_cuda "elementwise|reduce/|scan/|permute")
-smemkit_compile_together(smemkit_cuda "filter/|laps")
+smemkit_compile_together(smemkit_cuda "filter/|laps" filter/runs.cu)
 smemkit_compile_together(smemkit_cuda "direct|gpu_weights|march_rows")

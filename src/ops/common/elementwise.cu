@@ -72,68 +72,89 @@ __global__ void __launch_bounds__(kThreads)
   out[index] = b == nullptr ? value : add_chunks(value, b[index], dtype);
 }
 
-/// The arrays as rows along their last axis.
+/// Planes that are at least a chunk long, so that a chunk lies in two at most. A plane is one axis,
+/// or else rows that are shorter than a chunk, with a table of their offsets.
+struct StridedArray {
+  static constexpr int kTableLength = 32;  // Reaches a chunk past any start in the first row.
+
+  void* data;
+  bool contiguous;
+  bool has_table;
+  Divisor plane_size;
+  Divisor row_size;
+  int64_t row_stride;
+  Indexer<1> plane_offset;
+  int64_t table[kTableLength];
+};
+
 struct StridedArrays {
-  void* data[kArrays];
-  bool contiguous[kArrays];
-  int64_t col_strides[kArrays];
-  Indexer<1> row_offsets[kArrays];
-  Divisor cols;
+  StridedArray of[kArrays];
+  bool has_tables;
   int64_t size;
   int lead;  // Elements by which chunks start early, so that the output's are aligned.
 };
 
-/// A thread's chunk: elements `begin` to `end` of it exist, and `begin` is at (row, col).
+/// A thread's chunk: elements `begin` to `end` of it exist, and `begin` is at `position`.
 struct ChunkPlace {
   int64_t position;
-  int64_t row;
-  int64_t col;
   int begin;
   int end;
 };
 
 /// Reads or writes a chunk of one array: in one access if it can, else by element.
 template <class T, bool kStore>
-__device__ __forceinline__ void transfer(const StridedArrays& arrays, int array, ChunkPlace place,
-                                         uint4& bits) {
+__device__ __forceinline__ void transfer(const StridedArray& array, const int64_t* table,
+                                         ChunkPlace place, uint4& bits) {
   constexpr int kLength = Chunk<T>::kLength;
-  T* data = static_cast<T*>(arrays.data[array]);
-  const bool contiguous = arrays.contiguous[array];
-  const int64_t stride = arrays.col_strides[array];
-  int64_t left = contiguous ? kLength : arrays.cols.value() - place.col;
-  T* element = contiguous ? data + place.position
-                          : data + arrays.row_offsets[array](place.row).of[0] + place.col * stride;
-  const bool straight = left >= kLength && place.end - place.begin == kLength;
-  if (straight && stride == 1 && reinterpret_cast<uintptr_t>(element) % 16 == 0) {
+  T* data = static_cast<T*>(array.data);
+  T* row = data + place.position;
+  int64_t plane = 0;
+  int col = 0;
+  int left = kLength;  // In this plane.
+  if (!array.contiguous) {
+    plane = array.plane_size.divide(place.position);
+    const int64_t in_plane = place.position - plane * array.plane_size.value();
+    const int64_t rows = array.has_table ? array.row_size.divide(in_plane) : in_plane;
+    row = data + array.plane_offset(plane).of[0] + rows * array.row_stride;
+    col = static_cast<int>(in_plane - rows * array.row_size.value());
+    left = static_cast<int>(min(array.plane_size.value() - in_plane, int64_t{kLength}));
+  }
+  const int count = place.end - place.begin;
+  const bool straight = !array.has_table && left == kLength && count == kLength;
+  if (straight && array.row_stride == 1 && reinterpret_cast<uintptr_t>(row) % 16 == 0) {
     if constexpr (kStore) {
-      *reinterpret_cast<uint4*>(element) = bits;
+      *reinterpret_cast<uint4*>(row) = bits;
     } else {
-      bits = *reinterpret_cast<const uint4*>(element);
+      bits = *reinterpret_cast<const uint4*>(row);
     }
     return;
   }
   Chunk<T> chunk;
   memcpy(&chunk, &bits, 16);
-  if (straight && !kStore) {
-#pragma unroll
-    for (int k = 0; k < kLength; ++k) chunk.at[k] = element[k * stride];
-  } else {
-    int row_left = static_cast<int>(min(left, int64_t{kLength}));
+  const auto move = [&](int k, T* element) {
+    if constexpr (kStore) {
+      *element = chunk.at[k];
+    } else {
+      chunk.at[k] = *element;
+    }
+  };
+  const auto move_across_planes = [&](auto offset_of) {
+    T* next_plane = left < count ? data + array.plane_offset(plane + 1).of[0] : row;
 #pragma unroll
     for (int k = 0; k < kLength; ++k) {
-      if (k < place.begin || k >= place.end) continue;
-      if (row_left == 0) {
-        element = data + arrays.row_offsets[array](++place.row).of[0];
-        row_left = static_cast<int>(min(arrays.cols.value(), int64_t{kLength}));
-      }
-      if constexpr (kStore) {
-        *element = chunk.at[k];
-      } else {
-        chunk.at[k] = *element;
-      }
-      element += stride;
-      --row_left;
+      const int step = k - place.begin;
+      if (static_cast<unsigned>(step) >= static_cast<unsigned>(count)) continue;
+      const bool crossed = step >= left;
+      move(k, (crossed ? next_plane : row) + offset_of(step + (crossed ? -left : col)));
     }
+  };
+  if (array.has_table) {
+    move_across_planes([&](int index) { return table[index]; });
+  } else if (kStore || !straight) {
+    move_across_planes([&](int index) { return static_cast<unsigned>(index) * array.row_stride; });
+  } else {
+#pragma unroll
+    for (int k = 0; k < kLength; ++k) move(k, row + k * array.row_stride);
   }
   memcpy(&bits, &chunk, 16);
 }
@@ -142,41 +163,67 @@ template <class T>
 __global__ void __launch_bounds__(kThreads)
     strided_kernel(const __grid_constant__ StridedArrays arrays, DType dtype) {
   constexpr int kLength = Chunk<T>::kLength;
+  __shared__ int64_t tables[kArrays][StridedArray::kTableLength];
+  if (arrays.has_tables) {
+    const unsigned array = threadIdx.x / StridedArray::kTableLength;
+    const unsigned entry = threadIdx.x % StridedArray::kTableLength;
+    if (array < kArrays && arrays.of[array].has_table && entry < 2 * kLength)
+      tables[array][entry] = arrays.of[array].table[entry];
+    __syncthreads();
+  }
+
   const int64_t first = (int64_t{blockIdx.x} * kThreads + threadIdx.x) * kLength - arrays.lead;
   if (first >= arrays.size) return;
   ChunkPlace place{max(first, int64_t{0})};
-  place.row = arrays.cols.divide(place.position);
-  place.col = place.position - place.row * arrays.cols.value();
   place.begin = static_cast<int>(place.position - first);
   place.end = static_cast<int>(min(arrays.size - first, int64_t{kLength}));
 
   uint4 a{};
-  transfer<T, false>(arrays, 1, place, a);
-  if (arrays.data[2] != nullptr) {
+  transfer<T, false>(arrays.of[1], tables[1], place, a);
+  if (arrays.of[2].data != nullptr) {
     uint4 b{};
-    transfer<T, false>(arrays, 2, place, b);
+    transfer<T, false>(arrays.of[2], tables[2], place, b);
     a = add_chunks(a, b, dtype);
   }
-  transfer<T, true>(arrays, 0, place, a);
+  transfer<T, true>(arrays.of[0], tables[0], place, a);
 }
 
-StridedArrays describe(const std::array<void*, kArrays>& data, int element_bytes, Axes axes) {
-  if (axes.empty()) axes.push_back({1, {1, 1, 1}});
+/// The offset of a row-major position.
+int64_t offset_at(int64_t position, const Axes& axes) {
+  int64_t offset = 0;
+  for (auto axis = axes.rbegin(); axis != axes.rend(); position /= axis->extent, ++axis)
+    offset += position % axis->extent * axis->strides[0];
+  return offset;
+}
+
+StridedArray describe_array(void* data, int chunk_length, Axes axes) {
+  axes = merged(axes);
+  if (axes.empty()) axes.push_back({1, {1}});
+  StridedArray array{data, axes.size() == 1 && axes[0].strides[0] == 1};
+  Axes plane;
+  do {
+    plane.insert(plane.begin(), axes.back());
+    axes.pop_back();
+  } while (!axes.empty() && size_of(plane) < chunk_length);
+  array.has_table = plane.size() > 1;
+  array.plane_size = Divisor(size_of(plane));
+  array.row_size = Divisor(size_of(plane) / plane[0].extent);
+  array.row_stride = plane[0].strides[0];
+  array.plane_offset = Indexer<1>(axes);
+  const int64_t entries = std::min<int64_t>(StridedArray::kTableLength, size_of(plane));
+  for (int k = 0; array.has_table && k < entries; ++k) array.table[k] = offset_at(k, plane);
+  return array;
+}
+
+StridedArrays describe(const std::array<void*, kArrays>& data, int element_bytes,
+                       const Axes& axes) {
   StridedArrays arrays{};
   arrays.size = size_of(axes);
-  const Axis cols = axes.back();
-  axes.pop_back();
-  arrays.cols = Divisor(cols.extent);
-  for (int array = 0; array < kArrays; ++array) {
-    Axes rows = axes;
-    for (Axis& axis : rows) axis = {axis.extent, {axis.strides[array]}};
-    rows = merged(rows);
-    arrays.data[array] = data[array];
-    arrays.col_strides[array] = cols.strides[array];
-    arrays.row_offsets[array] = Indexer<1>(rows);
-    arrays.contiguous[array] =
-        cols.strides[array] == 1 &&
-        (rows.empty() || (rows.size() == 1 && rows[0].strides[0] == cols.extent));
+  for (int array = 0; array < kArrays && data[array] != nullptr; ++array) {
+    Axes own = axes;
+    for (Axis& axis : own) axis = {axis.extent, {axis.strides[array]}};
+    arrays.of[array] = describe_array(data[array], 16 / element_bytes, own);
+    arrays.has_tables = arrays.has_tables || arrays.of[array].has_table;
   }
   arrays.lead = static_cast<int>(reinterpret_cast<uintptr_t>(data[0]) % 16) / element_bytes;
   return arrays;
@@ -191,7 +238,8 @@ void run(const std::array<void*, kArrays>& data, int element_bytes, DType dtype,
 
   bool plain = arrays.size * element_bytes % 16 == 0;
   for (int array = 0; array < kArrays && data[array] != nullptr; ++array) {
-    plain = plain && arrays.contiguous[array] && reinterpret_cast<uintptr_t>(data[array]) % 16 == 0;
+    plain =
+        plain && arrays.of[array].contiguous && reinterpret_cast<uintptr_t>(data[array]) % 16 == 0;
   }
   if (plain) {
     device::launch(contiguous_kernel, config, static_cast<uint4*>(data[0]),

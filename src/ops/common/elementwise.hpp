@@ -3,7 +3,7 @@
 #include "ops/common/axes.hpp"
 #include "smemkit/stream.hpp"
 
-// Work that needs no shared memory. Fast wherever the arrays run along the same axis or are
+// Work that needs no tiles. Fast wherever the arrays run along the same axis or are
 // broadcast, and right for any strides.
 namespace smemkit {
 

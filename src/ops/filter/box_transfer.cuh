@@ -160,6 +160,7 @@ class BoxLoader {
     int first_row = threadIdx.x;
     int index = lanes.split(first_row);
     if (first_row >= rows_at_once) return;
+    if (!kSameType && box_.rows == 1) return load_line_outside(left, right_begin, count);
 #pragma unroll 1
     for (; index < count; index += lanes.value()) {
       int col = index < left ? index : index + right_begin - left;
@@ -196,6 +197,38 @@ class BoxLoader {
             cells[row * pitch] = static_cast<Acc>(raw[k]);
           }
         }
+      }
+    }
+  }
+
+  /// The same for a box of one row, whose loads in flight must be of different columns.
+  __device__ __forceinline__ void load_line_outside(int left, int right_begin, int count) const {
+    const char* address = rows_[0];
+#pragma unroll 1
+    for (int first = threadIdx.x; first < count; first += kLoadsInFlight * blockDim.x) {
+      In raw[kLoadsInFlight] = {};
+      int targets[kLoadsInFlight];
+#pragma unroll
+      for (int k = 0; k < kLoadsInFlight; ++k) {
+        const int index = first + k * blockDim.x;
+        targets[k] = -1;
+        if (index >= count) continue;
+        int col = index < left ? index : index + right_begin - left;
+        const int target = box_.lead + col;
+        const int member = box_.group.split(col);
+        const int64_t along = source_index(start_ + col, box_.axes[0].extent, program_.mode);
+        if (address == nullptr || along < 0) {
+          cells_[target] = static_cast<Acc>(program_.cval);
+          continue;
+        }
+        targets[k] = target;
+        raw[k] =
+            *reinterpret_cast<const In*>(as_global(address) + along * box_.axes[0].stride_bytes +
+                                         member * box_.group_stride_bytes);
+      }
+#pragma unroll
+      for (int k = 0; k < kLoadsInFlight; ++k) {
+        if (targets[k] >= 0) cells_[targets[k]] = static_cast<Acc>(raw[k]);
       }
     }
   }

@@ -7,6 +7,7 @@
 #include "ops/filter/box_tiling.hpp"
 #include "ops/filter/ping_pong.hpp"
 #include "ops/filter/plane.hpp"
+#include "ops/filter/runs_plan.hpp"
 #include "ops/filter/volume.hpp"
 #include "ops/moving_average/laps.hpp"
 #include "ops/moving_average/problem.hpp"
@@ -182,9 +183,11 @@ std::vector<Filter> split_into_launches(const Filter& filter, Device device) {
   const std::vector<int> axes = filter.windowed_axes();
   if (axes.size() <= 1) return {filter};
   const auto cost_of = [&](std::span<const int> group) {
-    const auto plan = plan_in_one_box(restricted(filter, group), 1, device);
-    if (!plan) return group.size() == 1 ? cost_in_parts(filter) : HUGE_VAL;
-    return plan->launch.tiles == 1 ? 0 : plan->cost;
+    const Filter part = restricted(filter, group);
+    const auto boxes = plan_in_one_box(part, 1, device);
+    if (!boxes) return group.size() == 1 ? cost_in_parts(filter) : HUGE_VAL;
+    if (const auto runs = plan_runs(part); beats(runs, *boxes)) return runs->cost;
+    return boxes->launch.tiles == 1 ? 0 : boxes->cost;
   };
   std::vector<Filter> launches;
   for (std::span<const int> rest = axes; !rest.empty();) {
@@ -209,6 +212,14 @@ bool try_small_window(const Filter& filter, const Queue& queue) {
 void average(const Filter& filter, const Queue& queue, Agenda& agenda) {
   const double divisor = window_size(filter);
   const std::vector<int> axes = filter.windowed_axes();
+  if (const auto runs = plan_runs(filter)) {
+    const auto boxes = plan_in_one_box(filter, divisor, queue.device);
+    if (boxes && beats(runs, *boxes)) {
+      return agenda.add([job = summed_runs(filter, *runs, divisor), stream = queue.stream] {
+        launch_runs(job, stream);
+      });
+    }
+  }
   if (axes.size() != 1) return agenda.add(plan_in_one_box(filter, divisor, queue.device));
   Filter shortened = filter;
   const Laps laps = take_laps(shortened, axes[0]);

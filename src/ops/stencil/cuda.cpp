@@ -5,6 +5,7 @@
 #include "ops/filter/box_tiling.hpp"
 #include "ops/filter/ping_pong.hpp"
 #include "ops/filter/plane.hpp"
+#include "ops/filter/runs_plan.hpp"
 #include "ops/filter/volume.hpp"
 #include "ops/stencil/direct.hpp"
 #include "ops/stencil/march.hpp"
@@ -44,14 +45,14 @@ void step_once(const Filter& filter, GpuWeights& weights, const Queue& queue) {
     return;
   }
   std::optional<BoxPlan> boxes = plan_step(filter, weights, queue.device);
-  const DirectPlan direct = plan_direct(filter, weights.count());
-  // Small arrays keep to the boxes, whose weights need no launch of their own.
-  constexpr int64_t kFewTiles = 16;
-  if (boxes && (boxes->cost <= direct.cost || boxes->launch.tiles <= kFewTiles)) {
+  const std::optional<RunsPlan> runs = weights.on_host() ? plan_runs(filter) : std::nullopt;
+  if (boxes && !beats(runs, *boxes)) {
     weights.attach_to(boxes->launch.program);
     launch_boxes(boxes->launch, queue.stream);
+  } else if (runs) {
+    launch_runs(weighted_runs(filter, *runs, weights.values(), weights.steps()), queue.stream);
   } else {
-    correlate_directly(filter, direct, weights.on_device(), weights.steps(), queue.stream);
+    correlate_directly(filter, weights.on_device(), weights.steps(), queue.stream);
   }
 }
 

@@ -22,8 +22,9 @@ class GpuWeights {
   [[nodiscard]] const PerAxis& steps() const { return steps_; }
 
   [[nodiscard]] bool on_host() const { return !values_.empty(); }
-  /// Only if they are on the host.
+  // Only if they are on the host.
   [[nodiscard]] WeightAt reader() const;
+  [[nodiscard]] const std::vector<double>& values() const { return values_; }
 
   /// Puts them in the program, or else in device memory that the program points to.
   void attach_to(BoxProgram& program);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "ops/common/sector.hpp"
@@ -53,7 +54,6 @@ class Planner {
     lay_out_shared_memory();
     plan_.load = side(kIn);
     plan_.store = side(kOut);
-    if (plan_.load.rows > kMostRows || plan_.store.rows > kMostRows) return std::nullopt;
     for (const int axis : run_of(kOut)) plan_.run_axes[plan_.run_rank++] = tile_axis(axis, kOut);
     plan_.period = SmallDivisor(plan_.store.run_step_bytes / word_);
     choose_swizzle();
@@ -86,6 +86,7 @@ class Planner {
           break;
         }
         tile[axis] = extent;
+        if (4 * wanted <= 5 * extent) break;
         wanted = ceil_div(wanted, extent);
       }
     }
@@ -104,8 +105,12 @@ class Planner {
         longer[array] *= 2;
         const Extents tile = tile_with_runs(longer);
         if (longer[array] > most_words || volume(tile) > most_words) continue;
+        const Extents smaller = std::exchange(tile_, tile);
+        if (std::max(row_count(kIn), row_count(kOut)) > kMostRows) {
+          tile_ = smaller;
+          continue;
+        }
         lengths = longer;
-        tile_ = tile;
         grew = true;
       }
     }
@@ -135,6 +140,12 @@ class Planner {
     for (int axis = static_cast<int>(axes_.size()) - 1; axis >= 0; --axis) {
       if (tile_[axis] > 1 && std::ranges::count(run, axis) == 0) rows.push_back(axis);
     }
+    return rows;
+  }
+
+  [[nodiscard]] int64_t row_count(int array) const {
+    int64_t rows = 1;
+    for (const int axis : rows_of(array)) rows *= tile_[axis];
     return rows;
   }
 
@@ -188,11 +199,8 @@ class Planner {
 
   [[nodiscard]] TileSide side(int array) const {
     TileSide side{};
-    side.rows = 1;
-    for (const int axis : rows_of(array)) {
-      side.row_axes[side.row_rank++] = tile_axis(axis, array);
-      side.rows *= static_cast<int>(tile_[axis]);
-    }
+    side.rows = static_cast<int>(row_count(array));
+    for (const int axis : rows_of(array)) side.row_axes[side.row_rank++] = tile_axis(axis, array);
     const int last = run_of(array).back();
     side.run_step_bytes = static_cast<int>(axes_[last].strides[array] * word_);
     side.run_steps = static_cast<int>(tile_[last]);

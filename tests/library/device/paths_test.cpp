@@ -71,6 +71,8 @@ Path stencilling(const char* name, DType dtype, const Dims& shape, const Dims& w
 const Path kPaths[] = {
     plain("add_contiguous", [] { return add_case(array(kF32, {4096}), array(kF32, {4096})); }),
     plain("add_broadcast", [] { return add_case(array(kU8, {333, 7}), array(kU8, {7})); }),
+    plain("add_short_rows",
+          [] { return add_case(array(kU8, {50, 3, 2, 3}), array(kU8, {50, 1, 2, 1})); }),
     plain("add_transposed",
           [] { return add_case(array(kF32, {256, 256}), array(kF32, {256, 256}, {1, 256})); }),
 
@@ -108,6 +110,8 @@ const Path kPaths[] = {
     averaging("average_box_totals_of_totals", kF32, {9000}, {2001}),
     averaging("average_box_channels", kU8, {70, 90, 3}, {5, 21}, {0, 1}),
     averaging("average_in_parts", kF32, {12000}, {9001}),
+    averaging("average_half_line", kF16, {9000}, {4001}),
+    averaging("average_runs", kF16, {40001, 3}, {2}),
     averaging("average_laps", kF32, {3, 50}, {1001}),
 
     stencilling("stencil_plane", kF32, {96, 384}, {3, 3}, 1, true),
@@ -116,7 +120,8 @@ const Path kPaths[] = {
     stencilling("stencil_volume", kF32, {35, 18, 136}, {3, 3, 3}, 1, true),
     stencilling("stencil_box", DType::kInt16, {20, 33, 35}, {2, 4, 3}),
     stencilling("stencil_box_many_weights", kF32, {40, 41}, {35, 35}),
-    stencilling("stencil_direct_runs", kF16, {30001, 6}, {8}),
+    stencilling("stencil_spaced_runs", kF16, {30001, 6}, {8}),
+    stencilling("stencil_windowed_runs", kU8, {47, 3, 1201}, {6, 2, 1}),
     stencilling("stencil_direct", kF64, {3, 4}, {190, 190}),
     stencilling("stencil_fused_rows", kF32, {60, 360}, {3, 3}, 14, true),
     stencilling("stencil_fused_odd_rows", kF64, {41, 251}, {3, 3}, 7),

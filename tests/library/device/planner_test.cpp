@@ -89,6 +89,15 @@ int swizzle_of(int word_bytes, int64_t rows, int64_t cols, int64_t col_stride = 
   return plan ? plan->swizzle_mask : -1;
 }
 
+TEST(PermutePlanner, ShortInputRowsStillGetATile) {
+  const Axes axes{{123, {22 * 59 * 2100, 59}},
+                  {22, {59 * 2100, 175 * 123 * 59}},
+                  {59, {2100, 1}},
+                  {12, {175, 22 * 175 * 123 * 59}},
+                  {175, {1, 123 * 59}}};
+  EXPECT_TRUE(plan_permute({memory, memory, 1, axes}));
+}
+
 TEST(PermutePlanner, SwizzlesOnlyWhereTheGatherWouldConflict) {
   EXPECT_EQ(swizzle_of(4, 301, 211), 0);
   EXPECT_EQ(swizzle_of(1, 30000, 3), 0);

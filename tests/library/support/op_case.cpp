@@ -31,6 +31,10 @@ Dims broadcast(const Dims& a, const Dims& b) {
   return shape;
 }
 
+int64_t bytes_of(const ArraySpec& spec) {
+  return count_of(spec.shape) * static_cast<int64_t>(size_of(spec.dtype));
+}
+
 /// Of an array that holds partial results, in float32 at least.
 int64_t spare_array_bytes(const ArraySpec& spec) {
   return count_of(spec.shape) * std::max<int64_t>(size_of(spec.dtype), sizeof(float));
@@ -79,13 +83,16 @@ Case scan_case(Operand in, const ScanOptions& options) {
   if (options.op == ScanOp::kSum || options.op == ScanOp::kProd) {
     result.dtype = sum_result(result.dtype);
   }
-  return {fmt::format("scan axis={} op={} exclusive={}", options.axis,
-                      kOpNames[static_cast<int>(options.op)], options.exclusive),
-          list_of(in), result,
-          [=](const Views& views, const View& out, Stream stream) {
-            scan(views[0], out, options, stream);
-          },
-          [=](const Inputs& inputs) { return expected_scan(inputs[0], options); }};
+  // Carries are of the result's type, and take up to 2% of that.
+  const int64_t widening_bytes = (bytes_of(result) - bytes_of(in.spec)) / 50;
+  return {.call_text = fmt::format("scan axis={} op={} exclusive={}", options.axis,
+                                   kOpNames[static_cast<int>(options.op)], options.exclusive),
+          .inputs = list_of(in),
+          .result = result,
+          .call = [=](const Views& views, const View& out,
+                      Stream stream) { scan(views[0], out, options, stream); },
+          .expect = [=](const Inputs& inputs) { return expected_scan(inputs[0], options); },
+          .extra_scratch_bytes = widening_bytes};
 }
 
 Case reduce_case(Operand in, const ReduceOptions& options) {
@@ -101,13 +108,16 @@ Case reduce_case(Operand in, const ReduceOptions& options) {
                          std::ranges::count(options.axes, axis - rank) > 0;
     if (!reduced || options.keepdims) result.shape.push_back(reduced ? 1 : in.spec.shape[axis]);
   }
-  return {fmt::format("reduce axes={} op={} keepdims={}", to_string(options.axes),
-                      kOpNames[static_cast<int>(options.op)], options.keepdims),
-          list_of(in), result,
-          [=](const Views& views, const View& out, Stream stream) {
-            reduce(views[0], out, options, stream);
-          },
-          [=](const Inputs& inputs) { return expected_reduce(inputs[0], options); }};
+  const bool may_take_passes = options.axes.size() > 1 && options.axes.size() < rank;
+  const int64_t passes_bytes = may_take_passes ? bytes_of(in.spec) / 3 : 0;
+  return {.call_text = fmt::format("reduce axes={} op={} keepdims={}", to_string(options.axes),
+                                   kOpNames[static_cast<int>(options.op)], options.keepdims),
+          .inputs = list_of(in),
+          .result = result,
+          .call = [=](const Views& views, const View& out,
+                      Stream stream) { reduce(views[0], out, options, stream); },
+          .expect = [=](const Inputs& inputs) { return expected_reduce(inputs[0], options); },
+          .extra_scratch_bytes = passes_bytes};
 }
 
 Case matmul_case(Operand a, Operand b, const MatmulOptions& options) {
