@@ -90,6 +90,14 @@ TEST_P(EdgeCases, LongestWindowTakesNoLongerThanTheArray) {
   }
 }
 
+TEST_P(EdgeCases, HalvesAreRoundedOnceWhereLapsOfAWindowCancel) {
+  for (const DType dtype : {kFloat16, kBFloat16}) {
+    const Operand in = line(dtype, {1, -1, -1.0 / 32});
+    expect_none(
+        faults_of(moving_average_case(in, {.window = {98}, .mode = Mode::kWrap}), device()));
+  }
+}
+
 TEST_P(EdgeCases, EvenWindowLeansBackUnlessShifted) {
   const Operand in = line(kFloat32, {0, 0, 4, 0, 0});
   expect_none(faults_of(giving(moving_average_case(in, {{2}}), {0, 0, 2, 2, 0}), device()));

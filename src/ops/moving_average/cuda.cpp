@@ -223,9 +223,13 @@ void average(const Filter& filter, const Queue& queue, Agenda& agenda) {
   if (axes.size() != 1) return agenda.add(plan_in_one_box(filter, divisor, queue.device));
   Filter shortened = filter;
   const Laps laps = take_laps(shortened, axes[0]);
+  const bool has_laps = shortened.window != filter.window;
+  // The laps may cancel most of the rest, so that must not be rounded to a half first.
+  const DType working = working_dtype(filter.out.dtype);
+  if (has_laps && filter.out.dtype != working)
+    shortened.out = agenda.spare_array(working, filter.out.extents);
   sum_along(shortened, axes[0], divisor, agenda);
-  if (shortened.window != filter.window)
-    agenda.add([=] { add_laps(filter, axes[0], laps, queue); });
+  if (has_laps) agenda.add([=] { add_laps(filter, shortened.out, axes[0], laps, queue); });
 }
 
 }  // namespace

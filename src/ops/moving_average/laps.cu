@@ -11,15 +11,18 @@ namespace smemkit {
 namespace {
 
 struct Lines {
-  const void* in;
-  void* out;
-  DType in_dtype;
-  DType out_dtype;
+  struct Array {
+    void* data;
+    DType dtype;
+    int64_t stride;
+  };
+
+  Array in;
+  Array rest;
+  Array out;
+  Indexer<3> offsets;
   int64_t count;
   int64_t length;
-  int64_t in_stride;
-  int64_t out_stride;
-  Indexer<2> offsets;  // In the input and the output.
 };
 
 /// `shares` are the laps over the window's size, with the constant's share already multiplied out.
@@ -28,20 +31,20 @@ __global__ void __launch_bounds__(kThreads)
     laps_kernel(const __grid_constant__ Lines lines, Laps shares) {
   __shared__ device::BlockReduceStorage<double, kThreads> storage;
   for (int64_t line = blockIdx.x; line < lines.count; line += gridDim.x) {
-    const auto [in_offset, out_offset] = lines.offsets(line).of;
+    const auto [in_offset, rest_offset, out_offset] = lines.offsets(line).of;
     double sum = 0;
     for (int64_t index = threadIdx.x; index < lines.length; index += kThreads) {
       double share = index == 0 ? shares.first : shares.inner;
       if (index == lines.length - 1) share = shares.last + (index == 0 ? shares.first : 0);
       if (share != 0)
-        sum +=
-            share * load_as<double>(lines.in, lines.in_dtype, in_offset + index * lines.in_stride);
+        sum += share *
+               load_as<double>(lines.in.data, lines.in.dtype, in_offset + index * lines.in.stride);
     }
     sum = device::block_reduce(sum, Sum{}, storage) + shares.constant;
     for (int64_t index = threadIdx.x; index < lines.length; index += kThreads) {
-      const int64_t offset = out_offset + index * lines.out_stride;
-      store_as(lines.out, lines.out_dtype, offset,
-               sum + load_as<double>(lines.out, lines.out_dtype, offset));
+      const auto rest = load_as<double>(lines.rest.data, lines.rest.dtype,
+                                        rest_offset + index * lines.rest.stride);
+      store_as(lines.out.data, lines.out.dtype, out_offset + index * lines.out.stride, sum + rest);
     }
     __syncthreads();
   }
@@ -74,16 +77,19 @@ Laps take_laps(Filter& filter, int axis) {
           static_cast<double>(laps * ends)};
 }
 
-void add_laps(const Filter& filter, int axis, const Laps& laps, const Queue& queue) {
+void add_laps(const Filter& filter, const FilterArray& rest, int axis, const Laps& laps,
+              const Queue& queue) {
   Axes others;
   for (int other = filter.in.rank() - 1; other >= 0; --other) {
     if (other == axis) continue;
-    others.push_back(
-        {filter.in.extents[other], {filter.in.strides[other], filter.out.strides[other]}});
+    others.push_back({filter.in.extents[other],
+                      {filter.in.strides[other], rest.strides[other], filter.out.strides[other]}});
   }
-  const Lines lines{filter.in.data,          filter.out.data,          filter.in.dtype,
-                    filter.out.dtype,        size_of(others),          filter.in.extents[axis],
-                    filter.in.strides[axis], filter.out.strides[axis], Indexer<2>(others)};
+  const auto along = [&](const FilterArray& array) {
+    return Lines::Array{array.data, array.dtype, array.strides[axis]};
+  };
+  const Lines lines{along(filter.in),   along(rest),     along(filter.out),
+                    Indexer<3>(others), size_of(others), filter.in.extents[axis]};
   const auto size = static_cast<double>(filter.window[axis]);
   const Laps shares{laps.first / size, laps.inner / size, laps.last / size,
                     laps.constant == 0 ? 0 : laps.constant / size * filter.cval};

@@ -17,7 +17,9 @@ struct Laps {
 /// Shortens the window along `axis` to at most about twice the axis, and returns what it took.
 Laps take_laps(Filter& filter, int axis);
 
-/// Adds the laps' share of the average to `filter.out`. `filter` has the full window.
-void add_laps(const Filter& filter, int axis, const Laps& laps, const Queue& queue);
+/// Writes `rest` plus the laps' share of the average to `filter.out`, which `rest` may be. `filter`
+/// has the full window.
+void add_laps(const Filter& filter, const FilterArray& rest, int axis, const Laps& laps,
+              const Queue& queue);
 
 }  // namespace smemkit

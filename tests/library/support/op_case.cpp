@@ -158,7 +158,8 @@ Case moving_average_case(Operand in, const MovingAverageOptions& options) {
       .call = [=](const Views& views, const View& out,
                   Stream stream) { moving_average(views[0], out, options, stream); },
       .expect = [=](const Inputs& inputs) { return expected_moving_average(inputs[0], options); },
-      .extra_scratch_bytes = (int{has_passes} + int{is_long}) * spare_array_bytes(result)};
+      .extra_scratch_bytes =
+          (4 * int{has_passes} + 5 * int{is_long}) * spare_array_bytes(result) / 4};
 }
 
 Case stencil_case(Operand in, Operand weights, const StencilOptions& options) {
