@@ -54,6 +54,7 @@ class BadAccesses final : public FaultAnalysis {
                       : fmt::format("out-of-bounds {} of {}", noun(access.kind), object.phrase),
         object.name);
     finding.aspect = noun(access.kind);
+    finding.depends_on_sizes = access.space == sim::Space::kGlobal;
     narrator_.add_location(
         finding, access.who.site,
         fmt::format("{} by {}, {}", noun(access.kind), narrator_.thread(access.who.first_thread()),

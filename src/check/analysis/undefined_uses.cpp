@@ -57,6 +57,7 @@ class UndefinedUses final : public FaultAnalysis {
         diag::Kind::kUninitialized, diag::Severity::kError,
         fmt::format("a never-written value from {} {}", object.phrase, destination(use.use)),
         object.name);
+    finding.depends_on_sizes = !is_shared;
     narrator_.add_location(finding, origin.site,
                            "read by " + narrator_.thread_and_warp(origin.thread));
     finding.notes.push_back(fmt::format("nothing had written byte {} of {} ({}) when {} read it",

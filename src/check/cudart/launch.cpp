@@ -83,7 +83,7 @@ void run(Runtime& state, const sim::Launch& launch) {
     state.writer.end_launch(analysis::summary_of(launch));
     throw;
   }
-  state.writer.write(outcome.findings);
+  state.writer.write(discount_stale_host(state, outcome.findings));
   for (const diag::ArrayUse& use : outcome.array_uses) state.writer.write(use);
   if (outcome.trace) {
     state.writer.write(*outcome.trace);

@@ -11,6 +11,9 @@ namespace {
 
 constexpr const char* kSpoiledResults = "the program's own results may be wrong as a result";
 
+// A larger download is taken for results, which the host only compares or prints.
+constexpr uint64_t kMaxCountBytes = 16;
+
 // Empty if the launch is to run.
 std::string reason_to_skip(Runtime& state, const std::string& kernel) {
   const diag::Settings& settings = state.settings;
@@ -57,11 +60,35 @@ bool host_may_know_stale_data(const Runtime& state) {
                              });
 }
 
+diag::Findings discount_stale_host(Runtime& state, const diag::Findings& findings) {
+  if (!host_may_know_stale_data(state)) return findings;
+  diag::Findings kept;
+  for (diag::Finding finding : findings.all()) {
+    const bool is_error = finding.severity == diag::Severity::kError;
+    if (is_error && state.has_downloaded_stale_count && finding.depends_on_sizes) {
+      state.report({.cause = diag::Cause::kSkipped,
+                    .message = "withheld, as the host may have taken a size from skipped work: " +
+                               finding.message,
+                    .kernel = finding.kernel,
+                    .locations = finding.locations,
+                    .help = {"to settle it, skip nothing and use a smaller input"}});
+      continue;
+    }
+    if (is_error)
+      finding.notes.emplace_back("before this launch, the host could read results of skipped work");
+    kept.add(std::move(finding));
+  }
+  return kept;
+}
+
 void carry_staleness(Runtime& state, sim::Allocation* to, const sim::Allocation* from,
                      uint64_t bytes) {
   const bool is_from_host = from == nullptr || from->is_on_host();
   const bool is_stale = is_from_host ? host_may_know_stale_data(state) : from->is_stale;
-  if (to == nullptr || to->is_on_host()) state.has_downloaded_stale_data |= is_stale;
+  if (is_stale && (to == nullptr || to->is_on_host())) {
+    state.has_downloaded_stale_data = true;
+    state.has_downloaded_stale_count |= !is_from_host && bytes <= kMaxCountBytes;
+  }
   if (to == nullptr) return;
   if (is_stale) {
     analysis::mark_stale(*to);

@@ -79,6 +79,7 @@ struct Runtime {
   diag::KernelFilter kernel_filter;
   uint64_t admitted_launches = 0;
   bool has_downloaded_stale_data = false;
+  bool has_downloaded_stale_count = false;
 
   const diag::Architecture& architecture() const { return *settings.architecture; }
 

@@ -47,8 +47,6 @@ CUresult encode_tiled(CUtensorMap* result, CUtensorMapDataType type, cuuint32_t 
     const uint32_t line_bytes = box[0] * map.element_bytes;
     const bool is_swizzled = swizzle != CU_TENSOR_MAP_SWIZZLE_NONE;
     require(line_bytes % 16 == 0 && (!is_swizzled || line_bytes <= map.swizzle_bytes));
-    if (is_swizzled && line_bytes < map.swizzle_bytes)
-      state.refuse("tensor map whose box is narrower than its swizzle");
     *result = {};
     std::memcpy(result->opaque, &map, sizeof map);
   });

@@ -76,6 +76,8 @@ struct Finding {
   std::string aspect;
   // When findings merge, the one of highest severity, then weight, supplies the witness.
   uint64_t weight = 0;
+  // Whether a wrong grid or array length would explain it. Not kept in the findings file.
+  bool depends_on_sizes = false;
 
   uint64_t launch = 0;        // index of the witness's launch; set by the findings file's reader
   uint64_t launch_count = 1;  // how many launches showed it

@@ -1,6 +1,7 @@
 // What the simulator keeps in a CUtensorMap's opaque bytes, and the boxes that it describes.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <vector>
@@ -41,6 +42,11 @@ struct TensorMap {
   // Whether the bytes can be a map at all.
   bool is_valid() const;
   uint64_t box_bytes() const;
+  // From one of a box's lines to the next in shared memory. As measured on an H100, a line that is
+  // narrower than its swizzle leaves a gap.
+  uint32_t pitch_bytes() const { return std::max<uint32_t>(line_bytes(), swizzle_bytes); }
+  uint32_t line_bytes() const { return box[0] * element_bytes; }
+  uint64_t lines() const { return box_bytes() / line_bytes(); }
   // Of the box at `corner`, when it lies at `offset` in shared memory.
   std::vector<Chunk> chunks(const Coordinates& corner, uint32_t offset) const;
 };

@@ -4,11 +4,22 @@ import pytest
 from checker import BUILD, check
 
 BUILT = BUILD / "tests/check/cases"
+FEATURES = Path(__file__).parent / "features"
 
 
 @pytest.mark.parametrize(
     "name",
-    ["language", "language_debug", "synchronisation", "synchronisation_debug", "cub_algorithms"],
+    [
+        "language",
+        "language_debug",
+        "synchronisation",
+        "synchronisation_debug",
+        "cub_algorithms",
+        "thrust_algorithms",
+        "pipelines",
+        "pipelines_debug",
+        "streams_and_graphs",
+    ],
 )
 def test_right_results_and_no_false_alarm(name):
     result = check(BUILT / name)
@@ -17,7 +28,7 @@ def test_right_results_and_no_false_alarm(name):
 
 def test_the_runtime_answers_as_a_gpu_does():
     result = check(BUILT / "runtime_calls")
-    assert result.stdout == (Path(__file__).parent / "features/runtime_calls.txt").read_text()
+    assert result.stdout == (FEATURES / "runtime_calls.txt").read_text()
     assert result.errors == {"invalid-launch", "trap"}
 
 
@@ -28,3 +39,41 @@ def test_results_and_report_do_not_depend_on_the_number_of_threads():
     assert errors == {"race": 1, "out-of-bounds": 300 * 128}
     for result in shared:
         assert (result.stdout, result.report) == (alone.stdout, alone.report)
+
+
+def test_tensor_copies_and_wgmma_lay_data_out_as_an_h100_does():
+    result = check(BUILT / "hopper_layouts")
+    assert result.code == 0, result.stderr
+    assert result.stdout == (FEATURES / "hopper_layouts.txt").read_text()
+
+
+@pytest.mark.skipif(not (BUILT / "cublas_products").exists(), reason="the toolkit has no cuBLAS")
+def test_cublas_gives_products_and_names_what_it_lacks():
+    result = check(BUILT / "cublas_products")
+    assert result.code == 0, result.stdout + result.stderr
+    result = check(BUILT / "cublas_products", env={"CALL_UNSUPPORTED": "1"})
+    assert (result.code, result.causes) == (3, ["unsupported-api"])
+    assert "cublasSscal" in result.stderr
+
+
+@pytest.mark.skipif(not (BUILT / "driver_calls").exists(), reason="the toolkit has no libcuda stub")
+def test_a_kernel_is_loaded_and_launched_through_the_driver():
+    result = check(BUILT / "driver_calls")
+    assert (result.code, result.stdout) == (0, "264 blocks of 1024; 1 3 5 7\n"), result.stderr
+    assert check(BUILT / "driver_calls", "--", "overrun").errors == {"out-of-bounds"}
+
+
+# zstd is the default, and so is in every other test.
+@pytest.mark.parametrize("compression", ["--compress-mode=speed", "--no-compress"])
+def test_separately_compiled_files_call_each_other(compression):
+    sources = [FEATURES / "linked_main.cu", FEATURES / "linked_part.cu"]
+    result = check(*sources, "--nvcc-flag=-rdc=true", f"--nvcc-flag={compression}")
+    assert result.code == 0, result.stdout + result.stderr
+
+
+def test_a_fault_in_a_separately_compiled_file_names_its_lines():
+    assert check(BUILT / "linked_main").code == 0
+    result = check(BUILT / "linked_main", "--", "race")
+    race = next(finding for finding in result.report["findings"] if finding["kind"] == "race")
+    places = {(Path(where["file"]).name, where["line"]) for where in race["locations"]}
+    assert {("linked_part.cu", 5), ("linked_part.cu", 7)} <= places

@@ -4,5 +4,6 @@ foreach(kind bank_conflict barrier_divergence deadlock invalid_launch invalid_wa
   smemkit_check_program(smemkit_twin_${kind} ${kind}.cu)
   add_dependencies(smemkit_twins smemkit_twin_${kind})
 endforeach()
+add_subdirectory(hopper)
 
 smemkit_check_pytest(twins test_twins.py)

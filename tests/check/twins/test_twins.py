@@ -6,13 +6,15 @@ from pathlib import Path
 import pytest
 from checker import BUILD, check
 
+HERE = Path(__file__).parent
 WARNINGS = {"bank-conflict", "uncoalesced"}
 # Errors that the same fault may bring with it.
 CONSEQUENCES = {"barrier-divergence": {"race", "uninitialized"}, "misaligned": {"uninitialized"}}
 
 
 def find_twins():
-    for source in sorted(Path(__file__).parent.glob("*.cu")):
+    for source in sorted(HERE.rglob("*.cu")):
+        stem = source.relative_to(HERE).with_suffix("")
         kernels = {}
         for number, line in enumerate(source.read_text().splitlines(), 1):
             if kernel := re.match(r"__global__ .*?(\w+)\(const int\* in", line):
@@ -20,7 +22,7 @@ def find_twins():
             elif line.endswith("// fault"):
                 marked.add(number)
         for name, lines in kernels.items():
-            yield pytest.param(source.stem, name, lines, id=f"{source.stem}-{name}")
+            yield pytest.param(stem, name, lines, id=f"{stem}-{name}")
 
 
 def program(stem):
@@ -29,7 +31,7 @@ def program(stem):
 
 @pytest.mark.parametrize(("stem", "kernel", "lines"), list(find_twins()))
 def test_twin(stem, kernel, lines):
-    kind = stem.replace("_", "-")
+    kind = stem.name.replace("_", "-")
     severity = "warning" if kind in WARNINGS else "error"
 
     faulty = check(program(stem), "--", kernel)

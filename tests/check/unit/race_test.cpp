@@ -12,15 +12,25 @@ namespace smemkit::test {
 namespace {
 
 constexpr uint32_t kThreads = 96;
-constexpr uint32_t kFirstFlagByte = 2048;
+constexpr uint32_t kFirstFlagByte = 2048, kCopySourceByte = 3072;
+constexpr uint32_t kSteps = 14, kMbarriers = 16;
 
 class RandomKernel {
  public:
-  explicit RandomKernel(uint32_t seed) : blocks(1 + seed / 2 % 2), random_(seed) {
-    clocks_.assign(blocks * kThreads, std::vector<uint32_t>(blocks * kThreads));
+  // With `is_hopper` it also has mbarriers and bulk copies. A copy is a thread of its own, which
+  // starts after its issuer and which a wait joins.
+  RandomKernel(uint32_t seed, bool is_hopper)
+      : blocks(1 + seed / 2 % 2), random_(seed), is_hopper_(is_hopper) {
+    const uint32_t actors = threads() + kMbarriers;
+    clocks_.assign(actors, std::vector<uint32_t>(actors));
     for (uint32_t thread = 0; thread < clocks_.size(); ++thread) clocks_[thread][thread] = 1;
-    for (int step = 0; step < 14; ++step) below(3) == 0 ? synchronise() : try_access(false);
-    for (int tries = 0; tries < 20 && seed % 2 == 0 && !has_race; ++tries) try_access(true);
+    for (uint32_t step = 0; step < kSteps; ++step) below(3) == 0 ? synchronise() : try_use(false);
+    for (int tries = 0; tries < 20 && seed % 2 == 0 && !has_race; ++tries) try_use(true);
+    if (is_hopper)
+      code = fmt::format(
+          ".shared .align 8 .b64 bars[{}]; setp.eq.u32 p0, t, 0; {} fence.proxy.async; bar.sync 0;"
+          "\n{}",
+          kMbarriers, initializations_, code);
   }
 
   const uint32_t blocks;
@@ -34,7 +44,13 @@ class RandomKernel {
     Kind kind;
   };
 
+  struct Copy {
+    uint32_t block, mbarrier;
+  };
+  using History = std::map<std::pair<uint32_t, uint32_t>, std::vector<Access>>;  // by memory, byte
+
   uint32_t below(uint32_t limit) { return random_() % limit; }
+  uint32_t threads() const { return blocks * kThreads; }
 
   void join(const std::vector<uint32_t>& from, const std::vector<uint32_t>& to) {
     std::vector<uint32_t> all(clocks_.size());
@@ -52,7 +68,83 @@ class RandomKernel {
     return threads;
   }
 
+  // Sets p0 in some threads of one block, and returns them.
+  std::vector<uint32_t> choose(uint32_t block) {
+    const uint32_t first = below(2) * 32 * below(3);
+    const uint32_t count = std::min(std::array{1U, 2U, 32U, kThreads}[below(4)], kThreads - first);
+    code += fmt::format("sub.u32 r0, t, {}; setp.lt.u32 p0, r0, {}; setp.eq.and.u32 p0, b, {}, p0;",
+                        first, count, block);
+    return range(block * kThreads + first, count);
+  }
+
+  uint32_t new_mbarrier(size_t arrivals) {
+    initializations_ +=
+        fmt::format("@p0 mbarrier.init.shared.b64 [bars+{}], {};", 8 * mbarriers_, arrivals);
+    return mbarriers_++;
+  }
+
+  void wait_at(uint32_t block, uint32_t mbarrier, const std::vector<uint32_t>& arrivers) {
+    join(arrivers, choose(block));
+    code += fmt::format(
+        "@!p0 bra passed{0}; poll{0}: mbarrier.try_wait.parity.shared.b64 p1, [bars+{1}], 0;"
+        "@!p1 bra poll{0}; passed{0}:\n",
+        code.size(), 8 * mbarrier);
+  }
+
+  void synchronise_at_mbarrier() {
+    if (!copies_.empty() && below(3) != 0) {
+      const Copy copy = copies_[below(copies_.size())];
+      return wait_at(copy.block, copy.mbarrier, {threads() + copy.mbarrier});
+    }
+    const uint32_t block = below(blocks);
+    const std::vector<uint32_t> arrivers = choose(block);
+    const uint32_t mbarrier = new_mbarrier(arrivers.size());
+    code += fmt::format("@p0 mbarrier.arrive.shared.b64 _, [bars+{}];", 8 * mbarrier);
+    wait_at(block, mbarrier, arrivers);
+  }
+
+  // Adds the access to a history, and says whether it races.
+  bool record(History& history, uint32_t memory, uint32_t start, uint32_t bytes, uint32_t thread,
+              Kind kind) const {
+    bool races = false;
+    for (uint32_t byte = start; byte < start + bytes; ++byte) {
+      std::vector<Access>& earlier = history[{memory, byte}];
+      for (const Access& other : earlier)
+        races |=
+            (kind == kStore || kind != other.kind) && clocks_[thread][other.thread] < other.time;
+      earlier.push_back({thread, clocks_[thread][thread], kind});
+    }
+    return races;
+  }
+
+  void try_copy(bool wants_race) {
+    const uint32_t issuer = below(blocks) * kThreads + 32 * below(3), copier = threads() + mbarriers_;
+    const uint32_t start = 16 * below(24), bytes = 16 << below(4);
+    const std::vector<uint32_t> unstarted = std::exchange(clocks_[copier], clocks_[issuer]);
+    clocks_[copier][copier] = 1;
+    History history = history_;
+    if (record(history, issuer / kThreads, start, bytes, copier, kStore) != wants_race) {
+      clocks_[copier] = unstarted;
+      return;
+    }
+    has_race = wants_race;
+    history_ = std::move(history);
+    ++clocks_[issuer][issuer];
+    copies_.push_back({issuer / kThreads, new_mbarrier(1)});
+    code += fmt::format(
+        "mad.lo.u32 r0, b, {0}, t; setp.eq.u32 p0, r0, {1};"
+        "@p0 mbarrier.arrive.expect_tx.shared.b64 _, [bars+{2}], {3};"
+        "@p0 cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [tile+{4}], "
+        "[out+{5}], {3}, [bars+{2}];\n",
+        kThreads, issuer, 8 * copies_.back().mbarrier, bytes, start, kCopySourceByte);
+  }
+
+  void try_use(bool wants_race) {
+    is_hopper_ && below(3) == 0 ? try_copy(wants_race) : try_access(wants_race);
+  }
+
   void synchronise() {
+    if (is_hopper_ && below(3) != 0) return synchronise_at_mbarrier();
     const uint32_t choice = below(6);
     if (choice < 4) {
       const uint32_t size = std::array{kThreads, 32U, 16U, 2U}[choice];
@@ -60,7 +152,7 @@ class RandomKernel {
                   ? "bar.sync 0;\n"
                   : fmt::format("and.b32 r0, t, {}; shl.b32 r0, {}, r0; bar.warp.sync r0;\n",
                                 31 & -size, sim::low_bits(size));
-      for (uint32_t first = 0; first < clocks_.size(); first += size)
+      for (uint32_t first = 0; first < threads(); first += size)
         join(range(first, size), range(first, size));
     } else if (choice == 4 && barriers_ < 15) {
       const uint32_t from = below(3), to = (from + 1 + below(2)) % 3;
@@ -68,7 +160,7 @@ class RandomKernel {
           "shr.u32 r0, t, 5; setp.eq.u32 p0, r0, {0}; @p0 bar.arrive {2}, 64; setp.eq.u32 p0, r0, "
           "{1}; @p0 bar.sync {2}, 64;\n",
           from, to, ++barriers_);
-      for (uint32_t first = 0; first < clocks_.size(); first += kThreads) {
+      for (uint32_t first = 0; first < threads(); first += kThreads) {
         join(range(first + 32 * to, 32), range(first + 32 * to, 32));
         join(range(first + 32 * from, 32), range(first + 32 * to, 32));
       }
@@ -102,17 +194,11 @@ class RandomKernel {
     const uint32_t block = below(blocks + 1), span = 128;
     auto history = history_;
     bool races = false;
-    for (uint32_t thread = 0; thread < clocks_.size(); ++thread) {
+    for (uint32_t thread = 0; thread < threads(); ++thread) {
       if (thread % kThreads - first >= count || (block < blocks && thread / kThreads != block))
         continue;
       const uint32_t start = (thread % kThreads * stride + shift) % span * width;
-      for (uint32_t byte = start; byte < start + width; ++byte) {
-        std::vector<Access>& earlier = history[{is_global ? blocks : thread / kThreads, byte}];
-        for (const Access& other : earlier)
-          races |=
-              (kind == kStore || kind != other.kind) && clocks_[thread][other.thread] < other.time;
-        earlier.push_back({thread, clocks_[thread][thread], kind});
-      }
+      races |= record(history, is_global ? blocks : thread / kThreads, start, width, thread, kind);
     }
     if (races != wants_race) return;
     has_race = races;
@@ -127,19 +213,24 @@ class RandomKernel {
     code += kind == kLoad    ? fmt::format("ld.{}.u{} w1, [w0];\n", space, 8 * width)
             : kind == kStore ? fmt::format("st.{}.u{} [w0], own;\n", space, 8 * width)
                              : fmt::format("red.{}.add.u32 [w0], 1;\n", space);
+    if (is_hopper_) code += "fence.proxy.async;";
   }
 
   std::mt19937 random_;
+  bool is_hopper_;
   std::vector<std::vector<uint32_t>> clocks_;
-  std::map<std::pair<uint32_t, uint32_t>, std::vector<Access>> history_;  // by memory and byte
+  History history_;
+  std::vector<Copy> copies_;
+  std::string initializations_;
+  uint32_t mbarriers_ = 0;
   uint32_t barriers_ = 0;
   uint32_t flags_ = 0;
 };
 
-TEST(Races, AreFoundExactlyWhereThreadsAreUnordered) {
+void expect_exact_verdicts(bool is_hopper) {
   uint32_t racy = 0;
-  for (uint32_t seed = 0; seed < 300; ++seed) {
-    const RandomKernel kernel(seed);
+  for (uint32_t seed = 0; seed < 6000; ++seed) {
+    const RandomKernel kernel(seed, is_hopper);
     const Ran ran = run_ptx(kernel.code, kThreads, kernel.blocks);
     ASSERT_FALSE(ran.stop) << kernel.code;
     const bool found =
@@ -149,6 +240,9 @@ TEST(Races, AreFoundExactlyWhereThreadsAreUnordered) {
   }
   EXPECT_GT(racy, 100U);
 }
+
+TEST(Races, AreFoundExactlyWhereThreadsAreUnordered) { expect_exact_verdicts(false); }
+TEST(Races, AreFoundExactlyAmongMbarriersAndBulkCopies) { expect_exact_verdicts(true); }
 
 TEST(Races, EqualValuesAreOnlyAWarning) {
   EXPECT_EQ(run_ptx("st.shared.u32 [tile], 5;", 64).kinds(diag::Severity::kWarning).count("race"),
@@ -166,7 +260,7 @@ TEST(Races, AReadIsExcusedOnlyBeforeItsCompareAndSwap) {
 TEST(Races, ALaneThatDiscardsASpeculatedLoadHasNotReadIt) {
   for (const std::string choice :
        {"selp.b32 r1, r0, 7, p1;",
-        "setp.eq.u32 p2, r0, 0; and.pred p2, p1, p2; selp.b32 r1, 1, 2, p2;"}) {
+        "setp.eq.u32 p2, r0, 0; and.pred p3, p1, p2; selp.b32 r1, 1, 2, p3;"}) {
     const auto run = [&](const std::string& keepers) {
       return run_ptx(
           "setp.eq.u32 p0, t, 0; @p0 st.shared.u32 [tile], 1; ld.shared.u32 r0, [tile];"
@@ -178,6 +272,14 @@ TEST(Races, ALaneThatDiscardsASpeculatedLoadHasNotReadIt) {
     EXPECT_EQ(run("2").kinds(), std::set<std::string>{"race"}) << choice;
     EXPECT_EQ(run("1").launch.counters.shared_load.requests, 2U);
   }
+}
+
+TEST(Races, AnUpdateThatIgnoresTheOldValueOrdersNothing) {
+  const Ran ran = run_ptx(
+      "setp.eq.u32 p0, t, 0; @p0 st.shared.u32 [tile], 1; fence.acq_rel.gpu;"
+      "red.global.add.u32 [out], 1; fence.acq_rel.gpu; ld.shared.u32 r0, [tile];",
+      64);
+  EXPECT_EQ(ran.kinds(), std::set<std::string>{"race"});
 }
 
 TEST(Races, ABlockScopeAtomicDoesNotCoverOtherBlocks) {

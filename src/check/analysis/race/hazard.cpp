@@ -91,6 +91,10 @@ diag::Finding describe_hazard(const Hazard& hazard, const Narrator& narrator) {
         begin(fmt::format("unordered {} and {} of {}", earlier.noun, later.noun, object.phrase));
     finding.notes.push_back(fmt::format("both touch {}, with no wait between", place));
     finding.help.emplace_back(earlier.cure);
+    if (hazard.later.role == Role::kBulkWrite &&
+        (hazard.earlier.role == Role::kRead || hazard.earlier.role == Role::kWgmmaRead))
+      finding.help.emplace_back(
+          "if the read is meant to see this copy, wait for the copy's mbarrier before it");
     return finding;
   }
   diag::Finding finding = begin(fmt::format("no proxy fence between {} and {} of {}", earlier.noun,

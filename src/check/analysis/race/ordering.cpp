@@ -200,7 +200,8 @@ void Ordering::exchange(uint32_t warp, uint32_t lane, const sim::MemoryMode& mod
                         Published& location) {
   Lane& state = lane_state(warp, lane);
   const bool is_device_wide = mode.scope == sim::Scope::kDevice;
-  if (mode.kind != sim::AccessKind::kStore) {
+  // An update that ignores the old value learns nothing, even with a fence after it.
+  if (mode.kind == sim::AccessKind::kLoad || mode.observes || mode.acquires) {
     const bool acquires = mode.acquires || (mode.is_legacy && mode.observes);
     if (location.block == block_)
       (acquires ? state.acquired : state.observed_in_block).join(location.to_block);

@@ -77,6 +77,19 @@ Race::Excuse excuse_for(const sim::WarpAccess& access, const Stamp& stamp,
   return Race::Excuse::kNone;
 }
 
+// Cooperative groups clear their scratch from every thread, and pass an acquire on by a shuffle.
+// The user cannot help either. Before sm_80 the scratch is a variable of the user's.
+bool is_in_group_scratch(const Race& race, const sim::Program& program) {
+  const auto is_by_groups = [&](sim::Site site) {
+    const std::string file = program.lines->line(program.code[site].location).file;
+    return ptx::is_system_header(file) && file.find("/cooperative_groups") != std::string::npos &&
+           !file.ends_with("async.h");
+  };
+  return race.space == sim::Space::kShared &&
+         (race.address < program.reserved_shared_bytes ||
+          (is_by_groups(race.later.site) && is_by_groups(race.conflict.earlier.site)));
+}
+
 class Races final : public AsyncRaces {
  public:
   explicit Races(const Context& context)
@@ -206,10 +219,7 @@ class Races final : public AsyncRaces {
       const Race race{footprint.stamp, conflict, access.space,
                       access.base_address() + conflict.offset,
                       excuse_for(access, footprint.stamp, conflict)};
-      // Cooperative groups clear their scratch from every thread, which the user cannot help.
-      if (race.excuse != Race::Excuse::kNone && access.space == sim::Space::kShared &&
-          race.address < launch_.program->reserved_shared_bytes)
-        continue;
+      if (is_in_group_scratch(race, *launch_.program)) continue;
       note_race(race, access.allocation != nullptr ? access.allocation->address : 0);
     }
     conflicts_.clear();

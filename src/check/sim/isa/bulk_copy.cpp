@@ -68,8 +68,11 @@ class Issue {
   }
 
   std::optional<SharedPlace> locate(uint32_t address, AccessKind kind) const {
-    const auto place =
-        locate_shared(who_, address, bytes_, copy_.rank != 0 ? kBoxAlignment : kChunkBytes, kind);
+    if (copy_.rank != 0) {
+      const uint64_t span = std::min<uint64_t>(map_.lines(), 1U << kPeerShift) * map_.pitch_bytes();
+      return locate_shared(who_, address, span, kBoxAlignment, kind);
+    }
+    const auto place = locate_shared(who_, address, bytes_, kChunkBytes, kind);
     if (!place || bytes_ % kChunkBytes == 0) return place;
     return locate_shared(who_, address + bytes_, 0, kChunkBytes, kind);  // reports the odd size
   }

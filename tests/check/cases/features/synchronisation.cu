@@ -61,6 +61,7 @@ __global__ void groups(int* out) {
   const cg::thread_block block = cg::this_thread_block();
   const int t = threadIdx.x;
   int sum = cg::reduce(cg::tiled_partition<64>(block), t, cg::plus<int>());
+  sum += cg::reduce(cg::tiled_partition<128>(block), t, cg::greater<int>()) - 127;
   if (t % 3 == 0) sum += cg::coalesced_threads().size();
   // The two arms meet in one shuffle, from different instructions.
   if (t % 2 == 0) {
