@@ -20,6 +20,12 @@ function(smemkit_stand_in name version)
   install(TARGETS ${target} LIBRARY DESTINATION ${SMEMKIT_CHECK_RUNTIME_SUBDIR} NAMELINK_SKIP)
 endfunction()
 
-smemkit_stand_in(cublas 13 cublas_gemm.cpp cublas_handles.cpp)
-smemkit_stand_in(cublasLt 13 cublas_lt.cpp)
+add_library(smemkit_check_product OBJECT product.cpp)
+target_include_directories(smemkit_check_product SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_include_directories(smemkit_check_product PRIVATE ${PROJECT_SOURCE_DIR}/src)
+set_target_properties(smemkit_check_product PROPERTIES POSITION_INDEPENDENT_CODE ON)
+
+smemkit_stand_in(cublas 13 cublas_gemm.cpp cublas_handles.cpp
+                 $<TARGET_OBJECTS:smemkit_check_product>)
+smemkit_stand_in(cublasLt 13 cublas_lt.cpp $<TARGET_OBJECTS:smemkit_check_product>)
 smemkit_stand_in(cuda 1 driver.cpp)

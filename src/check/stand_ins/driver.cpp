@@ -120,7 +120,8 @@ CUresult cuOccupancyMaxPotentialBlockSize(int* blocks, int* threads, CUfunction 
        size = (size - 1) / kWarpSize * kWarpSize) {
     int per_sm = 0;
     const cudaError_t error = cudaOccupancyMaxActiveBlocksPerMultiprocessor(
-        &per_sm, function, size, shared_bytes_for != nullptr ? shared_bytes_for(size) : shared_bytes);
+        &per_sm, function, size,
+        shared_bytes_for != nullptr ? shared_bytes_for(size) : shared_bytes);
     if (error != cudaSuccess) return result_of(error);
     if (per_sm * sm_count * size <= *blocks * *threads) continue;
     *blocks = per_sm * sm_count;

@@ -22,7 +22,7 @@ target_sources(smemkit_feature_linked_main PRIVATE features/linked_part.cu)
 set_target_properties(smemkit_feature_linked_main PROPERTIES
   CUDA_SEPARABLE_COMPILATION ON CUDA_ARCHITECTURES 90)
 if(TARGET CUDA::cublas)
-  target_link_libraries(smemkit_feature_cublas_products PRIVATE CUDA::cublas)
+  target_link_libraries(smemkit_feature_cublas_products PRIVATE CUDA::cublas CUDA::cublasLt)
 endif()
 
 foreach(name language pipelines synchronisation)

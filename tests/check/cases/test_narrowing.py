@@ -54,7 +54,9 @@ def test_a_fault_in_the_last_block_is_still_found(options):
     result = check(STAGES, *options.split(), "--", "race")
     assert (result.code, result.report["verdict"]) == (1, "errors")
     assert "race" in result.errors
-    assert {f["kernel"] for f in result.report["findings"] if f["severity"] == "error"} == {"rotate"}
+    assert {f["kernel"] for f in result.report["findings"] if f["severity"] == "error"} == {
+        "rotate"
+    }
 
 
 def test_launches_are_counted_after_the_filter():

@@ -44,6 +44,16 @@ TEST(Unsupported, AnInstructionOnlyMattersIfItIsReached) {
   }
 }
 
+TEST(Unsupported, AsynchronousFormsAreNotTakenForTheirPlainKin) {
+  for (const char* const instruction :
+       {"st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.u32 [tile], 1, [tile+8];",
+        "red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.add.u32 [tile], 1, "
+        "[tile+8];",
+        "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32 [out], [tile], 16;",
+        "wgmma.mma_async.sync.aligned.m64n8k32.f32.e4m3.e4m3 {r0, r1, r2, r3}, w0, w0, 1, 1, 1;"})
+    EXPECT_EQ(run_ptx(instruction, 128).stop, sim::Stop::Reason::kUnsupported) << instruction;
+}
+
 TEST(Endless, ALoopThatRepeatsItsStateIsADeadlock) {
   EXPECT_EQ(run_ptx("again: bra again;").kinds(), Kinds{"deadlock"});
   EXPECT_EQ(

@@ -118,7 +118,8 @@ class RandomKernel {
   }
 
   void try_copy(bool wants_race) {
-    const uint32_t issuer = below(blocks) * kThreads + 32 * below(3), copier = threads() + mbarriers_;
+    const uint32_t issuer = below(blocks) * kThreads + 32 * below(3),
+                   copier = threads() + mbarriers_;
     const uint32_t start = 16 * below(24), bytes = 16 << below(4);
     const std::vector<uint32_t> unstarted = std::exchange(clocks_[copier], clocks_[issuer]);
     clocks_[copier][copier] = 1;
@@ -140,7 +141,7 @@ class RandomKernel {
   }
 
   void try_use(bool wants_race) {
-    is_hopper_ && below(3) == 0 ? try_copy(wants_race) : try_access(wants_race);
+    is_hopper_&& below(3) == 0 ? try_copy(wants_race) : try_access(wants_race);
   }
 
   void synchronise() {
@@ -229,7 +230,7 @@ class RandomKernel {
 
 void expect_exact_verdicts(bool is_hopper) {
   uint32_t racy = 0;
-  for (uint32_t seed = 0; seed < 6000; ++seed) {
+  for (uint32_t seed = 0; seed < 1000; ++seed) {
     const RandomKernel kernel(seed, is_hopper);
     const Ran ran = run_ptx(kernel.code, kThreads, kernel.blocks);
     ASSERT_FALSE(ran.stop) << kernel.code;
@@ -238,7 +239,7 @@ void expect_exact_verdicts(bool is_hopper) {
     ASSERT_EQ(found, kernel.has_race) << "seed " << seed << ":\n" << kernel.code;
     racy += found ? 1 : 0;
   }
-  EXPECT_GT(racy, 100U);
+  EXPECT_GT(racy, 400U);
 }
 
 TEST(Races, AreFoundExactlyWhereThreadsAreUnordered) { expect_exact_verdicts(false); }

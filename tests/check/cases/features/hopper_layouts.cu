@@ -125,22 +125,25 @@ void copy_narrow_boxes() {
 #define A_IN_REGISTERS "{%42,%43,%44,%45}"
 
 // Each product is made twice: one that starts the sums, and one that adds to them.
-#define PRODUCT(name, form, names, a, rest)                                                     \
-  __global__ void name(const uint32_t* words, int swizzle, int offset, uint32_t* out) {         \
-    const uint32_t* const tile = filled_tile(words, kTileWords);                                \
-    const uint4 own = reinterpret_cast<const uint4*>(words)[threadIdx.x];                       \
-    const uint64_t base = uint64_t(offset / 128) << 49;                                         \
-    uint32_t d[kSums] = {};                                                                     \
-    asm volatile("wgmma.fence.sync.aligned;"                                                    \
-                 "wgmma.mma_async.sync.aligned.m64n80" form " {" names "}," a ",%41,0" rest ";" \
-                 "wgmma.mma_async.sync.aligned.m64n80" form " {" names "}," a ",%41,1" rest ";" \
-                 "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;"            \
-                 : SUMS_20(0), SUMS_20(20)                                                      \
-                 : "l"(describe(tile + offset / 4, 3072, 1024, swizzle) | base),                \
-                   "l"(describe(tile + 4096 + offset / 4, 2048, 1024, swizzle) | base),         \
-                   "r"(own.x), "r"(own.y), "r"(own.z), "r"(own.w)                               \
-                 : "memory");                                                                   \
-    for (int i = 0; i < kSums; ++i) out[i * kThreads + threadIdx.x] = d[i];                     \
+#define PRODUCT(name, form, names, a, rest)                                                \
+  __global__ void name(const uint32_t* words, int swizzle, int offset, uint32_t* out) {    \
+    const uint32_t* const tile = filled_tile(words, kTileWords);                           \
+    const uint4 own = reinterpret_cast<const uint4*>(words)[threadIdx.x];                  \
+    const uint64_t base = uint64_t(offset / 128) << 49;                                    \
+    uint32_t d[kSums] = {};                                                                \
+    asm volatile(                                                                          \
+        "wgmma.fence.sync.aligned;"                                                        \
+        "wgmma.mma_async.sync.aligned.m64n80" form " {" names "}," a ",%41,0" rest         \
+        ";"                                                                                \
+        "wgmma.mma_async.sync.aligned.m64n80" form " {" names "}," a ",%41,1" rest         \
+        ";"                                                                                \
+        "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;"                \
+        : SUMS_20(0), SUMS_20(20)                                                          \
+        : "l"(describe(tile + offset / 4, 3072, 1024, swizzle) | base),                    \
+          "l"(describe(tile + 4096 + offset / 4, 2048, 1024, swizzle) | base), "r"(own.x), \
+          "r"(own.y), "r"(own.z), "r"(own.w)                                               \
+        : "memory");                                                                       \
+    for (int i = 0; i < kSums; ++i) out[i * kThreads + threadIdx.x] = d[i];                \
   }
 
 PRODUCT(f16, "k16.f32.f16.f16", NAMES_40, "%40", ",1,1,0,0")

@@ -21,7 +21,8 @@ void work_in_a_thread(int addend) {
   cudaEvent_t done;
   EXPECT(cudaStreamCreate(&stream) == cudaSuccess && cudaEventCreate(&done) == cudaSuccess);
   int* const values = upload(counting_from(0));
-  for (int round = 0; round < 20; ++round) reverse_and_add<<<1, kCount, 0, stream>>>(values, addend);
+  for (int round = 0; round < 20; ++round)
+    reverse_and_add<<<1, kCount, 0, stream>>>(values, addend);
   cudaEventRecord(done, stream);
   cudaStreamWaitEvent(cudaStreamPerThread, done);
   EXPECT(download(values, kCount) == counting_from(20 * addend));
