@@ -60,8 +60,10 @@ std::optional<ElfFile> parse(Reader reader) {
     } else if (section.sh_type == SHT_DYNSYM) {
       const auto names = reader.contents<char>(sections.at(section.sh_link));
       for (const Elf64_Sym& symbol : reader.contents<Elf64_Sym>(section)) {
+        // When nvcc links host code alone, it adds device code that is never registered.
+        const std::string_view name = string_at(names, symbol.st_name);
         if (symbol.st_shndx == SHN_UNDEF &&
-            string_at(names, symbol.st_name) == "__cudaRegisterFatBinary")
+            (name == "__cudaRegisterFatBinary" || name == "__cudaUnregisterFatBinary"))
           elf.imports_cuda_runtime = true;
       }
     }

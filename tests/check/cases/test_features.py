@@ -60,7 +60,8 @@ def test_cublas_gives_products_and_names_what_it_lacks():
 def test_a_kernel_is_loaded_and_launched_through_the_driver():
     result = check(BUILT / "driver_calls")
     assert (result.code, result.stdout) == (0, "264 blocks of 1024; 1 3 5 7\n"), result.stderr
-    assert check(BUILT / "driver_calls", "--", "overrun").errors == {"out-of-bounds"}
+    linked_by_nvcc = check(FEATURES / "driver_calls.cpp", "--nvcc-flag=-lcuda", "--", "overrun")
+    assert linked_by_nvcc.errors == {"out-of-bounds"}
 
 
 # zstd is the default, and so is in every other test.

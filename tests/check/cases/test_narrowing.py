@@ -36,6 +36,13 @@ def test_skipped_work_is_incomplete_and_no_error(options):
     assert (allowed.code, allowed.report["verdict"]) == (0, "incomplete")
 
 
+@pytest.mark.parametrize("name", ["cub_algorithms", "thrust_algorithms", "synchronisation"])
+@pytest.mark.parametrize("blocks", ["1", "3"])
+def test_sampled_library_code_raises_no_alarm(name, blocks):
+    result = check(STAGES.with_name(name), "--sample-blocks", blocks, "--allow-incomplete")
+    assert (result.code, result.report["verdict"]) == (0, "incomplete"), result.stderr
+
+
 def test_a_sample_counts_only_its_blocks_and_says_so():
     result = check(STAGES, "--sample-blocks", "7")
     assert result.report["launches"][0]["global_store"]["elements"] == 7 * 64

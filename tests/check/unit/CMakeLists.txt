@@ -1,10 +1,11 @@
 add_executable(smemkit_check_unit_tests
   fatbin_test.cpp
   interpreter_test.cpp
+  progress_test.cpp
   ptx_test.cpp
   race_test.cpp)
 target_link_libraries(smemkit_check_unit_tests PRIVATE
-  smemkit_check_analysis smemkit_check_fatbin GTest::gtest_main)
+  smemkit_check_analysis smemkit_check_driver smemkit_check_fatbin GTest::gtest_main)
 set_target_properties(smemkit_check_unit_tests PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_options(smemkit_check_unit_tests PRIVATE -O1)
