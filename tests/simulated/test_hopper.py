@@ -39,7 +39,7 @@ FAULTS = {
     "no_cluster_barrier_after_init": (
         r"barrier\.cluster\.\w+[^;]*;",
         "",
-        "unordered mbarrier initialisation and use",
+        "is used as an mbarrier",
     ),
 }
 
