@@ -20,6 +20,8 @@ add_library(smemkit_cuda OBJECT
   filter/volume.cu
   moving_average/cuda.cpp
   moving_average/laps.cu
+  moving_average/lines.cu
+  moving_average/lines_plan.cpp
   reduce/cuda.cu
   scan/cuda.cu
   stencil/cuda.cpp

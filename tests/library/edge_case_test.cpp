@@ -105,6 +105,14 @@ TEST_P(EdgeCases, EvenWindowLeansBackUnlessShifted) {
   expect_none(faults_of(giving(shifted, {0, 2, 2, 0, 0}), device()));
 }
 
+TEST_P(EdgeCases, ManyFactorsNearOneDoNotDrift) {
+  Random random(0);
+  Operand in = filled({kFloat32, {50'000}}, 1);
+  for (Real& factor : in.values) factor = static_cast<float>(1 + 1e-9 * static_cast<double>(random.between(-10'000, 10'000)));
+  expect_none(faults_of(reduce_case(in, {.op = ReduceOp::kProd}), device()));
+  expect_none(faults_of(scan_case(in, {.op = ScanOp::kProd}), device()));
+}
+
 TEST_P(EdgeCases, LongScanGivesTheSameBitsTwice) {
   Random random(0);
   const ArraySpec spec{kFloat32, {1'000'000}};

@@ -10,6 +10,7 @@
 #include "ops/filter/runs_plan.hpp"
 #include "ops/filter/volume.hpp"
 #include "ops/moving_average/laps.hpp"
+#include "ops/moving_average/lines.hpp"
 #include "ops/moving_average/problem.hpp"
 
 namespace smemkit {
@@ -75,12 +76,19 @@ class Agenda {
   explicit Agenda(const Queue& queue) : queue_(queue) {}
 
   [[nodiscard]] Device device() const { return queue_.device; }
+  [[nodiscard]] Stream stream() const { return queue_.stream; }
 
   FilterArray spare_array(DType dtype, const PerAxis& extents) {
     FilterArray array = dense_array(dtype, extents);
     array.data =
         memory_.emplace_back(array.size() * size_of(dtype), queue_.device, queue_.stream).data();
     return array;
+  }
+
+  /// One that every pass shares.
+  const FilterArray& unrounded_array(DType working, const PerAxis& extents) {
+    if (!unrounded_) unrounded_ = spare_array(working, extents);
+    return *unrounded_;
   }
 
   void add(std::function<void()> launch) { launches_.push_back(std::move(launch)); }
@@ -98,6 +106,7 @@ class Agenda {
  private:
   Queue queue_;
   std::deque<Scratch> memory_;
+  std::optional<FilterArray> unrounded_;
   std::vector<std::function<void()>> launches_;
 };
 
@@ -161,7 +170,12 @@ void sum_along(const Filter& filter, int axis, double divisor, Agenda& agenda) {
   const std::optional<BoxPlan> plan = plan_in_one_box(filter, divisor, agenda.device());
   const bool is_short =
       filter.window[axis] <= kAlwaysFits || filter.window[axis] > filter.out.extents[axis];
-  if (plan && (is_short || plan->launch.tiles == 1 || plan->cost <= cost_in_parts(filter))) {
+  const std::optional<LinesPlan> lines = axis == 0 ? plan_lines(filter) : std::nullopt;
+  const bool is_tiny = plan && plan->launch.tiles == 1;
+  if (lines && !is_tiny && (!plan || lines->cost < plan->cost)) {
+    void* sums = agenda.spare_array(working_dtype(filter.out.dtype), {lines->sum_count}).data;
+    agenda.add([=, stream = agenda.stream()] { sum_lines(filter, *lines, divisor, sums, stream); });
+  } else if (plan && (is_short || is_tiny || plan->cost <= cost_in_parts(filter))) {
     agenda.add(plan);
   } else {
     sum_in_parts(filter, axis, divisor, agenda);
@@ -227,7 +241,7 @@ void average(const Filter& filter, const Queue& queue, Agenda& agenda) {
   // The laps may cancel most of the rest, so that must not be rounded to a half first.
   const DType working = working_dtype(filter.out.dtype);
   if (has_laps && filter.out.dtype != working)
-    shortened.out = agenda.spare_array(working, filter.out.extents);
+    shortened.out = agenda.unrounded_array(working, filter.out.extents);
   sum_along(shortened, axes[0], divisor, agenda);
   if (has_laps) agenda.add([=] { add_laps(filter, shortened.out, axes[0], laps, queue); });
 }

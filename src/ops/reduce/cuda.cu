@@ -31,6 +31,8 @@ void launch_pass(const ReducePass& pass, ReduceOp op, DType in, DType partial,
     launch_kernel<int64_t, Sum>(pass, out, 0.0, stream);
   } else if (partial == DType::kFloat64 && in == DType::kUInt64) {
     launch_kernel<uint64_t, Sum>(pass, out, 0.0, stream);
+  } else if (op == ReduceOp::kProd && in == DType::kFloat32 && partial == DType::kFloat32) {
+    launch_kernel<float, Product>(pass, out, 1.0F, stream);  // The later passes over halves.
   } else if (op == ReduceOp::kProd) {
     launch_typed<Product>(pass, in, out, stream);
   } else if (op == ReduceOp::kMin) {
@@ -44,6 +46,7 @@ void launch_pass(const ReducePass& pass, ReduceOp op, DType in, DType partial,
 
 /// The type of the results that one pass leaves for the next.
 DType partial_dtype(DType in, ReduceOp op) {
+  if (in == DType::kFloat32 && op == ReduceOp::kProd) return DType::kFloat64;
   if (is_floating(in)) return in == DType::kFloat64 ? in : DType::kFloat32;
   if (op == ReduceOp::kMin || op == ReduceOp::kMax) return in;
   // A mean must not wrap round: narrow integers are summed exactly, and the widest as doubles.

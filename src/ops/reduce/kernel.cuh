@@ -24,6 +24,8 @@ __device__ __forceinline__ void store_result(const ReduceOutput& out, int64_t of
       static_cast<__half*>(out.data)[offset] = static_cast<float>(value);
     } else if (sizeof(Acc) == 4 && out.dtype == DType::kBFloat16) {
       static_cast<__nv_bfloat16*>(out.data)[offset] = static_cast<float>(value);
+    } else if (out.dtype == DType::kFloat32) {
+      static_cast<float*>(out.data)[offset] = static_cast<float>(value);
     } else {
       static_cast<Acc*>(out.data)[offset] = value;
     }

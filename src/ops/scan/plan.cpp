@@ -46,7 +46,8 @@ ScanPlan plan_tiles(const ScanProblem& problem, const Split& split, bool half_si
 
   // Tiles that hand on a carry per column must be tall, to keep the carries under 2% of the array.
   // Tiles of whole lines can be as wide as the lines are short.
-  const int widest_carrying = (out_bytes == 8 ? 32 : 64) / shrink;
+  const bool has_wide_carries = out_bytes == 8 || (out_bytes == 4 && problem.op == ScanOp::kProd);
+  const int widest_carrying = (has_wide_carries ? 32 : 64) / shrink;
   const int64_t groups_per_line = ceil_div(split.length, plan.rows_per_thread);
   int widest = std::max(widest_carrying, static_cast<int>(kScanThreads / groups_per_line) & -32);
   if (plan.rows < plan.rows_per_thread)

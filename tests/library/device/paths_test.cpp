@@ -109,8 +109,10 @@ const Path kPaths[] = {
     averaging("average_box_totals", kF32, {20000}, {255}),
     averaging("average_box_totals_of_totals", kF32, {9000}, {2001}),
     averaging("average_box_channels", kU8, {70, 90, 3}, {5, 21}, {0, 1}),
-    averaging("average_in_parts", kF32, {12000}, {9001}),
-    averaging("average_half_line", kF16, {9000}, {4001}),
+    averaging("average_lines", kF16, {2, 12000}, {5001}),
+    averaging("average_lines_from_sums", kF32, {2, 12000}, {9001}),
+    averaging("average_in_parts", kF32, {12000, 2}, {9001}, {0}),
+    averaging("average_half_line", kF16, {9000}, {1001}),
     averaging("average_runs", kF16, {40001, 3}, {2}),
     averaging("average_laps", kF32, {3, 50}, {1001}),
 
