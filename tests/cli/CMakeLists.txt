@@ -18,7 +18,9 @@ endfunction()
 foreach(name bad_files dtype output printing reader usage)
   smemkit_cli_test(${name} test_${name}.py)
 endforeach()
-smemkit_cli_test(ops.cpu test_ops.py -k "not cuda")
-smemkit_cli_test(ops.cuda test_ops.py -k cuda)
-# Only when every case was skipped does the summary start this way.
-set_tests_properties(cli.ops.cuda PROPERTIES SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped")
+foreach(name memory_limit ops)
+  smemkit_cli_test(${name}.cpu test_${name}.py -k "not cuda")
+  smemkit_cli_test(${name}.cuda test_${name}.py -k cuda)
+  # Only when every case was skipped does the summary start this way.
+  set_tests_properties(cli.${name}.cuda PROPERTIES SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped")
+endforeach()

@@ -25,13 +25,21 @@ def client():
             threads_per_worker=1,
             processes=True,
             host=loopback,
+            # The scheduler serves HTTP even with no dashboard, by default on a fixed port.
             dashboard_address=f"{loopback}:0",
-            worker_dashboard_address=f"{loopback}:0",
             scheduler_kwargs={"dashboard": False},
         ) as cluster,
         distributed.Client(cluster, set_as_default=False, timeout=300) as connected,
     ):
         yield connected
+
+
+def test_the_cluster_is_local(client):
+    def listeners(dask_worker):
+        return dask_worker.ip, dask_worker.http_server.address
+
+    assert list(client.run(listeners).values()) == [("127.0.0.1", "127.0.0.1")] * 2
+    assert client.cluster.scheduler.http_server.address == "127.0.0.1"
 
 
 def unevenly(rng, array):
