@@ -7,11 +7,10 @@ from typing import Any
 
 import cupy
 import numpy as np
+import smemkit
 import torch
 from cupyx.scipy import ndimage
 from torch.nn import functional
-
-import smemkit
 
 Shape = tuple[int, ...]
 Function = Callable[..., Any]
@@ -72,9 +71,8 @@ def _along_axis(op: str, method: str, shape: Shape, axis: int) -> Case:
         return getattr(x, method)(axis)
 
     name = f"float32 {_joined(shape)} axis {axis}"
-    return Case(
-        op, name, "float32", [shape], partial(getattr(smemkit, op), axis=axis), *[theirs] * 2
-    )
+    ours = partial(getattr(smemkit, op), axis=axis)
+    return Case(op, name, "float32", [shape], ours, theirs, theirs)
 
 
 def _moving_average(shape: Shape, width: int) -> Case:

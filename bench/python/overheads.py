@@ -12,9 +12,8 @@ from typing import Any
 
 import cupy
 import numpy as np
-import torch
-
 import smemkit
+import torch
 
 from .cases import LINE, cases
 
@@ -41,7 +40,8 @@ def _race(calls: Mapping[str, Callable[[], Any]], repeats: int, rounds: int) -> 
 
 def tiny_calls() -> Iterator[Row]:
     tensor, array = torch.ones(4, 4, device="cuda"), cupy.ones((4, 4), "f4")
-    calls = {
+    weights = np.ones((3, 3), "f4")
+    calls: dict[str, Callable[[], Any]] = {
         "torch.add": lambda: torch.add(tensor, tensor),
         "smemkit.add": lambda: smemkit.add(tensor, tensor),
         "smemkit.matmul": lambda: smemkit.matmul(tensor, tensor),
@@ -49,7 +49,7 @@ def tiny_calls() -> Iterator[Row]:
         "smemkit.scan": lambda: smemkit.scan(tensor),
         "smemkit.reduce": lambda: smemkit.reduce(tensor),
         "smemkit.moving_average": lambda: smemkit.moving_average(tensor, 3),
-        "smemkit.stencil": partial(smemkit.stencil, tensor, np.ones((3, 3), "f4")),
+        "smemkit.stencil": lambda: smemkit.stencil(tensor, weights),
     }
     yield "a 4x4 tensor", _race(calls, 500, 7)
     calls = {

@@ -11,9 +11,8 @@ from pathlib import Path
 from typing import Any
 
 import cupy
-import torch
-
 import smemkit
+import torch
 
 from . import overheads, peers
 from .cases import cases

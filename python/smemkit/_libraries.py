@@ -44,7 +44,7 @@ class Library(ABC):
         self.finish(out, inputs, operands)
 
     def dtype_name(self, dtype: Any) -> str:
-        return np.dtype(dtype).name
+        return str(np.dtype(dtype).name)
 
     def astype(self, array: Any, dtype: str) -> Any:
         return array if self.dtype_name(array.dtype) == dtype else array.astype(dtype)

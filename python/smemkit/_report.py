@@ -36,7 +36,7 @@ class Report:
         self._text = text
 
     def assert_clean(self, strict: bool = False) -> None:
-        """Raises `AssertionError` on errors or an incomplete check; if `strict`, on warnings too."""
+        """Raises `AssertionError` on errors or an incomplete check, or if `strict` on warnings."""
         __tracebackhide__ = True
         if self.verdict != "clean" or (strict and self.findings):
             raise AssertionError(f"the kernel is not clean:\n{self._text}")
@@ -50,7 +50,8 @@ class Report:
 
     def _repr_html_(self) -> str:
         # The frame keeps the page's styles and scripts apart from the notebook's.
+        page = html.escape(self.html)
         return (
-            f'<iframe title="smemkit report" sandbox="allow-scripts" srcdoc="{html.escape(self.html)}"'
+            f'<iframe title="smemkit report" sandbox="allow-scripts" srcdoc="{page}"'
             ' style="width: 100%; height: 40em; border: 0; resize: vertical"></iframe>'
         )

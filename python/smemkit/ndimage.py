@@ -90,12 +90,12 @@ def _stencil_of_any_rank(
     array: Any, cval: float, *, weights: Any, along: list[Any], mode: Any
 ) -> Any:
     """`along` has an axis and an origin for each axis of the weights."""
+    axes, origins = zip(*along, strict=True)
     if weights.ndim <= _MOST_STENCIL_AXES:
-        axes, origins = zip(*along, strict=True)
         return stencil(array, weights, 1, axes, origins, mode, cval)
     total = 0
     for selector, layer in zip(np.eye(len(weights)), weights, strict=True):
-        shifted = stencil(array, selector, 1, *along[0], mode, cval)
+        shifted = stencil(array, selector, 1, axes[0], origins[0], mode, cval)
         total += _stencil_of_any_rank(shifted, cval, weights=layer, along=along[1:], mode=mode)
     return total
 
@@ -110,16 +110,17 @@ def _correlate(
             f"{name}: weights has shape {weights.shape}; expected {len(axes)} axes, none empty"
         )
     origins = [integer(name, "origin", x) for x in _per_axis(name, "origin", origin, len(axes))]
+    # As in SciPy, the weights' axes are in the input's order, whatever that of `axes`; and so are
+    # the origins, if every axis has one.
+    along = sorted(zip(sorted(axes) if len(axes) == job.input.ndim else axes, origins, strict=True))
     if flips:
         weights = np.flip(weights)
-        origins = [-x - (1 - size % 2) for x, size in zip(origins, weights.shape, strict=True)]
+        sizes = zip(along, weights.shape, strict=True)
+        along = [(axis, -shift - (1 - size % 2)) for (axis, shift), size in sizes]
     else:
         weights = weights.conj()
     if not axes:
         return job.deliver(job.input * weights.item())
-    # As in SciPy, the weights' axes are in the input's order, whatever that of `axes`; and so are
-    # the origins, if every axis has one.
-    along = sorted(zip(sorted(axes) if len(axes) == job.input.ndim else axes, origins, strict=True))
 
     def with_weights(part: Any) -> Callable[..., Any]:
         return partial(_stencil_of_any_rank, weights=part, along=along, mode=_mode(name, mode))

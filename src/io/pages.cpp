@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -13,9 +15,19 @@
 namespace smemkit::io {
 namespace {
 
+bool exceeds_free_space(const File& file, std::size_t bytes) {
+  struct stat status{};
+  struct statvfs disk{};
+  return fstat(file.descriptor(), &status) == 0 && fstatvfs(file.descriptor(), &disk) == 0 &&
+         disk.f_blocks != 0 && bytes > status.st_size + disk.f_bfree * disk.f_frsize;
+}
+
 // A write through a mapping cannot fail with an error, so the disk's blocks are taken first.
 void allocate(const File& file, std::size_t bytes) {
-  errno = posix_fallocate(file.descriptor(), 0, static_cast<off_t>(bytes));
+  // A request that cannot be met would first fill the disk, for every other program too.
+  errno = exceeds_free_space(file, bytes)
+              ? ENOSPC
+              : posix_fallocate(file.descriptor(), 0, static_cast<off_t>(bytes));
   if (errno != 0) throw_errno(file.name(), "cannot write");
 }
 
@@ -79,7 +91,6 @@ void Pages::evict() const {
 
 void Pages::reserve(std::size_t bytes) {
   if (bytes <= size_bytes_) return;
-  if (temporary_file_) allocate(*temporary_file_, bytes);
   const int descriptor = temporary_file_ ? temporary_file_->descriptor() : -1;
   const int flags = temporary_file_ ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS;
   void* base = base_ != nullptr
@@ -90,6 +101,7 @@ void Pages::reserve(std::size_t bytes) {
   if (!temporary_file_) madvise(base, bytes, MADV_HUGEPAGE);
   base_ = base;
   size_bytes_ = bytes;
+  if (temporary_file_) allocate(*temporary_file_, bytes);
 }
 
 }  // namespace smemkit::io

@@ -1,8 +1,10 @@
 """--memory-limit: each op in pieces, the memory that this takes, and its progress line."""
 
+import math
 import os
 import pty
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -88,7 +90,18 @@ def test_a_wrong_size(size):
 
 def test_a_missing_folder_for_temporary_files():
     result = attempt("scan", A, *TENTH, env=os.environ | {"TMPDIR": "missing"})
-    assert "a temporary file in missing" in error_line(result, result.returncode or 1)
+    assert "a temporary file in missing" in error_line(result, 2)
+
+
+@pytest.mark.parametrize("output", [(), ("-o", "out.npy")])
+def test_a_result_larger_than_the_disk(output):
+    disk_bytes = shutil.disk_usage(".").total
+    if not 0 < disk_bytes < 2**44:
+        pytest.skip("needs a disk of a known, moderate size")
+    column = np.ones((math.isqrt(2 * disk_bytes), 1), "i1")
+    result = attempt("add", column, column.T, *output, *TENTH, env=os.environ | {"TMPDIR": "."})
+    assert "No space left on device" in error_line(result, 1)
+    assert sorted(os.listdir()) == ["a.npy", "b.npy"]
 
 
 def peak_bytes(*arguments):

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
-
 import smemkit
+from scipy import ndimage
 
 OPS = ["add", "matmul", "moving_average", "reduce", "scan", "stencil", "transpose"]
 MODES = ["reflect", "mirror", "nearest", "wrap", "constant"]

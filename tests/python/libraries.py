@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 import pytest
-
 from smemkit import _core
 
 

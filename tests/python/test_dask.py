@@ -5,12 +5,11 @@ from functools import partial
 
 import numpy as np
 import pytest
+import smemkit
 from cases import MODES, OPS, random_cases
 from libraries import import_cupy
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage as reference
-
-import smemkit
 
 da = pytest.importorskip("dask.array")
 distributed = pytest.importorskip("distributed")

@@ -4,9 +4,8 @@ import re
 
 import numpy as np
 import pytest
-from libraries import import_torch
-
 import smemkit
+from libraries import import_torch
 from smemkit import add, matmul, moving_average, reduce, scan, stencil, transpose
 
 A = np.ones((2, 3), "f4")

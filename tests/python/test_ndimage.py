@@ -7,7 +7,6 @@ import pytest
 from cases import MODES, pick
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage as reference
-
 from smemkit import ndimage
 
 ALL_MODES = [*MODES, "grid-mirror", "grid-wrap", "grid-constant"]
@@ -37,6 +36,8 @@ def random_call(rng, name, types=TYPES):
         options["mode"] = [pick(rng, MODES) for _ in lengths]
     if name.startswith("uniform"):
         return values, lengths[0] if name.endswith("1d") else lengths, options
+    if count < values.ndim and "axes" in options:
+        lengths = [lengths[index] for index in np.argsort(options["axes"])]
     weights = rng.integers(0, 3, lengths) / 8
     if options.get("output") is None and rng.random() < 0.2:
         weights = weights + 1j * rng.integers(1, 3, lengths)

@@ -5,11 +5,10 @@ import threading
 
 import numpy as np
 import pytest
+import smemkit
 from cases import OPS, random_cases
 from libraries import import_torch
 from numpy.testing import assert_array_equal
-
-import smemkit
 
 
 @pytest.mark.parametrize("op", OPS)

@@ -2,11 +2,11 @@
 
 import html
 import re
+import shutil
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-
 from smemkit import simulate
 
 SOURCE = """#include <cstdio>
@@ -18,7 +18,10 @@ extern "C" __global__ void flip(const float* in, float* out, float scale, int n)
 }
 struct Affine { double factor; int offset; };
 namespace demo {
-__global__ void apply(double* x, Affine f) { *x = *x * f.factor + f.offset; printf("<%d>", f.offset); }
+__global__ void apply(double* x, Affine f) {
+  *x = *x * f.factor + f.offset;
+  printf("<%d>", f.offset);
+}
 template <class T, int kStep> __global__ void step(T* x) { x[threadIdx.x] += kStep; }
 }
 """
@@ -37,8 +40,8 @@ PTX = """// A comment that mentions .entry other(
   @%p trap;
   setp.eq.u64 %p, %rd1, 0;
 $spin:
-  add.u64 %rd0, %rd0, %rd1;
-  sub.u64 %rd0, %rd0, %rd1;
+  @%p add.u64 %rd0, %rd0, 4;
+  @%p setp.ne.u64 %p, %rd0, 1;
   @%p bra $spin;
   ld.global.u32 %r, [%rd0];
   add.u32 %r, %r, 1;
@@ -79,6 +82,23 @@ def test_a_race_is_reported_by_line_and_shown():
     assert "<html" in report.html and "race" in report.html
 
 
+def test_a_notebook_shows_the_page():
+    playwright = pytest.importorskip("playwright.sync_api")
+    program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+    if program is None:
+        pytest.skip("needs Chromium")
+    report, _ = flip(SOURCE.replace("__syncthreads();", ""))
+    with playwright.sync_playwright() as driver:
+        notebook = driver.chromium.launch(executable_path=program).new_page(offline=True)
+        notebook.set_default_timeout(120_000)
+        troubles = []
+        notebook.on("pageerror", lambda error: troubles.append(error))
+        notebook.set_content(report._repr_html_())
+        shown = notebook.frame_locator("iframe").locator("body").inner_text()
+    assert not troubles
+    assert report.findings[0].kind in shown and "tile[n - 1 - threadIdx.x]" in shown
+
+
 def test_namespaces_structs_and_output():
     x = np.array([2.0])
     affine = np.array((1.5, 7), np.dtype("f8, i4", align=True))[()]
@@ -103,7 +123,7 @@ def test_ptx_and_overlapping_arrays():
 def test_faults_stay_in_the_checker():
     x = np.int32([4])
     assert kinds(simulate(PTX, "next", 1, 1, [x, 2**40])) == ["out-of-bounds"]
-    assert kinds(simulate(PTX, "next", 1, 1, [x, x[:0]])) != []
+    assert kinds(simulate(PTX, "next", 1, 1, [x, np.int8([0])])) == ["out-of-bounds"]
     assert kinds(simulate(PTX, "next", 1, 1, [None, x])) == ["trap"]
     assert kinds(simulate(PTX, "next", 1, 2048, [x, x])) == ["invalid-launch"]
     assert kinds(simulate(PTX, "next", 1, 1, [x, x], 2**40)) == ["invalid-launch"]

@@ -8,10 +8,9 @@ import sys
 
 import numpy as np
 import pytest
+import smemkit
 from cases import MODES, OPS, random_cases
 from numpy.testing import assert_array_equal
-
-import smemkit
 
 # The simulated GPU takes a few small cases.
 IS_SMALL = os.environ.get("SMEMKIT_TEST_SCALE") == "small"

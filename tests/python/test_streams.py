@@ -4,9 +4,8 @@ import time
 
 import numpy as np
 import pytest
-from libraries import import_cupy, import_torch, jax_on
-
 import smemkit
+from libraries import import_cupy, import_torch, jax_on
 
 SIZE = 1 << 20
 # Holds a stream until the host says so, or for some seconds.
