@@ -76,7 +76,7 @@ def large_calls(native_benchmark: Path) -> Iterator[Row]:
             "on PyTorch": partial(case.ours, *tensors),
             "on CuPy": partial(case.ours, *map(cupy.from_dlpack, tensors)),
         }
-        yield f"{op} {case.name}", {"C++": native[op], **_race(calls, 10, 3)}
+        yield f"{op} {case.name}", {"C++": native[op], **_race(calls, 40, 3)}
 
 
 def streamed_average() -> Iterator[Row]:

@@ -46,13 +46,19 @@ def main() -> None:
         "peers": [],
         "failures": [],
     }
+
+    def record(part: str, row: Any) -> None:
+        report[part].append(row)
+        if options.json:
+            options.json.write_text(json.dumps(report, indent=1) + "\n", encoding="utf-8")
+
     if options.only != "peers":
         parts = [overheads.tiny_calls(), overheads.streamed_average()]
         if options.native:
             parts.append(overheads.large_calls(options.native.resolve()))
         for name, times in (row for part in parts for row in part):
             show(name, times)
-            report["overheads"].append({"name": name, "ms": times})
+            record("overheads", {"name": name, "ms": times})
     for case in cases():
         if options.only == "overheads" or not re.search(options.filter, f"{case.op} {case.name}"):
             continue
@@ -60,12 +66,10 @@ def main() -> None:
             times = peers.measure(case)
         except ArithmeticError as error:
             print(f"NOT TIMED: {error}", flush=True)
-            report["failures"].append(str(error))
+            record("failures", str(error))
         else:
             show(f"{case.op} {case.name}", times)
-            report["peers"].append({"op": case.op, "name": case.name, "ms": times})
-    if options.json:
-        options.json.write_text(json.dumps(report, indent=1) + "\n", encoding="utf-8")
+            record("peers", {"op": case.op, "name": case.name, "ms": times})
     sys.exit(1 if report["failures"] else 0)
 
 

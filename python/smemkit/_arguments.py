@@ -4,9 +4,11 @@ import numbers
 import operator
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from smemkit import _core
+
+Chosen = TypeVar("Chosen")
 
 HOST = -1
 _MOST_AXES = 8
@@ -24,6 +26,8 @@ def integer(function: str, name: str, value: Any) -> int:
 
 def integers(function: str, name: str, value: Any) -> tuple[int, ...]:
     """From one integer or a sequence of them."""
+    if type(value) is int:
+        return (integer(function, name, value),)
     try:
         count = len(value)
     except TypeError:
@@ -39,7 +43,7 @@ def real(function: str, name: str, value: Any) -> float:
     raise TypeError(f"{function}: {name} is {value!r}; expected a real number")
 
 
-def choice(function: str, name: str, value: Any, choices: Mapping[str, int]) -> int:
+def choice(function: str, name: str, value: Any, choices: Mapping[str, Chosen]) -> Chosen:
     try:
         return choices[value]
     except (KeyError, TypeError):

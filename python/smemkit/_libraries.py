@@ -105,6 +105,11 @@ class PyTorch(Library):
             stream = self._torch.cuda.current_stream().cuda_stream or _DEFAULT_STREAM
             return _core.from_capsule(array.detach().__dlpack__(stream=stream), stream)
 
+    def borrow_new(self, array: Any) -> Operand:
+        if self._exchange_table is None:
+            return self.borrow(array)
+        return _core.from_exchange(self._exchange_table, array)
+
     def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
         wanted = getattr(self._torch, dtype)
         return (

@@ -13,10 +13,10 @@ Ints = int | Sequence[int]
 Mode = Literal["reflect", "mirror", "nearest", "wrap", "constant"]
 
 _MODES = {"reflect": 0, "mirror": 1, "nearest": 2, "wrap": 3, "constant": 4}
-_PRECISIONS = {"full": 0, "split": 1, "tf32": 2}
 _SCAN_OPS = {"sum": 0, "prod": 1, "min": 2, "max": 3}
 _REDUCE_OPS = {**_SCAN_OPS, "mean": 4}
 _ADD = _core.add()
+_MATMULS = {name: _core.matmul(index) for index, name in enumerate(("full", "split", "tf32"))}
 
 
 def add(
@@ -61,7 +61,7 @@ def matmul(
     >>> smemkit.matmul(np.array([[1.0, 2.0], [3.0, 4.0]]), np.array([1.0, 1.0]))
     array([3., 7.])
     """
-    op = _core.matmul(choice("matmul", "precision", precision, _PRECISIONS))
+    op = choice("matmul", "precision", precision, _MATMULS)
     library = library_of("matmul", "a", a)
     result: Array
     if library is DASK or find_library(b) is DASK:
@@ -86,8 +86,10 @@ def transpose(
     (8, 32, 32, 3)
     """
     library = library_of("transpose", "a", a)
-    is_scalar = isinstance(axes, Sequence) and len(axes) == cast(Any, a).ndim == 0
-    order = () if axes is None or is_scalar else integers("transpose", "axes", axes)
+    if axes is None or (cast(Any, a).ndim == 0 and axes in ((), [])):
+        order: tuple[int, ...] = ()
+    else:
+        order = integers("transpose", "axes", axes)
     op = _core.transpose(order)
     result: Array
     if library is DASK:

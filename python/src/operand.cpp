@@ -64,6 +64,18 @@ Device device_of(nb::dlpack::device device) {
   }
 }
 
+/// CuPy divides a stride in bytes as if it had no sign, so a negative one arrives huge. Multiplying
+/// it back restores the sign.
+Dims strides_of(const Tensor& tensor, DType dtype) {
+  const auto element_bytes = static_cast<int64_t>(size_of(dtype));
+  Dims strides;
+  for (int axis = 0; tensor.strides != nullptr && axis < tensor.ndim; ++axis) {
+    const uint64_t stride_bytes = static_cast<uint64_t>(tensor.strides[axis]) * element_bytes;
+    strides.push_back(static_cast<int64_t>(stride_bytes) / element_bytes);
+  }
+  return strides;
+}
+
 Operand operand_of(const Tensor& tensor, bool is_read_only, uintptr_t stream, nb::handle owner) {
   if (tensor.ndim > kMaxRank) {
     throw nb::value_error(
@@ -72,8 +84,7 @@ Operand operand_of(const Tensor& tensor, bool is_read_only, uintptr_t stream, nb
   const DType dtype = dtype_of(tensor.dtype);
   const Device device = device_of(tensor.device);
   const Dims shape(std::span<const int64_t>(tensor.shape, tensor.ndim));
-  const Dims strides(
-      std::span<const int64_t>(tensor.strides, tensor.strides != nullptr ? tensor.ndim : 0));
+  const Dims strides = strides_of(tensor, dtype);
   void* const data = static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
   const View view = is_read_only
                         ? View(static_cast<const void*>(data), dtype, shape, device, strides)

@@ -1,7 +1,11 @@
 # Ops on host arrays, piece by piece, for the command line and for Python.
-# The library does not export its rules for shapes, windows and overlap, so they are linked again.
+# The library does not export its threads or its rules for shapes, windows and overlap, so they are
+# linked again.
+find_package(OpenMP REQUIRED COMPONENTS CXX)
 add_library(smemkit_streaming STATIC
+  ../backend/cpu_threads.cpp
   box.cpp
+  bulk_copy.cpp
   elementwise.cpp
   gpu_lanes.cpp
   op.cpp
@@ -13,5 +17,5 @@ add_library(smemkit_streaming STATIC
   windows.cpp
   "$<FILTER:$<TARGET_OBJECTS:smemkit_backend>,INCLUDE,/shape[.]cpp[.]o$>"
   "$<FILTER:$<TARGET_OBJECTS:smemkit_ops>,INCLUDE,/(overlap|window)[.]cpp[.]o$>")
-target_link_libraries(smemkit_streaming PUBLIC smemkit_io CUDA::cudart)
+target_link_libraries(smemkit_streaming PUBLIC smemkit_io CUDA::cudart PRIVATE OpenMP::OpenMP_CXX)
 smemkit_compile_together(smemkit_streaming "cpp$")

@@ -6,12 +6,15 @@
 #include "io/convert.hpp"
 #include "smemkit/array.hpp"
 #include "smemkit/transpose.hpp"
+#include "streaming/bulk_copy.hpp"
 
 namespace smemkit::streaming {
 namespace {
 
 /// Strided arrays are converted through buffers of this many elements, which stay in cache.
 constexpr int64_t kConvertedAtOnce = 8192;
+/// A copy of this size outgrows the cores' own caches.
+constexpr std::size_t kLeastBulkBytes = std::size_t{1} << 20;
 
 void convert(const View& from, const View& to) {
   if (from.is_contiguous() && to.is_contiguous()) {
@@ -80,6 +83,11 @@ View slice(const View& view, int axis, Range range) {
 
 void copy_elements(const View& from, const View& to, Stream stream) {
   if (from.dtype() != to.dtype()) return convert(from, to);
+  const std::size_t bytes = from.size() * size_of(from.dtype());
+  if (bytes >= kLeastBulkBytes && !to.device().is_cuda() && from.is_contiguous() &&
+      to.is_contiguous()) {
+    return bulk_copy(to.mutable_data(), from.data(), bytes);
+  }
   TransposeOptions in_order;
   for (int axis = 0; axis < from.rank(); ++axis) in_order.axes.push_back(axis);
   transpose(from, to, in_order, stream);

@@ -1,6 +1,5 @@
 """Host arrays in pieces, on the CPU and through a GPU."""
 
-import os
 import re
 import signal
 import subprocess
@@ -12,20 +11,17 @@ import smemkit
 from cases import MODES, OPS, random_cases
 from numpy.testing import assert_array_equal
 
-# The simulated GPU takes a few small cases.
-IS_SMALL = os.environ.get("SMEMKIT_TEST_SCALE") == "small"
-
 
 @pytest.mark.parametrize("op", OPS)
 def test_a_tenth_of_the_input(device, op):
-    for case in random_cases(op, 2 if IS_SMALL else 30, 40_000 if IS_SMALL else 200_000):
+    for case in random_cases(op, 30 if device == "cpu" else 8, 200_000):
         limit = sum(array.nbytes for array in case.inputs) // 10
         case.check(case.run(device=device, memory_limit=limit))
 
 
 @pytest.mark.parametrize("op", OPS)
 def test_the_least_limit_is_named_and_enough(device, op):
-    for case in random_cases(op, 1 if IS_SMALL else 40, 60 if IS_SMALL else 400, seed=1):
+    for case in random_cases(op, 40 if device == "cpu" else 5, 400, seed=1):
         with pytest.raises(ValueError, match="the memory limit is 1 bytes") as refusal:
             case.run(device=device, memory_limit=1)
         least = int(re.search(r"at least (\d+)", str(refusal.value))[1])
@@ -63,6 +59,14 @@ def test_long_tiles_and_many_steps(device, mode):
         smemkit.stencil(plate, weights, 101, mode=mode),
         atol=1e-12,
     )
+
+
+@pytest.mark.parametrize("offset", [0, 1, 63])
+def test_long_runs_at_any_alignment(device, offset):
+    x = np.random.default_rng(0).integers(0, 100, 5_000_011, "u1")[3:]
+    padded = np.zeros(x.size + 64, "u1")
+    smemkit.add(x, x, out=padded[offset : offset + x.size], device=device, memory_limit="12M")
+    assert_array_equal(padded, np.pad(x + x, (offset, 64 - offset)))
 
 
 def test_carries_and_totals_keep_their_precision(device):
