@@ -8,7 +8,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(smemkit_python NB_SUPPRESS_WARNINGS
+nanobind_add_module(smemkit_python NOMINSIZE NB_SUPPRESS_WARNINGS
   src/fence.cpp
   src/module.cpp
   src/operand.cpp)

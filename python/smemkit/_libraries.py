@@ -112,9 +112,10 @@ class PyTorch(Library):
 
     def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
         wanted = getattr(self._torch, dtype)
-        return (
-            like.new_empty(shape) if like.dtype is wanted else like.new_empty(shape, dtype=wanted)
-        )
+        # PyTorch parses `size=` faster than a lone tuple, and no `dtype` faster than one.
+        if like.dtype is wanted:
+            return like.new_empty(size=shape)
+        return like.new_empty(size=shape, dtype=wanted)
 
     # PyTorch's allocator reuses memory in the order of the stream that allocated it, and of any
     # other that it is told of.

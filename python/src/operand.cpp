@@ -3,10 +3,9 @@
 #include <fmt/core.h>
 #include <nanobind/ndarray.h>
 
-#include <array>
 #include <cstddef>
 #include <span>
-#include <string_view>
+#include <utility>
 
 namespace nb = nanobind;
 
@@ -39,12 +38,16 @@ struct ExchangeTable {
 };
 
 DType dtype_of(nb::dlpack::dtype type) {
-  constexpr std::array<std::string_view, 7> kKinds{"int",    "uint",    "float", "",
-                                                   "bfloat", "complex", "bool"};
-  if (type.lanes == 1 && type.code < kKinds.size()) {
-    const std::string_view kind = kKinds.at(type.code);
-    if (kind == "bool" && type.bits == 8) return DType::kBool;
-    if (const auto dtype = dtype_from_name(fmt::format("{}{}", kind, type.bits))) return *dtype;
+  using enum DType;
+  using enum nb::dlpack::dtype_code;
+  constexpr std::pair<nb::dlpack::dtype_code, DType> kTypes[] = {
+      {Float, kFloat32}, {Float, kFloat64},     {Float, kFloat16},     {Bfloat, kBFloat16},
+      {Int, kInt64},     {Int, kInt32},         {Int, kInt16},         {Int, kInt8},
+      {UInt, kUInt64},   {UInt, kUInt32},       {UInt, kUInt16},       {UInt, kUInt8},
+      {Bool, kBool},     {Complex, kComplex64}, {Complex, kComplex128}};
+  for (const auto& [code, dtype] : kTypes) {
+    const bool is_same_kind = type.lanes == 1 && type.code == static_cast<uint8_t>(code);
+    if (is_same_kind && type.bits == 8 * size_of(dtype)) return dtype;
   }
   throw nb::type_error(
       "its type is none of bool, an integer, float16, bfloat16, float32, float64, "

@@ -3,7 +3,6 @@
 # linked again.
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 add_library(smemkit_streaming STATIC
-  ../backend/cpu_threads.cpp
   box.cpp
   bulk_copy.cpp
   elementwise.cpp
@@ -15,6 +14,7 @@ add_library(smemkit_streaming STATIC
   tiling.cpp
   totals.cpp
   windows.cpp
+  ../backend/cpu_threads.cpp
   "$<FILTER:$<TARGET_OBJECTS:smemkit_backend>,INCLUDE,/shape[.]cpp[.]o$>"
   "$<FILTER:$<TARGET_OBJECTS:smemkit_ops>,INCLUDE,/(overlap|window)[.]cpp[.]o$>")
 target_link_libraries(smemkit_streaming PUBLIC smemkit_io CUDA::cudart PRIVATE OpenMP::OpenMP_CXX)
