@@ -61,8 +61,9 @@ def bar(panel: Panel, y: int, row: dict[str, Any]) -> Iterator[str]:
     yield text(panel.left + 8, y + 9, label_of(row))
     yield f'<path d="M{low} {y}H{max(high, low + 1)}v11H{low}z" fill="{colour}"/>'
     yield (
-        f'<text x="{high + 5}" y="{y + 9}"><tspan fill="{colour}" font-weight="bold">{figure}'
-        f'</tspan><tspan dx="4" fill="{FAINT}" font-size="9.5">{peer}</tspan></text>'
+        f'<text x="{high + 5}" y="{y + 9}" stroke="white" stroke-width="3" paint-order="stroke">'
+        f'<tspan fill="{colour}" font-weight="bold">{figure}</tspan>'
+        f'<tspan dx="4" fill="{FAINT}" font-size="9.5">{peer}</tspan></text>'
     )
 
 

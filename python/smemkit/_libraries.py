@@ -171,6 +171,9 @@ class Jax(Library):
 
     def __init__(self) -> None:
         self._jax = sys.modules["jax"]
+        # Older versions have it only as an experiment.
+        home = self._jax if hasattr(self._jax, "enable_x64") else self._jax.experimental
+        self._enable_x64 = home.enable_x64
 
     def borrow(self, array: Any) -> Operand:
         if isinstance(array, self._jax.core.Tracer):
@@ -186,7 +189,7 @@ class Jax(Library):
     # Outside JAX's 64-bit mode, `from_dlpack` narrows the result, as JAX does with any array.
     def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
         (device,) = like.devices()
-        with self._jax.enable_x64(True), self._jax.ensure_compile_time_eval():
+        with self._enable_x64(True), self._jax.ensure_compile_time_eval():
             return self._jax.numpy.zeros(shape, dtype, device=device)
 
     def finish(self, result: Any, inputs: tuple[Any, ...], operands: tuple[Operand, ...]) -> Any:

@@ -103,7 +103,7 @@ def test_the_gil_is_released():
 
 def test_jax_narrows_results_outside_its_64_bit_mode():
     jax = pytest.importorskip("jax")
-    with jax.enable_x64(False):
+    with (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64(False):
         result = smemkit.scan(jax.numpy.arange(4))
         assert (result.dtype, result.tolist()) == (np.int32, [0, 1, 3, 6])
 

@@ -4,6 +4,7 @@ import re
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -91,6 +92,16 @@ def test_empty_arrays(device):
     pieces = {"device": device, "memory_limit": 100}
     assert smemkit.scan(np.ones((0, 3)), **pieces).shape == (0, 3)
     assert_array_equal(smemkit.matmul(np.ones((2, 0)), np.ones((0, 2)), **pieces), np.zeros((2, 2)))
+
+
+def test_the_gpu_path_under_the_checker():
+    script = """import cases
+for op in cases.OPS:
+    for case in cases.random_cases(op, 3, 5000):
+        case.check(case.run(device="cuda", memory_limit="12K"))"""
+    command = [sys.executable, "-m", "smemkit", "check", sys.executable, "--", "-c", script]
+    result = subprocess.run(command, cwd=Path(__file__).parent, capture_output=True, timeout=600)
+    assert result.returncode == 0, result.stderr.decode()
 
 
 def test_a_signal_stops_it(device):
