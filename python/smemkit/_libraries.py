@@ -44,7 +44,7 @@ class Library(ABC):
         self.finish(out, inputs, operands)
 
     def dtype_name(self, dtype: Any) -> str:
-        return np.dtype(dtype).name
+        return str(np.dtype(dtype).name)
 
     def astype(self, array: Any, dtype: str) -> Any:
         return array if self.dtype_name(array.dtype) == dtype else array.astype(dtype)
@@ -105,11 +105,17 @@ class PyTorch(Library):
             stream = self._torch.cuda.current_stream().cuda_stream or _DEFAULT_STREAM
             return _core.from_capsule(array.detach().__dlpack__(stream=stream), stream)
 
+    def borrow_new(self, array: Any) -> Operand:
+        if self._exchange_table is None:
+            return self.borrow(array)
+        return _core.from_exchange(self._exchange_table, array)
+
     def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
         wanted = getattr(self._torch, dtype)
-        return (
-            like.new_empty(shape) if like.dtype is wanted else like.new_empty(shape, dtype=wanted)
-        )
+        # PyTorch parses `size=` faster than a lone tuple, and no `dtype` faster than one.
+        if like.dtype is wanted:
+            return like.new_empty(size=shape)
+        return like.new_empty(size=shape, dtype=wanted)
 
     # PyTorch's allocator reuses memory in the order of the stream that allocated it, and of any
     # other that it is told of.
@@ -165,6 +171,9 @@ class Jax(Library):
 
     def __init__(self) -> None:
         self._jax = sys.modules["jax"]
+        # Older versions have it only as an experiment.
+        home = self._jax if hasattr(self._jax, "enable_x64") else self._jax.experimental
+        self._enable_x64 = home.enable_x64
 
     def borrow(self, array: Any) -> Operand:
         if isinstance(array, self._jax.core.Tracer):
@@ -180,7 +189,7 @@ class Jax(Library):
     # Outside JAX's 64-bit mode, `from_dlpack` narrows the result, as JAX does with any array.
     def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
         (device,) = like.devices()
-        with self._jax.enable_x64(True), self._jax.ensure_compile_time_eval():
+        with self._enable_x64(True), self._jax.ensure_compile_time_eval():
             return self._jax.numpy.zeros(shape, dtype, device=device)
 
     def finish(self, result: Any, inputs: tuple[Any, ...], operands: tuple[Operand, ...]) -> Any:

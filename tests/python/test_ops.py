@@ -5,11 +5,10 @@ import threading
 
 import numpy as np
 import pytest
+import smemkit
 from cases import OPS, random_cases
 from libraries import import_torch
 from numpy.testing import assert_array_equal
-
-import smemkit
 
 
 @pytest.mark.parametrize("op", OPS)
@@ -104,7 +103,7 @@ def test_the_gil_is_released():
 
 def test_jax_narrows_results_outside_its_64_bit_mode():
     jax = pytest.importorskip("jax")
-    with jax.enable_x64(False):
+    with (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64(False):
         result = smemkit.scan(jax.numpy.arange(4))
         assert (result.dtype, result.tolist()) == (np.int32, [0, 1, 3, 6])
 

@@ -1,32 +1,28 @@
 """Host arrays in pieces, on the CPU and through a GPU."""
 
-import os
 import re
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
+import smemkit
 from cases import MODES, OPS, random_cases
 from numpy.testing import assert_array_equal
-
-import smemkit
-
-# The simulated GPU takes a few small cases.
-IS_SMALL = os.environ.get("SMEMKIT_TEST_SCALE") == "small"
 
 
 @pytest.mark.parametrize("op", OPS)
 def test_a_tenth_of_the_input(device, op):
-    for case in random_cases(op, 2 if IS_SMALL else 30, 40_000 if IS_SMALL else 200_000):
+    for case in random_cases(op, 30 if device == "cpu" else 8, 200_000):
         limit = sum(array.nbytes for array in case.inputs) // 10
         case.check(case.run(device=device, memory_limit=limit))
 
 
 @pytest.mark.parametrize("op", OPS)
 def test_the_least_limit_is_named_and_enough(device, op):
-    for case in random_cases(op, 1 if IS_SMALL else 40, 60 if IS_SMALL else 400, seed=1):
+    for case in random_cases(op, 40 if device == "cpu" else 5, 400, seed=1):
         with pytest.raises(ValueError, match="the memory limit is 1 bytes") as refusal:
             case.run(device=device, memory_limit=1)
         least = int(re.search(r"at least (\d+)", str(refusal.value))[1])
@@ -66,6 +62,14 @@ def test_long_tiles_and_many_steps(device, mode):
     )
 
 
+@pytest.mark.parametrize("offset", [0, 1, 63])
+def test_long_runs_at_any_alignment(device, offset):
+    x = np.random.default_rng(0).integers(0, 100, 5_000_011, "u1")[3:]
+    padded = np.zeros(x.size + 64, "u1")
+    smemkit.add(x, x, out=padded[offset : offset + x.size], device=device, memory_limit="12M")
+    assert_array_equal(padded, np.pad(x + x, (offset, 64 - offset)))
+
+
 def test_carries_and_totals_keep_their_precision(device):
     pieces = {"device": device, "memory_limit": 2000}
     ones = np.ones(8192, "f2")
@@ -88,6 +92,16 @@ def test_empty_arrays(device):
     pieces = {"device": device, "memory_limit": 100}
     assert smemkit.scan(np.ones((0, 3)), **pieces).shape == (0, 3)
     assert_array_equal(smemkit.matmul(np.ones((2, 0)), np.ones((0, 2)), **pieces), np.zeros((2, 2)))
+
+
+def test_the_gpu_path_under_the_checker():
+    script = """import cases
+for op in cases.OPS:
+    for case in cases.random_cases(op, 3, 5000):
+        case.check(case.run(device="cuda", memory_limit="12K"))"""
+    command = [sys.executable, "-m", "smemkit", "check", sys.executable, "--", "-c", script]
+    result = subprocess.run(command, cwd=Path(__file__).parent, capture_output=True, timeout=600)
+    assert result.returncode == 0, result.stderr.decode()
 
 
 def test_a_signal_stops_it(device):
