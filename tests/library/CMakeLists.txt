@@ -30,7 +30,8 @@ add_executable(smemkit_library_tests
   repeatability_test.cpp
   scratch_test.cpp
   stencil_test.cpp
-  stream_test.cpp)
+  stream_test.cpp
+  window_test.cpp)
 # Their time is spent in the library and in the support code, so optimising would only slow the build.
 target_compile_options(smemkit_library_tests PRIVATE -O0)
 # The matmul tests choose among the planner's kernels.

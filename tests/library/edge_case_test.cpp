@@ -108,7 +108,8 @@ TEST_P(EdgeCases, EvenWindowLeansBackUnlessShifted) {
 TEST_P(EdgeCases, ManyFactorsNearOneDoNotDrift) {
   Random random(0);
   Operand in = filled({kFloat32, {50'000}}, 1);
-  for (Real& factor : in.values) factor = static_cast<float>(1 + 1e-9 * static_cast<double>(random.between(-10'000, 10'000)));
+  for (Real& factor : in.values)
+    factor = static_cast<float>(1 + 1e-9 * static_cast<double>(random.between(-10'000, 10'000)));
   expect_none(faults_of(reduce_case(in, {.op = ReduceOp::kProd}), device()));
   expect_none(faults_of(scan_case(in, {.op = ScanOp::kProd}), device()));
 }

@@ -45,13 +45,16 @@ template <class Op>
 inline constexpr bool kSelects = std::is_same_v<Op, Min> || std::is_same_v<Op, Max>;
 
 /// The type in which `Op` combines elements of type `In`. Integer sums and products are unsigned
-/// whatever their sign: the bits are the same, and overflow is defined. In float32, a tree of products
-/// near 1 would round down more often than up, by a percent in all over millions of factors.
+/// whatever their sign: the bits are the same, and overflow is defined. In float32, a tree of
+/// products near 1 would round down more often than up, by a percent in all over millions of
+/// factors.
 template <class In, class Op>
 using Accumulator = std::conditional_t<
     std::is_integral_v<In>,
     std::conditional_t<kSelects<Op>, std::conditional_t<(sizeof(In) < 4), int32_t, In>, uint64_t>,
-    std::conditional_t<std::is_same_v<In, double> || (std::is_same_v<In, float> && std::is_same_v<Op, Product>), double, float>>;
+    std::conditional_t<std::is_same_v<In, double> ||
+                           (std::is_same_v<In, float> && std::is_same_v<Op, Product>),
+                       double, float>>;
 
 /// The value that changes nothing, for an array of `dtype` that is read as `In`.
 template <class In, class Op>

@@ -62,7 +62,8 @@ __device__ __forceinline__ Pack<Acc, kLineRun<Acc>> load_share(const LinesJob& j
   for (int k = 0; k < kRun; ++k) {
 #pragma unroll
     for (int slot = 0; slot < kRun - 1; ++slot) share.at[slot] = share.at[slot + 1];
-    const int64_t source = source_index(first + threadIdx.x + k * kLineThreads, job.in_length, job.mode);
+    const int64_t source =
+        source_index(first + threadIdx.x + k * kLineThreads, job.in_length, job.mode);
     share.at[kRun - 1] = source < 0 ? static_cast<Acc>(job.cval) : static_cast<Acc>(line[source]);
   }
   return share;
@@ -81,7 +82,8 @@ __device__ __forceinline__ Acc sum_of_share(const Pack<Acc, kRun>& share, int co
 
 /// Tile `t` here starts where the windows of result tile `t + 1` do.
 template <class In>
-__global__ void __launch_bounds__(kLineThreads) tile_sums_kernel(const __grid_constant__ LinesJob job) {
+__global__ void __launch_bounds__(kLineThreads)
+    tile_sums_kernel(const __grid_constant__ LinesJob job) {
   using Acc = Working<In>;
   constexpr int kTile = kLineRun<Acc> * kLineThreads;
   __shared__ device::BlockReduceStorage<Acc, kLineThreads> storage[2];
@@ -106,7 +108,8 @@ __device__ __forceinline__ Acc middle_share(const LinesJob& job, const In* in, i
       sum += sum_of_share(load_share(job, in, first), left);
     return sum;
   }
-  const auto* sums = static_cast<const Acc*>(job.sums) + 2 * (line * job.summed_tiles.value() + tile);
+  const auto* sums =
+      static_cast<const Acc*>(job.sums) + 2 * (line * job.summed_tiles.value() + tile);
 #pragma unroll 4
   for (int k = threadIdx.x; k <= job.middle_tiles; k += kLineThreads)
     sum += sums[2 * k + (k == job.middle_tiles ? 1 : 0)];
@@ -120,13 +123,15 @@ __device__ __forceinline__ void store_line_tile(const LinesJob& job, int64_t off
   const int count = static_cast<int>(min(left, int64_t{INT32_MAX})) - static_cast<int>(threadIdx.x);
 #pragma unroll
   for (int k = 0; k < kLineRun<Acc> * kLineThreads; k += kLineThreads) {
-    const Acc mean = divide(sums[threadIdx.x + k], static_cast<Acc>(job.divisor), static_cast<Acc>(job.inverse));
+    const Acc mean =
+        divide(sums[threadIdx.x + k], static_cast<Acc>(job.divisor), static_cast<Acc>(job.inverse));
     if (k < count) out[k] = static_cast<Out>(mean);
   }
 }
 
 template <class In>
-__global__ void __launch_bounds__(kLineThreads, 8) lines_kernel(const __grid_constant__ LinesJob job) {
+__global__ void __launch_bounds__(kLineThreads, 8)
+    lines_kernel(const __grid_constant__ LinesJob job) {
   using Acc = Working<In>;
   constexpr int kRun = kLineRun<Acc>;
   constexpr int kTile = kRun * kLineThreads;
@@ -179,7 +184,8 @@ __global__ void __launch_bounds__(kLineThreads, 8) lines_kernel(const __grid_con
 
 }  // namespace
 
-void sum_lines(const Filter& filter, const LinesPlan& plan, double divisor, void* sums, Stream stream) {
+void sum_lines(const Filter& filter, const LinesPlan& plan, double divisor, void* sums,
+               Stream stream) {
   const Axes lines = batch_axes(filter, 1);
   const LinesJob job{.in = filter.in.data,
                      .out = filter.out.data,

@@ -27,6 +27,7 @@ struct LinesPlan {
 std::optional<LinesPlan> plan_lines(const Filter& filter);
 
 /// `sums` has room for `plan.sum_count` values of the working type.
-void sum_lines(const Filter& filter, const LinesPlan& plan, double divisor, void* sums, Stream stream);
+void sum_lines(const Filter& filter, const LinesPlan& plan, double divisor, void* sums,
+               Stream stream);
 
 }  // namespace smemkit

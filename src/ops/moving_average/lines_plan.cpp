@@ -25,11 +25,14 @@ std::optional<LinesPlan> plan_lines(const Filter& filter) {
   double bytes = 0;
   if (plan.middle_tiles > kMostTilesFromInputs) {
     plan.sum_count = 2 * lines * (plan.tiles + plan.middle_tiles);
-    bytes = in_bytes * (2 + static_cast<double>(plan.middle_tiles) / static_cast<double>(plan.tiles));
+    bytes =
+        in_bytes * (2 + static_cast<double>(plan.middle_tiles) / static_cast<double>(plan.tiles));
   } else {
-    bytes = in_bytes * std::max(1.0, 0.45 * (2 + static_cast<double>(middle) / static_cast<double>(tile)));
+    bytes = in_bytes *
+            std::max(1.0, 0.45 * (2 + static_cast<double>(middle) / static_cast<double>(tile)));
   }
-  plan.cost = std::max(1.1 * (bytes + out_bytes), 8.0) * static_cast<double>(lines * plan.tiles * tile);
+  plan.cost =
+      std::max(1.1 * (bytes + out_bytes), 8.0) * static_cast<double>(lines * plan.tiles * tile);
   return plan;
 }
 

@@ -130,8 +130,8 @@ Case matmul_case(Operand a, Operand b, const MatmulOptions& options) {
   if (b.spec.shape.size() > 1) result.shape.push_back(b.spec.shape.end()[-1]);
   // Blocks below a certain size would waste the processor, however small the matrices.
   constexpr int64_t kBlockBytes = 2 << 20;
-  const int64_t spare_bytes = std::max({2 * (bytes_of(a.spec) + bytes_of(b.spec)),
-                                        spare_array_bytes(result), kBlockBytes});
+  const int64_t spare_bytes =
+      std::max({2 * (bytes_of(a.spec) + bytes_of(b.spec)), spare_array_bytes(result), kBlockBytes});
   return {.call_text = fmt::format("matmul precision={}",
                                    kPrecisionNames[static_cast<int>(options.precision)]),
           .inputs = list_of(a, b),
