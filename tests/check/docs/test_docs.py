@@ -15,6 +15,7 @@ from checker import BUILD, ROOT, check
 
 RULES = ROOT / "docs/rules"
 PAGES = [
+    ROOT / "README.md",
     ROOT / "docs/checker.md",
     ROOT / "docs/ci.md",
     ROOT / "docs/tutorial.md",
