@@ -18,6 +18,8 @@ add_library(smemkit_cuda OBJECT
   filter/runs.cu
   filter/runs_plan.cpp
   filter/volume.cu
+  moving_average/columns.cu
+  moving_average/columns_plan.cpp
   moving_average/cuda.cpp
   moving_average/laps.cu
   moving_average/lines.cu
@@ -40,5 +42,6 @@ target_link_libraries(smemkit PRIVATE smemkit_cuda smemkit_planners)
 smemkit_compile_together(smemkit_planners "common/|transpose/")
 smemkit_compile_together(smemkit_cuda "cpp$")
 smemkit_compile_together(smemkit_cuda "elementwise|reduce/|scan/|permute")
-smemkit_compile_together(smemkit_cuda "filter/|laps" filter/runs.cu)
+smemkit_compile_together(smemkit_cuda "filter/" filter/runs.cu)
+smemkit_compile_together(smemkit_cuda "moving_average/")
 smemkit_compile_together(smemkit_cuda "direct|gpu_weights|march_rows")

@@ -33,6 +33,18 @@ TEST_P(Windows, OfThousandsAlongALine) {
   }
 }
 
+TEST_P(Windows, OfHundredsDownColumns) {
+  for (int number = 0; number < 30; ++number) {
+    Random random(number);
+    const int64_t window = 16 * (1 + random.up_to(40)) + random.one_of({0, 1, 2, 9});
+    const Operand in = any_array(
+        random, {random.between(1, 2), window + random.between(0, 300), random.between(64, 140)});
+    const MovingAverageOptions options{
+        {window}, {1}, {any_origin(random, window)}, any_mode(random), 0.5};
+    expect_none(faults_of(moving_average_case(in, options), device()));
+  }
+}
+
 TEST_P(Windows, AlongShortAxesOfLargeArrays) {
   for (int number = 0; number < 24; ++number) {
     Random random(number);

@@ -39,6 +39,7 @@ KERNELS = {
     "average_box_channels": "box",
     "average_lines": "lines",
     "average_lines_from_sums": "tile_sums lines",
+    "average_columns": "column_sums box columns",
     "average_in_parts": "box box box",
     "average_half_line": "box",
     "average_runs": "runs",

@@ -9,6 +9,7 @@
 #include "ops/filter/plane.hpp"
 #include "ops/filter/runs_plan.hpp"
 #include "ops/filter/volume.hpp"
+#include "ops/moving_average/columns.hpp"
 #include "ops/moving_average/laps.hpp"
 #include "ops/moving_average/lines.hpp"
 #include "ops/moving_average/problem.hpp"
@@ -166,13 +167,33 @@ void sum_in_parts(const Filter& filter, int axis, double divisor, Agenda& agenda
   agenda.add(plan_boxes(filter, job, agenda.device()));
 }
 
+void sum_in_columns(const Filter& filter, const ColumnsPlan& plan, double divisor, Agenda& agenda) {
+  const DType working = working_dtype(filter.out.dtype);
+  const PerAxis extents{plan.columns, plan.runs + plan.middle_runs};
+  const FilterArray totals = agenda.spare_array(working, extents);
+  void* heads = agenda.spare_array(working, extents).data;
+  const Stream stream = agenda.stream();
+  agenda.add([=] { sum_column_runs(filter, plan, totals.data, heads, stream); });
+  FilterArray middles = totals;
+  if (plan.middle_runs > 1) {
+    middles = agenda.spare_array(working, {plan.columns, plan.runs});
+    sum_along({totals, middles, {1, plan.middle_runs}, {0, 0}, Mode::kNearest, 0}, 1, 1, agenda);
+  }
+  agenda.add([=] { average_columns(filter, plan, middles.data, heads, divisor, stream); });
+}
+
 void sum_along(const Filter& filter, int axis, double divisor, Agenda& agenda) {
   const std::optional<BoxPlan> plan = plan_in_one_box(filter, divisor, agenda.device());
   const bool is_short =
       filter.window[axis] <= kAlwaysFits || filter.window[axis] > filter.out.extents[axis];
   const std::optional<LinesPlan> lines = axis == 0 ? plan_lines(filter) : std::nullopt;
   const bool is_tiny = plan && plan->launch.tiles == 1;
-  if (lines && !is_tiny && (!plan || lines->cost < plan->cost)) {
+  const auto beats_box = [&](const auto& other) {
+    return other && !is_tiny && (!plan || other->cost < plan->cost);
+  };
+  if (const std::optional<ColumnsPlan> columns = plan_columns(filter, axis); beats_box(columns)) {
+    sum_in_columns(filter, *columns, divisor, agenda);
+  } else if (beats_box(lines)) {
     void* sums = agenda.spare_array(working_dtype(filter.out.dtype), {lines->sum_count}).data;
     agenda.add([=, stream = agenda.stream()] { sum_lines(filter, *lines, divisor, sums, stream); });
   } else if (plan && (is_short || is_tiny || plan->cost <= cost_in_parts(filter))) {
@@ -199,9 +220,11 @@ std::vector<Filter> split_into_launches(const Filter& filter, Device device) {
   const auto cost_of = [&](std::span<const int> group) {
     const Filter part = restricted(filter, group);
     const auto boxes = plan_in_one_box(part, 1, device);
-    if (!boxes) return group.size() == 1 ? cost_in_parts(filter) : HUGE_VAL;
+    const auto columns = group.size() == 1 ? plan_columns(part, group[0]) : std::nullopt;
+    const double in_columns = columns ? columns->cost : HUGE_VAL;
+    if (!boxes) return group.size() == 1 ? std::min(in_columns, cost_in_parts(filter)) : HUGE_VAL;
     if (const auto runs = plan_runs(part); beats(runs, *boxes)) return runs->cost;
-    return boxes->launch.tiles == 1 ? 0 : boxes->cost;
+    return boxes->launch.tiles == 1 ? 0 : std::min(in_columns, boxes->cost);
   };
   std::vector<Filter> launches;
   for (std::span<const int> rest = axes; !rest.empty();) {

@@ -111,6 +111,7 @@ const Path kPaths[] = {
     averaging("average_box_channels", kU8, {70, 90, 3}, {5, 21}, {0, 1}),
     averaging("average_lines", kF16, {2, 12000}, {5001}),
     averaging("average_lines_from_sums", kF32, {2, 12000}, {9001}),
+    averaging("average_columns", kF16, {1500, 90}, {1001}, {0}),
     averaging("average_in_parts", kF32, {12000, 2}, {9001}, {0}),
     averaging("average_half_line", kF16, {9000}, {1001}),
     averaging("average_runs", kF16, {40001, 3}, {2}),
