@@ -120,6 +120,13 @@ class LazyCall:
         options |= {"meta": self._meta(len(indices), dtype), "token": f"smemkit-{self._op.name}"}
         return self._da.blockwise(task, indices, *pairs, dtype=dtype, **options)
 
+    def _accumulated(self, dtype: Any, op: str) -> Any:
+        """The type of the partial results of a scan or a reduction."""
+        wide = _widened(dtype)
+        rounds = wide.kind == "f" and op not in ("min", "max")
+        is_on_host = isinstance(self._arrays[0]._meta, np.ndarray | np.generic)
+        return np.dtype("float64") if rounds and is_on_host else wide
+
     def _reduce_chunks(self, array: Any, axes: tuple[int, ...], op: Any) -> Any:
         """Each chunk's own result, with its axes kept."""
         task = self._kernel("reduce", axis=axes or None, op=op, keepdims=True)
@@ -169,11 +176,12 @@ class LazyCall:
         if all(array.numblocks[axis] == 1 for axis in axes):
             totals = self._reduce_chunks(array, axes, op)
         elif op == "mean":
-            sums = self._reduce_chunks(array.astype(_widened(self._dtype)), axes, "sum")
+            terms = array.astype(self._accumulated(self._dtype, op))
+            sums = self._reduce_chunks(terms, axes, "sum")
             totals = self._combine(sums, axes, "sum") / math.prod(array.shape[i] for i in axes)
         else:
-            partials = self._reduce_chunks(array.astype(_widened(array.dtype)), axes, op)
-            totals = self._combine(partials, axes, op)
+            terms = array.astype(self._accumulated(array.dtype, op))
+            totals = self._combine(self._reduce_chunks(terms, axes, op), axes, op)
         return (totals if keepdims else totals.squeeze(axes)).astype(self._dtype)
 
     def scan(self, axis: int, op: str, exclusive: bool) -> Any:
@@ -182,7 +190,7 @@ class LazyCall:
         if array.numblocks[axis] == 1:
             task = self._kernel("scan", axis=axis, op=op, exclusive=exclusive)
             return self._map(task, array, dtype=self._dtype)
-        totals = self._reduce_chunks(array.astype(_widened(array.dtype)), (axis,), op)
+        totals = self._reduce_chunks(array.astype(self._accumulated(array.dtype, op)), (axis,), op)
         scan_totals = self._kernel("scan", axis=axis, op=op, exclusive=True)
         carries = self._map(scan_totals, totals.rechunk({axis: -1}), dtype=totals.dtype)
         scan = self._kernel("scan", op=op)

@@ -37,7 +37,7 @@ class Carry {
 
 }  // namespace
 
-Plan plan_scan(const View& in, const View& out, const ScanOptions& options) {
+Plan plan_scan(const View& in, const View& out, const ScanOptions& options, Device device) {
   const int axis = resolve_axis("scan", options.axis, in.shape());
   const auto carry = std::make_shared<Carry>(axis, options.op);
   const auto piece = [=](const Box& tile) {
@@ -52,7 +52,7 @@ Plan plan_scan(const View& in, const View& out, const ScanOptions& options) {
     if (size < in.shape()[axis]) {
       Part& part = made.inputs[0];
       part.box[axis] = {start - 1, size + 1};
-      part.dtype = widened(out.dtype());
+      part.dtype = accumulated(out.dtype(), options.op, device);
       made.compute = [carry, starts_lines = start == 0](std::span<const View> staged,
                                                         const View& result, Stream stream) {
         carry->scan_behind(staged[0], result, starts_lines, stream);

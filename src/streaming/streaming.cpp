@@ -39,17 +39,19 @@ void check_output(const Op& op, std::span<const View> inputs, const View& out) {
   }
 }
 
-Plan plan_of(const Op& op, std::span<const View> in, const View& out) {
+Plan plan_of(const Op& op, std::span<const View> in, const View& out, Device device) {
   if (const auto* options = std::get_if<MatmulOptions>(&op)) {
     return plan_matmul(in[0], in[1], out, *options);
   }
   if (const auto* options = std::get_if<ReduceOptions>(&op)) {
-    return plan_reduce(in[0], out, *options);
+    return plan_reduce(in[0], out, *options, device);
   }
   if (const auto* options = std::get_if<TransposeOptions>(&op)) {
     return plan_transpose(in[0], out, *options);
   }
-  if (const auto* options = std::get_if<ScanOptions>(&op)) return plan_scan(in[0], out, *options);
+  if (const auto* options = std::get_if<ScanOptions>(&op)) {
+    return plan_scan(in[0], out, *options, device);
+  }
   if (std::holds_alternative<AddOptions>(op)) return plan_add(in[0], in[1], out);
   return plan_windows(op, in[0], in.back(), out);
 }
@@ -89,7 +91,7 @@ void run(const Op& op, std::span<const View> inputs, const View& out, const Sett
   if (const auto* options = std::get_if<StencilOptions>(&op)) {
     return run_stencil(inputs[0], inputs[1], out, *options, settings);
   }
-  run_plan(function_name(op), plan_of(op, inputs, out), settings);
+  run_plan(function_name(op), plan_of(op, inputs, out, settings.device), settings);
 }
 
 }  // namespace smemkit::streaming

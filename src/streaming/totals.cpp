@@ -89,7 +89,7 @@ ScanOp combination_of(ReduceOp op) {
 
 }  // namespace
 
-Plan plan_reduce(const View& in, const View& out, const ReduceOptions& options) {
+Plan plan_reduce(const View& in, const View& out, const ReduceOptions& options, Device device) {
   const Dims named = resolve_axes("reduce", options.axes, in.shape());
   std::vector<int> reduced;
   View kept_out = out;
@@ -103,8 +103,9 @@ Plan plan_reduce(const View& in, const View& out, const ReduceOptions& options) 
   const auto totals = std::make_shared<Totals>(combination_of(options.op), out.dtype(),
                                                is_mean ? static_cast<double>(terms) : 1);
   // The sum behind a mean of 64-bit integers must not wrap.
-  const DType partial_dtype =
-      is_mean && size_of(in.dtype()) == 8 ? DType::kFloat64 : widened(in.dtype());
+  const DType partial_dtype = is_mean && size_of(in.dtype()) == 8
+                                  ? DType::kFloat64
+                                  : accumulated(in.dtype(), combination_of(options.op), device);
 
   const auto piece = [=](const Box& tile) {
     Box out_box = tile;

@@ -62,6 +62,12 @@ def test_any_destination(options):
     assert run("transpose", A, *options, *TENTH).stdout == run("transpose", A, *options).stdout
 
 
+def test_the_cpu_carries_float32_in_float64():
+    tenths = np.full(100_000, 0.1, "f4")
+    sums = compute("scan", tenths, "--memory-limit", "4K", "--device", "cpu")
+    assert_same(sums, tenths.cumsum(dtype="f8").astype("f4"))
+
+
 def test_the_output_may_replace_the_input():
     run("scan", A, "-o", "a.npy", *TENTH)
     assert_same(np.load("a.npy"), A.cumsum(1))

@@ -125,6 +125,17 @@ def test_halves_accumulate_in_float32_across_chunks():
     assert da.compute(*results, scheduler="synchronous") == (5000,) * 3
 
 
+@pytest.mark.filterwarnings("ignore:overflow encountered in cast")
+def test_float32_accumulates_in_float64_across_numpy_chunks():
+    factors = da.from_array(np.float32([2.0**100] * 2 + [1] * 5 + [2.0**-100] * 2), 3)
+    results = (
+        smemkit.reduce(da.full(2000, 3e38, chunks=500, dtype="f4"), op="mean"),
+        smemkit.reduce(factors, op="prod"),
+        smemkit.scan(factors, op="prod")[-1],
+    )
+    assert da.compute(*results, scheduler="synchronous") == (np.float32(3e38), 1, 1)
+
+
 def test_empty_arrays():
     empty = da.ones((0, 4), chunks=2)
     results = smemkit.scan(empty), smemkit.moving_average(empty, 3), smemkit.reduce(empty)

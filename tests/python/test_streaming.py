@@ -80,6 +80,16 @@ def test_carries_and_totals_keep_their_precision(device):
     assert np.isnan(smemkit.reduce(ones, op="min", **pieces))
 
 
+def test_the_cpu_passes_float32_on_in_float64():
+    pieces = {"device": "cpu", "memory_limit": "4K"}
+    tenths = np.full(100_000, 0.1, "f4")
+    assert_array_equal(smemkit.scan(tenths, **pieces), tenths.cumsum(dtype="f8").astype("f4"))
+    assert smemkit.reduce(np.full(2000, 3e38, "f4"), op="mean", **pieces) == np.float32(3e38)
+    factors = np.float32([2.0**100] * 2 + [1] * 5000 + [2.0**-100] * 2)
+    assert smemkit.reduce(factors, op="prod", **pieces) == 1
+    assert smemkit.scan(factors, op="prod", **pieces)[[1, -1]].tolist() == [np.inf, 1]
+
+
 def test_in_place_between_mapped_files(device, tmp_path):
     np.save(tmp_path / "x.npy", np.ones(50_000, "f4"))
     x = np.load(tmp_path / "x.npy", mmap_mode="r+")
