@@ -21,34 +21,40 @@ class _Allocation:
     end: int
 
 
+def _may_point(parameter: Parameter) -> bool:
+    is_word = parameter.nbytes == _POINTER_BYTES and not parameter.is_aggregate
+    return is_word and parameter.kind != "f"
+
+
 def _describe(parameter: Parameter) -> str:
     if parameter.kind == "b":
-        return f"a value of {parameter.nbytes} bytes"
-    kind = "a float" if parameter.kind == "f" else "an integer"
-    may_point = parameter.kind != "f" and parameter.nbytes == _POINTER_BYTES
-    return f"{kind} of {8 * parameter.nbytes} bits" + " or an array" * may_point
+        value = f"{parameter.nbytes} bytes of no stated type; pass a NumPy scalar or record"
+    else:
+        kind = "a float" if parameter.kind == "f" else "an integer"
+        value = f"{kind} of {8 * parameter.nbytes} bits"
+    return value + " or an array" * _may_point(parameter)
 
 
 def _value_bytes(value: Any, parameter: Parameter) -> bytes | None:
     """The value as the kernel takes it, or None if it is of another type."""
-    kind, nbytes = parameter
+    kind, nbytes = parameter.kind, parameter.nbytes
     if isinstance(value, np.generic):
         is_same_kind = kind == "b" or value.dtype.kind in ("f" if kind == "f" else "biu")
         return value.tobytes() if is_same_kind and value.nbytes == nbytes else None
     if isinstance(value, bytes):
         return value if len(value) == nbytes else None
     if value is None:
-        return bytes(nbytes) if kind != "f" and nbytes == _POINTER_BYTES else None
-    if isinstance(value, int) and kind != "f":
+        return bytes(nbytes) if _may_point(parameter) else None
+    if isinstance(value, int) and kind in "su":
         # PTX does not say whether an integer has a sign.
         return value.to_bytes(nbytes, "little", signed=value < 0)
-    if isinstance(value, int | float) and kind in "fb" and nbytes in _FLOAT_FORMATS:
+    if isinstance(value, int | float) and kind == "f" and nbytes in _FLOAT_FORMATS:
         return struct.pack(f"<{_FLOAT_FORMATS[nbytes]}", value)
     return None
 
 
 def _check_array(name: str, array: Any, parameter: Parameter) -> None:
-    if parameter.kind == "f" or parameter.nbytes != _POINTER_BYTES:
+    if not _may_point(parameter):
         raise TypeError(f"simulate: {name} is an array; the kernel takes {_describe(parameter)}")
     if array.dtype.hasobject or not array.dtype.isnative:
         raise TypeError(f"simulate: {name} has type {array.dtype}, which a kernel cannot read")

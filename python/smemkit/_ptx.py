@@ -21,6 +21,8 @@ class Parameter(NamedTuple):
     kind: str
     """PTX's letter: `f` for a float, `s` or `u` for an integer or a pointer, `b` for any bytes."""
     nbytes: int
+    is_aggregate: bool
+    """Declared as an array of bytes, as a struct or a half is."""
 
 
 class Kernel(NamedTuple):
@@ -57,7 +59,7 @@ def _compile(source: str, arch: str, options: Sequence[str], folder: Path) -> st
 
 def _parameters(declarations: str) -> list[Parameter]:
     found = (_PARAMETER.search(declaration) for declaration in declarations.split(","))
-    return [Parameter(m[1], int(m[2]) // 8 * int(m[3] or 1)) for m in found if m]
+    return [Parameter(m[1], int(m[2]) // 8 * int(m[3] or 1), bool(m[3])) for m in found if m]
 
 
 def load_kernel(source: str, name: str, arch: str, options: Sequence[str], folder: Path) -> Kernel:

@@ -69,8 +69,9 @@ def simulate(
 
     `source` is CUDA C++, which needs nvcc and takes its `options`, or PTX. `kernel` is a name as in
     the source, such as "blur" or "tiled<16>". In `args`, contiguous NumPy arrays stand for pointers
-    and are updated in place; numbers are converted to the parameters' types. A launch that takes
-    more than `timeout` seconds is stopped, and its report is incomplete.
+    and are updated in place; numbers are converted to the parameters' types, but a half or a struct
+    must be a NumPy scalar. A launch that takes more than `timeout` seconds is stopped, and its
+    report is incomplete.
 
     >>> import numpy as np, smemkit
     >>> source = '''

@@ -49,6 +49,7 @@ $spin:
   ret;
 }
 .visible .entry scalars(.param .f32 x, .param .u32 n) { ret; }
+.visible .entry untyped(.param .align 2 .b8 h[2], .param .align 4 .b8 s[8], .param .b32 w) { ret; }
 """
 
 
@@ -104,6 +105,24 @@ def test_namespaces_structs_and_output():
     affine = np.array((1.5, 7), np.dtype("f8, i4", align=True))[()]
     report = simulate(SOURCE, "demo::apply", 1, 1, [x, affine])
     assert (report.verdict, report.output, x[0]) == ("clean", "<7>", 10)
+
+
+def test_a_half_is_a_numpy_scalar():
+    source = "#include <cuda_fp16.h>\n__global__ void k(float* out, __half x) { *out = x; }"
+    out = np.zeros(1, "f4")
+    simulate(source, "k", 1, 1, [out, np.float16(2)]).assert_clean()
+    assert out[0] == 2
+
+
+@pytest.mark.parametrize(
+    ("index", "value"),
+    [(0, 1.5), (0, 2), (1, 2), (1, None), (1, np.zeros((), "f4, i4")), (2, 2), (2, 2.0)],
+)
+def test_the_type_of_bytes_is_not_guessed(index, value):
+    args = [np.float16(1), np.zeros((), "f4, i4")[()], np.int32(1)]
+    args[index] = value
+    with pytest.raises(TypeError, match=rf"args\[{index}\] is .*; pass a NumPy scalar"):
+        simulate(PTX, "untyped", 1, 1, args)
 
 
 def test_templates_and_options():
