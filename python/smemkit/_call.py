@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 
 from smemkit._arguments import HOST, device_index, device_name, size_in_bytes
+from smemkit._bools import with_plain_bools
 from smemkit._core import Op, Operand
 from smemkit._libraries import NUMPY, Jax, Library, find_library, library_of
+from smemkit._mapped import require_apart_in_files
 
 
 def borrow(op: Op, name: str, library: Library, array: Any) -> Operand:
@@ -58,6 +60,7 @@ def call(
     if len(inputs) == 2:
         second = _borrow_beside(op, "b", inputs[1], library, first)
     elif weights is not None:
+        weights = with_plain_bools(weights, False)
         second = borrow(op, "weights", find_library(weights) or NUMPY, weights)
         if second.device != HOST:
             second = _borrow_beside(op, "weights", weights, library, first)
@@ -82,6 +85,13 @@ def call(
         raise TypeError(f"{op.name}: out cannot be given: JAX arrays and scalars are immutable")
     else:
         target = _borrow_beside(op, "out", out, library, first)
+        if library is NUMPY:
+            named = dict(zip("ab", inputs, strict=False), weights=weights)
+            require_apart_in_files(op.name, named, out)
+
+    if library is NUMPY and first.dtype == "bool" and op.name != "transpose":
+        plain = [NUMPY.borrow(with_plain_bools(x, runs_in_pieces)) for x in inputs]
+        first, second = plain[0], plain[-1] if weights is None else second
 
     if runs_in_pieces:
         op.run_in_pieces(first, second, target, place, limit_bytes)

@@ -2,6 +2,7 @@
 
 import sys
 import threading
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -85,6 +86,35 @@ def test_calls_hold_no_references(library):
     with pytest.raises(ValueError):
         smemkit.scan(x, axis=1)
     assert sys.getrefcount(x) == before
+
+
+@pytest.mark.parametrize("options", [{}, {"memory_limit": "4K"}])
+def test_any_byte_but_zero_is_true(options):
+    odd = np.tile(np.uint8([255, 2, 0, 1]), 2000).view(bool)
+    plain = np.tile([True, True, False, True], 2000)
+    assert smemkit.reduce(odd, **options) == 6000
+    assert smemkit.reduce(odd, op="mean", **options) == 0.75
+    assert smemkit.reduce(odd[:2], op="prod", **options) == 1
+    assert smemkit.reduce(odd[0, ...], **options) == 1
+    assert smemkit.reduce(np.broadcast_to(odd[::-2], (3, 4000)), **options) == 12000
+    assert_array_equal(smemkit.scan(odd, **options), plain.cumsum())
+    assert_array_equal(smemkit.add(plain, odd, **options).view("u1"), plain)
+    assert_array_equal(smemkit.moving_average(odd, 4, mode="wrap", **options), 0.75)
+    assert_array_equal(smemkit.stencil(odd, odd[:1], **options), plain)
+    assert odd.view("u1")[0] == 255
+
+
+@pytest.mark.parametrize("byte", [1, 255])
+def test_bools_are_not_copied_into_memory_past_a_limit(byte, tmp_path):
+    np.save(tmp_path / "x.npy", np.full(2_000_000, byte, "u1").view(bool))
+    mapped = np.load(tmp_path / "x.npy", mmap_mode="r")
+    for array, options in [(mapped, {}), (np.array(mapped), {"memory_limit": "100K"})]:
+        tracemalloc.start()
+        try:
+            assert smemkit.reduce(array, **options) == array.size
+            assert tracemalloc.get_traced_memory()[1] < array.size / 4
+        finally:
+            tracemalloc.stop()
 
 
 def test_the_gil_is_released():

@@ -98,6 +98,32 @@ def test_in_place_between_mapped_files(device, tmp_path):
     assert_array_equal(np.load(tmp_path / "x.npy"), 2 * np.arange(50_000))
 
 
+@pytest.mark.parametrize("options", [{}, {"memory_limit": "4K"}])
+def test_two_mappings_of_one_file(options, tmp_path):
+    path, values = tmp_path / "x.npy", np.arange(4096.0).reshape(64, 64)
+    np.save(path, values)
+    read, written = (np.load(path, mmap_mode=mode) for mode in ("r", "r+"))
+    flat = np.memmap(path, "f8", "r+", offset=read.offset + 8 * 2048)
+    for call in (
+        lambda: smemkit.transpose(read, out=written, **options),
+        lambda: smemkit.scan(np.asarray(read).T, out=written, **options),
+        lambda: smemkit.add(values, read[0], out=written, **options),
+        lambda: smemkit.scan(read.ravel()[1:2049], out=flat, **options),
+    ):
+        with pytest.raises(ValueError, match=r"out overlaps [ab] in the file that both map"):
+            call()
+    private = np.load(path, mmap_mode="c")
+    assert_array_equal(smemkit.transpose(read, out=private, **options), values.T)
+    assert_array_equal(read, values)
+
+    smemkit.add(read, read, out=written, **options)
+    smemkit.scan(read, 0, exclusive=True, out=written, **options)
+    expected = 2 * (values.cumsum(0) - values)
+    assert_array_equal(read, expected)
+    smemkit.transpose(read[:32], out=flat.reshape(64, 32), **options)
+    assert_array_equal(read[32:].ravel(), expected[:32].T.ravel())
+
+
 def test_empty_arrays(device):
     pieces = {"device": device, "memory_limit": 100}
     assert smemkit.scan(np.ones((0, 3)), **pieces).shape == (0, 3)

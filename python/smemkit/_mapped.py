@@ -1,0 +1,56 @@
+"""Finds where NumPy arrays lie in mapped files, since two mappings of one file are one memory."""
+
+import mmap
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.lib.array_utils import byte_bounds
+
+_WORK_IN_PLACE = ("add", "scan")
+
+
+class _Extent(NamedTuple):
+    file: tuple[bytes, bytes]
+    """Its device and inode, which hold whatever becomes of its name."""
+    start: int
+    end: int
+    is_shared: bool
+
+
+def mapping_of(array: Any) -> mmap.mmap | None:
+    while isinstance(array, np.ndarray | memoryview):
+        array = array.base if isinstance(array, np.ndarray) else array.obj
+    return array if isinstance(array, mmap.mmap) else None
+
+
+def _extent_in_file(array: Any) -> _Extent | None:
+    low, high = byte_bounds(array)
+    for line in Path("/proc/self/maps").read_bytes().splitlines():
+        addresses, permissions, offset, device, inode = line.split()[:5]
+        first, end = (int(address, 16) for address in addresses.split(b"-"))
+        if first <= low < end and int(inode) != 0:
+            start = int(offset, 16) + low - first
+            return _Extent((device, inode), start, start + high - low, permissions.endswith(b"s"))
+    return None
+
+
+def require_apart_in_files(function: str, inputs: dict[str, Any], out: Any) -> None:
+    """Refuses the overlaps that the library cannot see, as the arrays' addresses differ."""
+    mapping = mapping_of(out)
+    if mapping is None or out.size == 0:
+        return
+    for name, array in inputs.items():
+        if mapping_of(array) in (None, mapping) or array.size == 0:
+            continue
+        read, written = _extent_in_file(array), _extent_in_file(out)
+        if not (read and written and written.is_shared and read.file == written.file):
+            continue
+        layouts = {(x.shape, x.strides, x.dtype) for x in (array, out)}
+        if function in _WORK_IN_PLACE and read.start == written.start and len(layouts) == 1:
+            continue
+        if read.start < written.end and written.start < read.end:
+            raise ValueError(
+                f"{function}: out overlaps {name} in the file that both map; "
+                "expected separate memory"
+            )
