@@ -6,6 +6,8 @@ import re
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
+import numpy as np
+
 from smemkit import _core
 
 Chosen = TypeVar("Chosen")
@@ -41,6 +43,12 @@ def real(function: str, name: str, value: Any) -> float:
     if type(value) is float or isinstance(value, numbers.Real):
         return float(value)
     raise TypeError(f"{function}: {name} is {value!r}; expected a real number")
+
+
+def flag(function: str, name: str, value: Any) -> bool:
+    if isinstance(value, int | np.integer | np.bool_) and value in (0, 1):
+        return bool(value)
+    raise TypeError(f"{function}: {name} is {value!r}; expected True or False")
 
 
 def choice(function: str, name: str, value: Any, choices: Mapping[str, Chosen]) -> Chosen:

@@ -95,12 +95,18 @@ class LazyCall:
             raise TypeError(
                 f"{function}: {name} is of {chunk_library.name}; Dask takes NumPy or CuPy arrays"
             )
+        if not array.dtype.isnative:
+            raise TypeError(
+                f"{function}: {name} has type {array.dtype}; expected the machine's byte order"
+            )
         if not is_lazy:
             return self._da.from_array(array, asarray=False)
         if any(math.isnan(extent) for extent in array.shape):
             raise ValueError(f"{function}: {name} has an unknown shape; call compute_chunk_sizes()")
         if array.ndim > 8:
             raise ValueError(f"{function}: {name} has {array.ndim} axes; expected at most 8")
+        if set(array.shape) == {0}:  # Dask does not rechunk such an array.
+            return self._da.from_array(np.empty_like(array._meta, shape=array.shape), asarray=False)
         return array.rechunk(tuple(_merged(chunks, 1) for chunks in array.chunks))
 
     def _kernel(self, name: str, **options: Any) -> Any:
@@ -213,8 +219,10 @@ class LazyCall:
         task = self._kernel("moving_average", **options)
         return self._overlap(task, self._arrays[0], self._op.reach(*self._specs), options["mode"])
 
-    def stencil(self, steps: int, **options: Any) -> Any:
+    def stencil(self, steps: int, weights: Any, **options: Any) -> Any:
         (array,) = self._arrays
+        # The caller may change its own before the graph runs.
+        options["weights"] = library_of("stencil", "weights", weights).copy(weights)
         reaches = self._op.reach(*self._specs)
         at_once = steps
         for chunks, reach in zip(array.chunks, reaches, strict=True):

@@ -20,6 +20,8 @@ class Filtering:
         if library is NUMPY:
             array = np.asarray(array)
             array = np.require(array, array.dtype.newbyteorder("="), "A")
+        elif library is DASK:
+            array = array.astype(array.dtype.newbyteorder("="))
         self.function = function
         self.input = array
         self._library = library
@@ -103,5 +105,5 @@ class Filtering:
             self._output[...] = result
             return self._output
         if result is self.input:
-            return result.clone() if hasattr(result, "clone") else result.copy()
+            return self._library.copy(result)
         return result

@@ -49,6 +49,9 @@ class Library(ABC):
     def astype(self, array: Any, dtype: str) -> Any:
         return array if self.dtype_name(array.dtype) == dtype else array.astype(dtype)
 
+    def copy(self, array: Any) -> Any:
+        return array.copy()
+
 
 class NumPy(Library):
     name = "NumPy"
@@ -144,6 +147,9 @@ class PyTorch(Library):
 
     def astype(self, array: Any, dtype: str) -> Any:
         return array.to(getattr(self._torch, dtype))
+
+    def copy(self, array: Any) -> Any:
+        return array.clone()
 
 
 class _BehindFence:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, TypeVar, cast
 
 from smemkit import _core, _dask
-from smemkit._arguments import HOST, choice, device_index, integer, integers, real
+from smemkit._arguments import HOST, choice, device_index, flag, integer, integers, real
 from smemkit._call import as_weights, call
 from smemkit._libraries import DASK, find_library, library_of
 
@@ -120,7 +120,8 @@ def scan(
     array([3, 3, 4])
     """
     axis = integer("scan", "axis", axis)
-    bound = _core.scan(axis, choice("scan", "op", op, _SCAN_OPS), bool(exclusive))
+    exclusive = flag("scan", "exclusive", exclusive)
+    bound = _core.scan(axis, choice("scan", "op", op, _SCAN_OPS), exclusive)
     library = library_of("scan", "a", a)
     result: Array
     if library is DASK:
@@ -147,7 +148,8 @@ def reduce(
     array([2. , 3.5])
     """
     axes = () if axis is None else integers("reduce", "axis", axis)
-    bound = _core.reduce(axes, choice("reduce", "op", op, _REDUCE_OPS), bool(keepdims))
+    keepdims = flag("reduce", "keepdims", keepdims)
+    bound = _core.reduce(axes, choice("reduce", "op", op, _REDUCE_OPS), keepdims)
     library = library_of("reduce", "a", a)
     result: Array
     if library is DASK:

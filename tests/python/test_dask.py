@@ -143,6 +143,32 @@ def test_empty_arrays():
     assert (scanned.shape, averaged.shape, total) == ((0, 4), (0, 4), 0)
 
 
+@pytest.mark.parametrize("op", ["sum", "min", "max"])
+@pytest.mark.parametrize("chunks", [((0, 0, 0),), ((0, 0), (0, 0)), ((2, 2), (0, 0))])
+def test_an_empty_array_of_several_chunks(op, chunks):
+    empty = da.from_array(np.ones(tuple(map(sum, chunks))), chunks)
+    for axis in range(empty.ndim):
+        assert smemkit.scan(empty, axis, op).compute(scheduler="synchronous").shape == empty.shape
+
+
+def test_weights_may_change_after_the_call():
+    array, weights = da.ones(6, chunks=3), np.ones(3)
+    results = smemkit.stencil(array, weights), smemkit.ndimage.correlate(array, weights)
+    weights[:] = 0
+    assert_array_equal(da.compute(*results, scheduler="synchronous"), np.full((2, 6), 3))
+
+
+def test_the_other_byte_order():
+    values = np.arange(6, dtype=">f4")
+    swapped = da.from_array(values, 3)
+    filtered = smemkit.ndimage.correlate1d(swapped, [1, 2]).compute(scheduler="synchronous")
+    assert_array_equal(filtered, reference.correlate1d(values, [1, 2]))
+    with pytest.raises(TypeError, match="a has type >f4; expected the machine's byte order"):
+        smemkit.scan(swapped)
+    with pytest.raises(TypeError, match="b has type >f4"):
+        smemkit.add(swapped.astype("f4"), values)
+
+
 def test_wrong_calls_fail_at_once():
     array = da.ones(4, chunks=2)
     with pytest.raises(ValueError, match="axis 1 is out of range"):

@@ -45,6 +45,8 @@ MISALIGNED = np.frombuffer(bytes(9), "f4", offset=1)
         (lambda: scan(A, memory_limit="lots"), ValueError, "memory_limit is 'lots'"),
         (lambda: scan(A, memory_limit=0), ValueError, "memory_limit is 0"),
         (lambda: scan(A, memory_limit=[1]), TypeError, "memory_limit is [1]"),
+        (lambda: reduce(A, 0, "max"), TypeError, "keepdims is 'max'; expected True or False"),
+        (lambda: scan(A, exclusive=2), TypeError, "exclusive is 2; expected True or False"),
         (lambda: reduce(A, axis=()), ValueError, "axis has 0 values"),
         (lambda: transpose(A, ()), ValueError, "axes has 0 values"),
         (lambda: transpose(A, (0, 0)), ValueError, "transpose: axes"),

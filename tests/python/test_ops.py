@@ -117,6 +117,12 @@ def test_bools_are_not_copied_into_memory_past_a_limit(byte, tmp_path):
             tracemalloc.stop()
 
 
+@pytest.mark.parametrize("truth", [1, np.True_, np.int8(1)])
+def test_other_spellings_of_true(truth):
+    assert smemkit.reduce(np.ones(2), keepdims=truth).tolist() == [2]
+    assert smemkit.scan(np.ones(2), exclusive=truth).tolist() == [0, 1]
+
+
 def test_the_gil_is_released():
     x, go, seen = np.ones(1 << 20), threading.Event(), []
     thread = threading.Thread(target=lambda: seen.append(go.wait()))
