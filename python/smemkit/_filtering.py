@@ -10,6 +10,9 @@ from smemkit._ops import moving_average
 
 _COMPONENTS = {"complex64": "float32", "complex128": "float64"}
 _FLOATS = ("float16", "bfloat16", "float32", "float64")
+_FINEST_FRACTION = 2**12
+
+_Linear = Callable[[Any, float], Any]
 
 
 class Filtering:
@@ -33,7 +36,7 @@ class Filtering:
         if self._output is not None:
             self._check_output()
         if self._input_dtype in _COMPONENTS:
-            self.expect_complex()
+            self._expect_complex()
         elif self._cval.imag != 0:
             raise ValueError(f"{function}: cval is {cval}; expected a real number, as input is")
 
@@ -49,7 +52,7 @@ class Filtering:
             if found != expected:
                 raise ValueError(f"{self.function}: output has {name} {found}; expected {expected}")
 
-    def expect_complex(self) -> None:
+    def _expect_complex(self) -> None:
         if self._output is not None and self._dtype not in _COMPONENTS:
             raise TypeError(f"{self.function}: output has type {self._dtype}; expected complex")
         self._dtype = np.promote_types(self._dtype, np.complex64).name
@@ -66,7 +69,7 @@ class Filtering:
         fits_float32 = source in (*_FLOATS[:3], "bool", "int8", "uint8", "int16", "uint16")
         return "float32" if fits_float32 and target in _FLOATS[:3] else "float64"
 
-    def apply(self, linear: Callable[[Any, float], Any]) -> Any:
+    def apply(self, linear: _Linear) -> Any:
         """Runs `linear(floats, cval)`, on each half of a complex input."""
 
         def on_part(part: Any, cval: float) -> Any:
@@ -75,7 +78,22 @@ class Filtering:
         if self._input_dtype not in _COMPONENTS:
             return on_part(self.input, self._cval.real)
         real = on_part(self.input.real, self._cval.real)
-        return real + 1j * on_part(self.input.imag, self._cval.imag)
+        return self._library.as_complex(real, on_part(self.input.imag, self._cval.imag))
+
+    def apply_complex(self, real: _Linear, imaginary: _Linear) -> Any:
+        """Runs a filter with complex weights, given one for each of their halves."""
+        self._expect_complex()
+        first, second = self.apply(real), self.apply(imaginary)
+        if self._input_dtype in _COMPONENTS:
+            first, second = first.real - second.imag, first.imag + second.real
+        return self._library.as_complex(first, second)
+
+    def sums_exactly(self, weights: Any) -> bool:
+        """Whether float64 is sure to hold each weighted sum, so that no order rounds it."""
+        is_whole = self._input_dtype not in _FLOATS and self._cval.real.is_integer()
+        largest = max(256.0**self.input.dtype.itemsize, abs(self._cval))
+        steps = np.abs(weights) * _FINEST_FRACTION
+        return bool(is_whole and steps.sum() * largest < 2**53 and (steps % 1 == 0).all())
 
     def truncated_averages(self, windows: list[tuple[int, int, Any, Any]]) -> Any:
         """SciPy stores the result of each axis as integers before it goes on to the next."""
@@ -99,8 +117,11 @@ class Filtering:
             array = self._library.astype(array, "int64")
         return self._library.astype(array, self._dtype)
 
-    def deliver(self, result: Any) -> Any:
-        result = self._converted(result)
+    def deliver(self, compute: Callable[[], Any]) -> Any:
+        """Outside its 64-bit mode JAX narrows the result of `compute`, but nothing on the way."""
+        with self._library.with_64_bits():
+            result = self._converted(compute())
+        result = self._library.astype(result, self._dtype)
         if self._output is not None:
             self._output[...] = result
             return self._output

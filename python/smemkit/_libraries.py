@@ -2,6 +2,7 @@
 
 import sys
 from abc import ABC, abstractmethod
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -52,6 +53,14 @@ class Library(ABC):
     def copy(self, array: Any) -> Any:
         return array.copy()
 
+    def as_complex(self, real: Any, imaginary: Any) -> Any:
+        """Where a library has nothing better, an imaginary part that is not finite spoils both."""
+        return real + 1j * imaginary
+
+    def with_64_bits(self) -> Any:
+        """A context in which the library narrows no type."""
+        return nullcontext()
+
 
 class NumPy(Library):
     name = "NumPy"
@@ -66,6 +75,11 @@ class NumPy(Library):
 
     def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
         return np.empty(shape, dtype)
+
+    def as_complex(self, real: Any, imaginary: Any) -> Any:
+        result = np.array(real, np.promote_types(real.dtype, np.complex64))
+        result.imag = imaginary
+        return result
 
 
 class CuPy(Library):
@@ -195,7 +209,7 @@ class Jax(Library):
     # Outside JAX's 64-bit mode, `from_dlpack` narrows the result, as JAX does with any array.
     def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
         (device,) = like.devices()
-        with self._enable_x64(True), self._jax.ensure_compile_time_eval():
+        with self.with_64_bits(), self._jax.ensure_compile_time_eval():
             return self._jax.numpy.zeros(shape, dtype, device=device)
 
     def finish(self, result: Any, inputs: tuple[Any, ...], operands: tuple[Operand, ...]) -> Any:
@@ -205,6 +219,12 @@ class Jax(Library):
 
     def astype(self, array: Any, dtype: str) -> Any:
         return array.astype(self._jax.dtypes.canonicalize_dtype(dtype))
+
+    def as_complex(self, real: Any, imaginary: Any) -> Any:
+        return self._jax.lax.complex(real, imaginary)
+
+    def with_64_bits(self) -> Any:
+        return self._enable_x64(True)
 
 
 class Dask(Library):
@@ -217,6 +237,12 @@ class Dask(Library):
 
     def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
         raise TypeError("a Dask array has no memory of its own")
+
+    def as_complex(self, real: Any, imaginary: Any) -> Any:
+        if not isinstance(real._meta, np.ndarray):
+            return super().as_complex(real, imaginary)
+        dtype = np.promote_types(real.dtype, np.complex64)
+        return real.map_blocks(NUMPY.as_complex, imaginary, dtype=dtype)
 
 
 NUMPY = NumPy()

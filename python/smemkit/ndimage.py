@@ -7,7 +7,7 @@ array([4, 3, 4, 1, 4, 6, 6, 3])
 They take the arrays of NumPy, PyTorch, CuPy, JAX and Dask, and run where those are.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -50,6 +50,22 @@ def _axes(function: str, axes: Ints | None, ndim: int) -> list[int]:
     return resolved
 
 
+def _axis(function: str, axis: Any, ndim: int) -> list[int]:
+    number = integer(function, "axis", axis)
+    if not -ndim <= number < ndim:
+        raise ValueError(f"{function}: axis is {number}; input has {ndim} axes")
+    return [number % ndim]
+
+
+def _origin(function: str, origin: Any, size: int) -> int:
+    shift, least, most = integer(function, "origin", origin), -(size // 2), (size - 1) // 2
+    if not least <= shift <= most:
+        raise ValueError(
+            f"{function}: origin is {shift}; expected {least} to {most} for a size of {size}"
+        )
+    return shift
+
+
 def _per_axis(function: str, name: str, value: Any, count: int) -> list[Any]:
     values = [value] * count if np.ndim(value) == 0 else list(value)
     if len(values) != count:
@@ -67,13 +83,13 @@ def _average(
     job: Filtering, sizes: list[Any], axes: list[int], modes: list[Any], origins: list[Any]
 ) -> Any:
     windows = [
-        (int(size), axis, origin, _mode(job.function, mode))
+        (int(size), axis, _origin(job.function, origin, int(size)), _mode(job.function, mode))
         for size, axis, origin, mode in zip(sizes, axes, origins, modes, strict=True)
     ]
     if not windows:
-        return job.deliver(job.input)
+        return job.deliver(lambda: job.input)
     if job.gives_integers:
-        return job.deliver(job.truncated_averages(windows))
+        return job.deliver(lambda: job.truncated_averages(windows))
 
     def average(array: Any, cval: float) -> Any:
         if len({mode for *_, mode in windows}) == 1:
@@ -83,7 +99,7 @@ def _average(
             array = moving_average(array, *window, cval)
         return array
 
-    return job.deliver(job.apply(average))
+    return job.deliver(lambda: job.apply(average))
 
 
 def _stencil_of_any_rank(
@@ -100,6 +116,25 @@ def _stencil_of_any_rank(
     return total
 
 
+def _terms_in_scipys_order(weights: Any) -> Iterator[tuple[Any, float]]:
+    """The products that SciPy adds along one axis: each element's sign in one, and its weight.
+
+    Truncation turns a difference in the last bit into one of 1, so integers need this very order.
+    """
+    size, middle = len(weights), len(weights) // 2
+    left, right = weights[:middle], weights[:middle:-1]
+    mirror = 0
+    for sign in (-1, 1):
+        if size % 2 == 1 and (np.abs(left - sign * right) <= np.finfo(float).eps).all():
+            mirror = sign
+    first = middle if mirror else size - 1
+    for index in (first, *range(first)):
+        signs = np.zeros(size)
+        signs[-1 - index] = mirror
+        signs[index] = 1
+        yield signs, weights[index]
+
+
 def _correlate(
     job: Filtering, weights: Any, axes: list[int], mode: Any, origin: Any, flips: bool
 ) -> Any:
@@ -113,6 +148,8 @@ def _correlate(
     # As in SciPy, the weights' axes are in the input's order, whatever that of `axes`; and so are
     # the origins, if every axis has one.
     along = sorted(zip(sorted(axes) if len(axes) == job.input.ndim else axes, origins, strict=True))
+    for (_, shift), size in zip(along, weights.shape, strict=True):
+        _origin(name, shift, size)
     if flips:
         weights = np.flip(weights)
         sizes = zip(along, weights.shape, strict=True)
@@ -120,16 +157,26 @@ def _correlate(
     else:
         weights = weights.conj()
     if not axes:
-        return job.deliver(job.input * weights.item())
+        return job.deliver(lambda: job.input * weights.item())
 
     def with_weights(part: Any) -> Callable[..., Any]:
         return partial(_stencil_of_any_rank, weights=part, along=along, mode=_mode(name, mode))
 
-    if not np.iscomplexobj(weights):
-        return job.deliver(job.apply(with_weights(weights)))
-    job.expect_complex()
-    real, imaginary = job.apply(with_weights(weights.real)), job.apply(with_weights(weights.imag))
-    return job.deliver(real + 1j * imaginary)
+    if np.iscomplexobj(weights):
+        halves = with_weights(weights.real), with_weights(weights.imag)
+        return job.deliver(lambda: job.apply_complex(*halves))
+    follows_scipy = name.endswith("1d") and job.gives_integers and find_library(job.input) is NUMPY
+    if not follows_scipy or job.sums_exactly(weights):
+        return job.deliver(lambda: job.apply(with_weights(weights)))
+
+    def term_by_term(array: Any, cval: float) -> Any:
+        total = np.zeros(array.shape)
+        for signs, weight in _terms_in_scipys_order(weights):
+            if weight != 0:
+                total += weight * with_weights(signs)(array, cval)
+        return total
+
+    return job.deliver(lambda: job.apply(term_by_term))
 
 
 def uniform_filter(
@@ -175,7 +222,9 @@ def uniform_filter1d(
     array([1., 1., 1., 0.])
     """
     job = Filtering("uniform_filter1d", input, output, cval)
-    return _average(job, [size], _axes(job.function, axis, job.input.ndim), [mode], [origin])
+    if integer(job.function, "size", size) < 1:
+        raise ValueError(f"{job.function}: size is {size}; expected 1 or more")
+    return _average(job, [size], _axis(job.function, axis, job.input.ndim), [mode], [origin])
 
 
 def correlate(
@@ -235,7 +284,7 @@ def correlate1d(
     array([0, 3, 2, 1, 0])
     """
     job = Filtering("correlate1d", input, output, cval)
-    return _correlate(job, weights, _axes(job.function, axis, job.input.ndim), mode, origin, False)
+    return _correlate(job, weights, _axis(job.function, axis, job.input.ndim), mode, origin, False)
 
 
 def convolve1d(
@@ -254,4 +303,4 @@ def convolve1d(
     array([0, 1, 2, 3, 0])
     """
     job = Filtering("convolve1d", input, output, cval)
-    return _correlate(job, weights, _axes(job.function, axis, job.input.ndim), mode, origin, True)
+    return _correlate(job, weights, _axis(job.function, axis, job.input.ndim), mode, origin, True)

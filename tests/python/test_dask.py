@@ -169,6 +169,12 @@ def test_the_other_byte_order():
         smemkit.add(swapped.astype("f4"), values)
 
 
+def test_complex_parts_stay_apart():
+    values = np.full(4, complex(1, np.inf))
+    lazy = smemkit.ndimage.correlate(da.from_array(values, 2), [1])
+    assert_array_equal(lazy.compute(scheduler="synchronous").view(float), values.view(float))
+
+
 def test_wrong_calls_fail_at_once():
     array = da.ones(4, chunks=2)
     with pytest.raises(ValueError, match="axis 1 is out of range"):

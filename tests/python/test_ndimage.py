@@ -96,6 +96,57 @@ def test_negative_results_wrap_as_in_scipy():
     assert_array_equal(ndimage.correlate1d(values, [1, -1]), reference.correlate1d(values, [1, -1]))
 
 
+@pytest.mark.parametrize("name", ["correlate1d", "convolve1d"])
+@pytest.mark.parametrize("mode", MODES)
+def test_integers_are_summed_in_scipys_order(name, mode):
+    values = np.random.default_rng(0).integers(0, 30, (300, 2), "i2")
+    tenths = np.array([1, 2, 3, 7, 0, 4, 1]) / 10
+    for weights in (
+        np.ones(3) / 3,
+        np.ones(6) / 6,
+        tenths,
+        tenths + tenths[::-1],
+        tenths - tenths[::-1],
+    ):
+        options = {"axis": 0, "mode": mode, "cval": 3, "origin": -1}
+        expected = getattr(reference, name)(values, weights, **options)
+        assert_array_equal(getattr(ndimage, name)(values, weights, **options), expected)
+    assert ndimage.correlate1d(np.uint8([3, 4, 5]), np.ones(3) / 3)[1] == 4
+
+
+def test_jax_narrows_only_the_result():
+    jax = pytest.importorskip("jax")
+    with (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64(False):
+        values = jax.numpy.array([123456789] * 2, "int32")
+        for result in (
+            ndimage.correlate1d(values, [1]),
+            ndimage.correlate1d(values, [1], output=np.int64),
+            ndimage.uniform_filter(values),
+        ):
+            assert (result.dtype, result.tolist()) == (np.int32, [123456789] * 2)
+
+
+@pytest.mark.parametrize("weights", [[1], [2 + 1j]])
+@pytest.mark.parametrize("value", [complex(1, np.inf), complex(np.nan, 1), np.inf])
+def test_complex_parts_stay_apart(library, value, weights):
+    if library.name not in ("numpy", "jax"):
+        pytest.skip("this library joins the parts by arithmetic")
+    values = np.full(3, value)
+    actual = library.unwrap(ndimage.correlate(library.wrap(values), weights))
+    assert_array_equal(actual.view(float), reference.correlate(values, weights).view(float))
+
+
+def test_a_weight_that_is_nan_is_used():
+    assert np.isnan(ndimage.correlate([1.0, 2.0], [np.nan, 1])).all()
+
+
+def test_an_axis_and_a_size_are_integers():
+    with pytest.raises(TypeError, match="uniform_filter1d: axis is None"):
+        ndimage.uniform_filter1d(np.ones((3, 3)), 3, axis=None)
+    with pytest.raises(TypeError, match=r"uniform_filter1d: size is 2\.7"):
+        ndimage.uniform_filter1d(np.ones(3), 2.7)
+
+
 def test_where_we_are_more_exact():
     nan = np.nan
     assert_array_equal(ndimage.uniform_filter1d([1, nan, 1, 1, 1], 3), [nan, nan, nan, 1, 1])
@@ -111,9 +162,12 @@ def test_where_we_are_more_exact():
         (lambda x: ndimage.uniform_filter(x, axes=(0, 0)), "axes is"),
         (lambda x: ndimage.uniform_filter(x, mode="edge"), "mode is 'edge'"),
         (lambda x: ndimage.uniform_filter(x, output=np.ones(3)), "output has shape"),
-        (lambda x: ndimage.uniform_filter1d(x, 0), "is 0"),
+        (lambda x: ndimage.uniform_filter1d(x, 0), "uniform_filter1d: size is 0"),
         (lambda x: ndimage.correlate(x, [1, 2]), "weights has shape"),
-        (lambda x: ndimage.convolve1d(x, [1, 2], origin=5), "origin"),
+        (lambda x: ndimage.convolve1d(x, [1, 2], origin=5), "convolve1d: origin is 5"),
+        (lambda x: ndimage.convolve(x[0], [1] * 4, origin=2), "origin is 2; expected -2 to 1"),
+        (lambda x: ndimage.uniform_filter(x, origin=2), "uniform_filter: origin is 2"),
+        (lambda x: ndimage.correlate1d(x, [1], axis=2), "axis is 2; input has 2 axes"),
     ],
 )
 def test_wrong_call(call, message):
