@@ -38,6 +38,7 @@ def cuda_flags(build: Path) -> list[str]:
         f"--cuda-path={toolkit}",
         f"-isystem{toolkit / 'include/cccl'}",
         "-includecache_hints.h",
+        "-D_CG_CLUSTER_INTRINSICS_AVAILABLE",
         "-D__CLANG_CUDA_TEXTURE_INTRINSICS_H__",  # Skips a long header that nothing here uses.
     ]
 

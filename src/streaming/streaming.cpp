@@ -75,7 +75,7 @@ std::size_t default_limit_bytes(Device device) {
 std::optional<std::size_t> parse_size(std::string_view text) {
   double number = 0;
   const char* const end = text.data() + text.size();
-  const auto [unit, error] = std::from_chars(text.data(), end, number);
+  const auto [unit, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   const double bytes = number * bytes_in_unit({unit, end}).value_or(0);
   if (error != std::errc{} || !(bytes >= 1 && bytes <= 0x1p62)) return {};
   return static_cast<std::size_t>(bytes);

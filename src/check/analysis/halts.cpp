@@ -37,6 +37,9 @@ class Halts final : public FaultAnalysis {
       finding.notes.emplace_back(
           "the loop has come back to an earlier state, and no running thread changes what it "
           "reads");
+      if (block.polls_global_memory())
+        finding.notes.emplace_back(
+            "launches run one at a time here, so neither the host nor another stream can end it");
       const sim::Launch& launch = narrator_.launch();
       const bool is_crowded =
           launch.program->blocks_communicate && launch.blocks() > launch.resident_blocks();

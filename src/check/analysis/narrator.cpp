@@ -8,6 +8,20 @@
 namespace smemkit::analysis {
 namespace {
 
+std::string doubt_about_caller(const sim::Program& program, sim::Site site) {
+  constexpr size_t kMaxShown = 4;
+  const std::vector<diag::SourceLocation> lines =
+      program.lines->differing_lines(program.code[site].possible_calls);
+  if (lines.empty()) return {};
+  std::string text = "nvcc's line table does not say which call this copy of the code came from:";
+  for (size_t k = 0; k < std::min(lines.size(), kMaxShown); ++k) {
+    const std::string& path = lines[k].file;
+    text += fmt::format("{} {}:{}", k == 0 ? "" : " or", path.substr(path.rfind('/') + 1),
+                        lines[k].line);
+  }
+  return lines.size() > kMaxShown ? text + " or another" : text;
+}
+
 std::string coordinates(const diag::Dim3& size, uint64_t index) {
   const diag::Dim3 at = sim::coordinates_in(size, index);
   return fmt::format("({},{},{})", at[0], at[1], at[2]);
@@ -57,6 +71,10 @@ void Narrator::add_location(diag::Finding& finding, sim::Site site, std::string 
     if (std::ranges::none_of(finding.locations, is_same))
       finding.locations.push_back(std::move(location));
   }
+  if (site == sim::kNoSite) return;
+  const std::string doubt = doubt_about_caller(*launch_.program, site);
+  if (!doubt.empty() && std::ranges::count(finding.notes, doubt) == 0)
+    finding.notes.push_back(doubt);
 }
 
 std::string Narrator::thread(uint32_t index) const {

@@ -29,6 +29,7 @@ bool is_private(std::string_view text, std::string_view name) {
 std::vector<std::string_view> declared_names(const std::string& unit) {
   const ptx::Module module = ptx::parse_module(unit);
   std::vector<std::string_view> names;
+  names.reserve(module.variables.size() + module.functions.size());
   for (const ptx::Variable& variable : module.variables) names.push_back(variable.name);
   for (const ptx::Function& function : module.functions) names.push_back(function.name);
   return names;

@@ -47,15 +47,20 @@ class BodyParser {
   }
 
   // `inlined_at` names only a position; the latest `.loc` at that position has the rest of the
-  // chain.
+  // chain. nvcc prints that one just before only in the first copy of the code, so in later copies
+  // any earlier call at that position may be meant.
   void parse_location() {
     const LineTable::Position position = parse_position();
     LocationId caller = kNoLocation;
+    CallsId possible_calls = kNoCalls;
     while (lexer_.accept(',')) {
       if (lexer_.expect(TokenKind::kWord, "an attribute") == "inlined_at") {
         const LineTable::Position call = parse_position();
         const auto latest = latest_at_.find(call);
         caller = latest != latest_at_.end() ? latest->second : lines_.add(call, kNoLocation);
+        const bool follows_caller =
+            previous_.position == call && previous_.instructions == body_.instructions.size();
+        possible_calls = follows_caller ? previous_.possible_calls : calls_at_[call];
       } else {
         lexer_.take();
         parse_displacement(lexer_);
@@ -63,7 +68,12 @@ class BodyParser {
     }
     const LocationId location = latest_at_[position] = lines_.add(position, caller);
     has_own_line_ = position.line != 0;
-    if (has_own_line_ || caller != kNoLocation) location_ = location;
+    calls_at_[position] = lines_.add_call(calls_at_[position], location);
+    previous_ = {position, body_.instructions.size(), possible_calls};
+    if (has_own_line_ || caller != kNoLocation) {
+      location_ = location;
+      possible_calls_ = possible_calls;
+    }
     if (body_.location == kNoLocation) body_.location = location_;
   }
 
@@ -90,7 +100,10 @@ class BodyParser {
   }
 
   void parse_statement(uint32_t scope) {
-    Instruction instruction{.scope = scope, .location = location_, .has_own_line = has_own_line_};
+    Instruction instruction{.scope = scope,
+                            .location = location_,
+                            .possible_calls = possible_calls_,
+                            .has_own_line = has_own_line_};
     if (lexer_.accept('@')) instruction.guard = parse_name();
     instruction.opcode = lexer_.expect(TokenKind::kWord, "an instruction");
     if (lexer_.accept(':')) return parse_label(instruction.opcode, scope);
@@ -145,7 +158,14 @@ class BodyParser {
   LineTable& lines_;
   Body body_;
   std::map<LineTable::Position, LocationId> latest_at_;
+  std::map<LineTable::Position, CallsId> calls_at_;
+  struct {
+    LineTable::Position position;
+    size_t instructions = 0;
+    CallsId possible_calls = kNoCalls;
+  } previous_;
   LocationId location_ = kNoLocation;
+  CallsId possible_calls_ = kNoCalls;
   bool has_own_line_ = true;
   bool in_call_ = false;
   uint32_t used_bytes_ = ~0U;

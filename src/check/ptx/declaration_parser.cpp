@@ -42,7 +42,8 @@ std::optional<Operand> parse_float(Lexer& lexer) {
     if (std::from_chars(text.data() + 2, end, operand.value, 16).ptr != end) lexer.fail("a number");
   } else if (text.find('.') != std::string_view::npos) {
     double value = 0;
-    if (std::from_chars(text.data(), end, value).ptr != end) lexer.fail("a number");
+    if (std::from_chars(text.data(), text.data() + text.size(), value).ptr != end)
+      lexer.fail("a number");
     operand.value = std::bit_cast<uint64_t>(value);
   } else {
     return std::nullopt;

@@ -26,9 +26,10 @@ void Lexer::skip_blanks() {
   while (position_ < text_.size()) {
     if (static_cast<unsigned char>(text_[position_]) <= ' ') {
       ++position_;
-    } else if (text_[position_] != '/') {
-      return;
-    } else if (text_.substr(position_, 2) == "//") {
+      continue;
+    }
+    if (text_[position_] != '/') return;
+    if (text_.substr(position_, 2) == "//") {
       skip_past("\n");
     } else if (text_.substr(position_, 2) == "/*") {
       skip_past("*/");
@@ -131,7 +132,8 @@ uint64_t Lexer::expect_integer() {
   }
   uint64_t value = 0;
   const char* const end = digits.data() + digits.size();
-  const auto [stop, error] = std::from_chars(digits.data(), end, value, base);
+  const auto [stop, error] =
+      std::from_chars(digits.data(), digits.data() + digits.size(), value, base);
   if (error != std::errc{} || stop != end) fail("an integer of at most 64 bits");
   scan();
   return value;

@@ -56,4 +56,30 @@ diag::SourceLocation LineTable::line(LocationId location) const {
   return {file->second.path, position.line, position.column};
 }
 
+CallsId LineTable::add_call(CallsId calls, LocationId call) {
+  if (calls == kNoCalls) {
+    calls = calls_.size();
+    calls_.emplace_back();
+  }
+  calls_[calls].insert(call);
+  return calls;
+}
+
+std::vector<diag::SourceLocation> LineTable::differing_lines(CallsId calls) const {
+  std::vector<std::vector<diag::SourceLocation>> chains;
+  chains.reserve(calls_[calls].size());
+  for (const LocationId call : calls_[calls]) chains.push_back(user_lines(call));
+  for (size_t depth = 0;; ++depth) {
+    std::map<std::pair<std::string, uint32_t>, diag::SourceLocation> lines;
+    for (const auto& chain : chains)
+      if (depth < chain.size())
+        lines.try_emplace({chain[depth].file, chain[depth].line}, chain[depth]);
+    if (lines.size() == 1) continue;
+    std::vector<diag::SourceLocation> differing;
+    differing.reserve(lines.size());
+    for (const auto& [key, where] : lines) differing.push_back(where);
+    return differing;
+  }
+}
+
 }  // namespace smemkit::ptx

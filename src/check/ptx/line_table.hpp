@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -14,6 +15,10 @@ namespace smemkit::ptx {
 
 using LocationId = uint32_t;
 inline constexpr LocationId kNoLocation = 0;
+
+// Names a list of the calls that some inlined code may have come through.
+using CallsId = uint32_t;
+inline constexpr CallsId kNoCalls = 0;
 
 class LineTable {
  public:
@@ -33,6 +38,11 @@ class LineTable {
   // Its own line, whoever wrote it.
   diag::SourceLocation line(LocationId location) const;
 
+  // Adds `call` to a list, or to a new one for `kNoCalls`.
+  CallsId add_call(CallsId calls, LocationId call);
+  // The user's lines at which those calls part, if they do.
+  std::vector<diag::SourceLocation> differing_lines(CallsId calls) const;
+
  private:
   struct File {
     std::string path;
@@ -46,6 +56,7 @@ class LineTable {
 
   std::map<uint32_t, File> files_;
   std::vector<Entry> entries_ = {Entry{}};
+  std::vector<std::set<LocationId>> calls_ = std::vector<std::set<LocationId>>(1);
   std::map<std::tuple<Position, LocationId>, LocationId> ids_;
 };
 

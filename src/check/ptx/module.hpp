@@ -38,6 +38,7 @@ struct Instruction {
   std::optional<Operand> guard;
   uint32_t scope = 0;
   LocationId location = kNoLocation;
+  CallsId possible_calls = kNoCalls;  // where the callers in `location` are a guess among these
   bool has_own_line = true;   // false where the compiler merged lines, and `location` is a guess
   uint32_t used_bytes = ~0U;  // of a load that the compiler widened, a bit for each byte it wants
 };

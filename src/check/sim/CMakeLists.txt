@@ -2,6 +2,7 @@ add_library(smemkit_check_sim STATIC
   barriers.cpp
   block.cpp
   bulk_transfer.cpp
+  decode/atomic_dependence.cpp
   decode/block_order.cpp
   decode/decoder.cpp
   decode/flow_graph.cpp

@@ -68,18 +68,22 @@ void Block::release_if_complete(uint32_t id) {
   for (const uint32_t index : Each(waiting)) warps_[index].leave_barrier();
 }
 
-// All threads that wait at a `__syncthreads` must wait at the same one.
+// All threads that wait at a `__syncthreads` must wait at the same one, by the same calls.
 void Block::check_convergence(uint32_t waiting_warps) {
-  Site common = kNoSite;
+  Position common;
   for (const uint32_t index : Each(waiting_warps)) {
     for (const Path& path : warps_[index].paths()) {
       const Instruction& instruction = executor_.program().code[path.at.pc];
       if (path.state != Path::State::kAtBarrier || !instruction.is_aligned ||
           thread_count(warps_[index], path, instruction) != 0)
         continue;
-      const Site site = executor_.frames().site(path.at);
-      if (common != kNoSite && site != common) report_divergence(thread_groups());
-      common = site;
+      if (common.frame != nullptr && path.at != common) {
+        Position own = path.at;
+        const bool is_one_line = executor_.frames().site(own) == executor_.frames().site(common);
+        if (is_one_line) lift_to_common_frame(own, common);
+        report_divergence(thread_groups(is_one_line ? own.frame : nullptr));
+      }
+      common = path.at;
     }
   }
 }
@@ -137,11 +141,13 @@ void Block::reduce_predicates(uint32_t waiting_warps) {
   });
 }
 
-std::vector<ThreadGroup> Block::thread_groups() const {
+std::vector<ThreadGroup> Block::thread_groups(const Frame* seen_from) const {
   std::vector<ThreadGroup> groups;
   for (const Warp& warp : warps_) {
     for (const Path& path : warp.paths()) {
-      ThreadGroup group{ThreadGroup::State::kLooping, executor_.frames().site(path.at),
+      Position at = path.at;
+      if (Position viewer{seen_from}; seen_from != nullptr) lift_to_common_frame(at, viewer);
+      ThreadGroup group{ThreadGroup::State::kLooping, executor_.frames().site(at),
                         warp.thread(first_lane(path.lanes)), count_lanes(path.lanes)};
       if (path.state == Path::State::kAtWarpSync) group.state = ThreadGroup::State::kAtWarpSync;
       if (path.state == Path::State::kYielded && warp.awaited().is_barrier())

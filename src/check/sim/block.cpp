@@ -136,6 +136,13 @@ bool Block::is_stalled() const {
 }
 
 void Block::report_deadlock() {
+  for (const Warp& warp : warps_) {
+    if (!warp.can_run() || warp.awaited().kind != Awaited::Kind::kGlobal) continue;
+    const Allocation* flag = executor_.launch().memory->find(warp.awaited().address);
+    if (flag != nullptr && flag->kind >= Allocation::Kind::kPinned)
+      throw Stop{Stop::Reason::kLimit, executor_.latest_site(),
+                 "it waits for host memory to change, and here the host waits for each launch"};
+  }
   const std::vector<ThreadGroup> groups = thread_groups();
   executor_.notify(&Observer::on_deadlock, *this, std::span(groups));
   throw Stop{Stop::Reason::kHang};

@@ -93,7 +93,8 @@ class Block {
   void check_convergence(uint32_t waiting_warps);
   void check_for_skippers(Position barrier);
   void reduce_predicates(uint32_t waiting_warps);
-  std::vector<ThreadGroup> thread_groups() const;
+  // With `seen_from`, a thread in a function that this frame called is placed at the call.
+  std::vector<ThreadGroup> thread_groups(const Frame* seen_from = nullptr) const;
   [[noreturn]] void report_divergence(const std::vector<ThreadGroup>& groups);
 
   // block.cpp

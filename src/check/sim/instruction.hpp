@@ -52,6 +52,8 @@ enum class Flow : uint8_t {
 // How undefined bits pass from the inputs to the outputs.
 enum class Dataflow : uint8_t {
   kMix,     // any undefined input bit spoils the whole result
+  kHalves,  // the same, within each 16-bit half
+  kPair,    // the first input spoils the upper half, and the second the lower
   kMove,    // the bits of the first `moved_inputs` inputs are only rearranged
   kAnd,     // a defined zero decides its bit
   kOr,      // a defined one decides its bit
@@ -107,9 +109,10 @@ struct MemoryMode {
   bool is_volatile : 1 = false;
   bool acquires : 1 = false;
   bool releases : 1 = false;
-  bool is_legacy : 1 = false;  // volatile, or an atomic that states no ordering
-  bool observes : 1 = false;   // an atomic or relaxed read whose result is used
-  bool compares : 1 = false;   // compare-and-swap
+  bool is_legacy : 1 = false;     // volatile, or an atomic that states no ordering
+  bool observes : 1 = false;      // an atomic or relaxed read whose result is used
+  bool compares : 1 = false;      // compare-and-swap
+  bool heeds_atomics : 1 = true;  // whether it is made may depend on what an atomic read
   bool is_async : 1 = false;
   bool is_matrix : 1 = false;    // ldmatrix or stmatrix
   bool is_fragment : 1 = false;  // part of a `wmma` load or store
@@ -150,6 +153,7 @@ struct Instruction {
   bool is_aligned = false;  // every thread must come to this very instruction
   LaneFunction lane_function = nullptr;
   ptx::LocationId location = ptx::kNoLocation;
+  ptx::CallsId possible_calls = ptx::kNoCalls;
   int32_t value_register = -1;  // names the first register that is loaded or stored
 
   const Operand& output(size_t index = 0) const { return operands[index]; }

@@ -19,6 +19,13 @@ uint32_t logic_bits(Dataflow dataflow, uint32_t a, uint32_t a_undefined, uint32_
   return (a_undefined | b_undefined) & (a | a_undefined) & (b | b_undefined);
 }
 
+// The halves of a packed result that the undefined bits of one input spoil.
+uint32_t spoiled_halves(Dataflow dataflow, size_t input, uint32_t undefined) {
+  constexpr uint32_t kLower = 0xffff, kUpper = ~kLower;
+  if (dataflow == Dataflow::kPair) return undefined == 0 ? 0 : input == 0 ? kUpper : kLower;
+  return ((undefined & kLower) != 0 ? kLower : 0) | ((undefined & kUpper) != 0 ? kUpper : 0);
+}
+
 }  // namespace
 
 LaneMask Warp::find_undefined_lanes(const Operand& operand) const {
@@ -121,6 +128,10 @@ void Warp::run_with_undefined(const Instruction& instruction, LaneMask lanes) {
     }
     if (has_lane(spoiled, lane)) {
       origins[lane].is_padding = false;
+    } else if (dataflow == Dataflow::kHalves || dataflow == Dataflow::kPair) {
+      origins[lane].is_padding = false;
+      for (size_t i = 0; i < inputs.size(); ++i)
+        bits[0][lane] |= spoiled_halves(dataflow, i, bits_of(inputs[i], 0, lane));
     } else if (dataflow != Dataflow::kMove) {
       for (uint32_t word = 0; word < instruction.output().rows; ++word)
         bits[word][lane] =

@@ -128,7 +128,9 @@ void Warp::interpret(Warp& warp, Path path, Site stop) {
     if (instruction.flow == Flow::kNext) [[likely]] {
       warp.execute(instruction, lanes);
       ++pc;
-    } else if (instruction.flow == Flow::kBranch && lanes == path.lanes) {
+      continue;
+    }
+    if (instruction.flow == Flow::kBranch && lanes == path.lanes) {
       if (instruction.target <= pc) {
         settle(pc);
         if (warp.should_yield(instruction))

@@ -60,6 +60,7 @@ struct Awaited {
   Kind kind = Kind::kShared;
   uint32_t offset = 0;  // of an mbarrier
   Site site = kNoSite;
+  uint64_t address = 0;  // in global memory
 
   bool is_barrier() const { return kind >= Kind::kMbarrier; }
 };
@@ -121,6 +122,7 @@ class Warp {
   void note_poll(uint64_t address) {
     poll_signature_ = poll_signature_ * 31 + address + 1;
     awaited_.kind = address >> 32 != 0 ? Awaited::Kind::kGlobal : Awaited::Kind::kShared;
+    awaited_.address = address;
   }
   // The lanes have found a barrier closed.
   void note_failed_wait(const Awaited& awaited) {

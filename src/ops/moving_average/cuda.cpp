@@ -188,14 +188,14 @@ void sum_along(const Filter& filter, int axis, double divisor, Agenda& agenda) {
       filter.window[axis] <= kAlwaysFits || filter.window[axis] > filter.out.extents[axis];
   const std::optional<LinesPlan> lines = axis == 0 ? plan_lines(filter) : std::nullopt;
   const bool is_tiny = plan && plan->launch.tiles == 1;
-  const auto beats_box = [&](const auto& other) {
-    return other && !is_tiny && (!plan || other->cost < plan->cost);
-  };
-  if (const std::optional<ColumnsPlan> columns = plan_columns(filter, axis); beats_box(columns)) {
+  const double cost_to_beat = is_tiny ? 0 : plan ? plan->cost : HUGE_VAL;
+  if (const auto columns = plan_columns(filter, axis); columns && columns->cost < cost_to_beat) {
     sum_in_columns(filter, *columns, divisor, agenda);
-  } else if (beats_box(lines)) {
+  } else if (lines && lines->cost < cost_to_beat) {
     void* sums = agenda.spare_array(working_dtype(filter.out.dtype), {lines->sum_count}).data;
-    agenda.add([=, stream = agenda.stream()] { sum_lines(filter, *lines, divisor, sums, stream); });
+    agenda.add([=, chosen = *lines, stream = agenda.stream()] {
+      sum_lines(filter, chosen, divisor, sums, stream);
+    });
   } else if (plan && (is_short || is_tiny || plan->cost <= cost_in_parts(filter))) {
     agenda.add(plan);
   } else {

@@ -9,7 +9,7 @@ endforeach()
 smemkit_check_pytest(cases test_cases.py)
 
 set(features cub_algorithms hopper_layouts language linked_main many_blocks pipelines runtime_calls
-             stages streams_and_graphs synchronisation thrust_algorithms)
+             stages streams_and_graphs synchronisation thrust_algorithms unclear)
 if(TARGET CUDA::cublas)
   list(APPEND features cublas_products)
 endif()

@@ -78,3 +78,14 @@ def test_a_fault_in_a_separately_compiled_file_names_its_lines():
     race = next(finding for finding in result.report["findings"] if finding["kind"] == "race")
     places = {(Path(where["file"]).name, where["line"]) for where in race["locations"]}
     assert {("linked_part.cu", 5), ("linked_part.cu", 7)} <= places
+
+
+def test_a_caller_that_the_line_table_leaves_open_is_not_stated_as_fact():
+    (finding,) = check(BUILT / "unclear", "--", "caller").report["findings"]
+    assert finding["kind"] == "out-of-bounds"
+    assert any("unclear.cu:18 or " in note and "unclear.cu:19" in note for note in finding["notes"])
+
+
+def test_waiting_for_the_host_is_not_a_deadlock():
+    result = check(BUILT / "unclear", "--", "host")
+    assert (result.code, result.errors, result.causes) == (3, set(), ["limit"])

@@ -45,9 +45,27 @@ __global__ void barrier_inside_a_call(const int* in, int* out) {
   out[t] = value;
 }
 
+__device__ __noinline__ int exchanged(int* tile, int value) {
+  tile[threadIdx.x] = value;
+  __syncthreads();
+  return tile[63 - threadIdx.x];
+}
+
+template <bool kFixed>
+__global__ void one_function_from_two_branches(const int* in, int* out) {
+  __shared__ int tile[64];
+  const int t = threadIdx.x;
+  if (kFixed || t < 32) {
+    out[t] = exchanged(tile, in[t]);  // fault
+  } else {
+    out[t + 64] = exchanged(tile, in[t] * in[t + 1]) + 1;  // fault
+  }
+}
+
 int main(int argc, char** argv) {
   return run_twin(argc, argv,
                   {{KERNELS(barrier_under_guard), {1, 64}},
                    {KERNELS(uneven_trip_count), {1, 64}},
-                   {KERNELS(barrier_inside_a_call), {1, 64}}});
+                   {KERNELS(barrier_inside_a_call), {1, 64}},
+                   {KERNELS(one_function_from_two_branches), {1, 64}}});
 }

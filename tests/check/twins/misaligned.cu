@@ -2,7 +2,7 @@
 
 template <bool kFixed>
 __global__ void vector_in_padded_row(const int* in, int* out) {
-  __shared__ alignas(16) int tile[4][kFixed ? 36 : 33];
+  __shared__ __align__(16) int tile[4][kFixed ? 36 : 33];
   const int row = threadIdx.x / 8, col = threadIdx.x % 8 * 4;
   const int4 four = reinterpret_cast<const int4*>(in)[threadIdx.x];
   *reinterpret_cast<int4*>(&tile[row][col]) = four;  // fault

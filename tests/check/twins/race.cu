@@ -94,6 +94,36 @@ __global__ void flag_without_fence(const int* in, int* out) {
   }
 }
 
+template <bool kFixed>
+__global__ void last_thread_reads_a_count(const int* in, int* out) {
+  __shared__ int count;
+  if (threadIdx.x == 0) count = 0;
+  __syncthreads();
+  const int slot = atomicAdd(&count, 1);  // fault
+  if (slot < in[100]) out[1 + slot] = threadIdx.x;
+  if (kFixed ? slot == 63 : threadIdx.x == 63) *out = count;  // fault
+}
+
+template <bool kFixed>
+__global__ void last_block_reads_a_count(const int* in, int* out) {
+  __shared__ bool is_last;
+  if (threadIdx.x == 0) {
+    const int ticket = atomicAdd(const_cast<int*>(in), 1);  // fault
+    out[1 + blockIdx.x] = ticket;
+    is_last = (kFixed ? ticket : blockIdx.x) == gridDim.x - 1;
+  }
+  __syncthreads();
+  if (is_last && threadIdx.x == 40) *out = *in;  // fault
+}
+
+template <bool kFixed>
+__global__ void every_block_clears_a_flag(const int* in, int* out) {
+  int* flag = out + (kFixed ? blockIdx.x : 0);
+  if (threadIdx.x == 0) *flag = 0;  // fault
+  __syncthreads();
+  if (in[blockIdx.x * 64 + threadIdx.x] == 200) *flag = 1;  // fault
+}
+
 int main(int argc, char** argv) {
   return run_twin(argc, argv,
                   {{KERNELS(broadcast), {1, 64}},
@@ -104,5 +134,8 @@ int main(int argc, char** argv) {
                    {KERNELS(blocks_share_an_output), {4, 32}},
                    {KERNELS(word_overlaps_bytes), {1, 64}},
                    {KERNELS(read_own_async_copy), {1, 32}},
-                   {KERNELS(flag_without_fence), {1, 64}}});
+                   {KERNELS(flag_without_fence), {1, 64}},
+                   {KERNELS(last_thread_reads_a_count), {1, 64}},
+                   {KERNELS(last_block_reads_a_count), {4, 64}},
+                   {KERNELS(every_block_clears_a_flag), {4, 64}}});
 }

@@ -27,6 +27,7 @@ struct Twin {
   Shape fixed_shape = shape;
 };
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument names a template
 #define KERNELS(name) #name, name<false>, name<true>
 
 inline int run_twin(int argc, char** argv, std::initializer_list<Twin> twins) {

@@ -1,3 +1,5 @@
+#include <cuda_fp16.h>
+
 #include "twins.cuh"
 
 template <bool kFixed>
@@ -45,11 +47,25 @@ __global__ void adds_to_fresh_allocation(const int* in, int* out) {
   out[threadIdx.x] = (kFixed ? 0 : out[threadIdx.x]) + in[threadIdx.x];  // fault
 }
 
+template <bool kFixed>
+__global__ void half_of_a_pair(const int* in, int* out) {
+  __shared__ __align__(4) __half row[64];
+  const int t = threadIdx.x;
+  const int length = in[63];
+  for (int i = t; i < length; i += 32) row[i] = __int2half_rn(in[i]);
+  __syncthreads();
+  const __half2 pair = __hmul2(reinterpret_cast<__half2*>(row)[t], __float2half2_rn(2));
+  const __half2 again = __floats2half2_rn(__low2float(pair) + 1, __high2float(pair) + 1);
+  const bool has_upper = !kFixed || 2 * t + 1 < length;
+  out[t] = __half_as_ushort(has_upper ? __high2half(again) : __low2half(again));  // fault
+}
+
 int main(int argc, char** argv) {
   return run_twin(argc, argv,
                   {{KERNELS(counter_never_cleared), {1, 64}},
                    {KERNELS(masked_by_multiplying), {1, 64}},
                    {KERNELS(decides_a_branch), {1, 32}},
                    {KERNELS(used_as_an_index), {1, 32}},
-                   {KERNELS(adds_to_fresh_allocation), {1, 32}}});
+                   {KERNELS(adds_to_fresh_allocation), {1, 32}},
+                   {KERNELS(half_of_a_pair), {1, 32}}});
 }

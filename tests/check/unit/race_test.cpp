@@ -262,11 +262,12 @@ TEST(Races, ALaneThatDiscardsASpeculatedLoadHasNotReadIt) {
   for (const std::string choice :
        {"selp.b32 r1, r0, 7, p1;",
         "setp.eq.u32 p2, r0, 0; and.pred p3, p1, p2; selp.b32 r1, 1, 2, p3;"}) {
+    const std::string ending = choice + "st.global.u32 [own], r1;";
     const auto run = [&](const std::string& keepers) {
       return run_ptx(
           "setp.eq.u32 p0, t, 0; @p0 st.shared.u32 [tile], 1; ld.shared.u32 r0, [tile];"
           "setp.lt.u32 p1, t, " +
-              keepers + ";" + choice + "st.global.u32 [own], r1;",
+              std::string(keepers).append(";").append(ending),
           64);
     };
     EXPECT_TRUE(run("1").findings.empty()) << choice;

@@ -68,7 +68,7 @@ uint32_t find_conflicts(const Record& old, const Record& fresh, uint32_t overlap
   return racing;
 }
 
-// An atomic read comes after the atomic writes that it saw, and so does whatever follows that read.
+// An atomic read comes after the atomic writes that it saw, and so does what acts on that read.
 uint32_t observed_bytes(const Record& old, const Record& fresh, uint32_t overlap,
                         const Ordering& ordering) {
   uint32_t observed = 0;
@@ -103,6 +103,8 @@ void History::check(List& list, const Record& record, uint32_t sector, const Ord
   uint32_t observed = 0, foreign_records = 0;
   std::array<uint32_t, 2>
       witnessed{};  // by a record of another warp: in another block, in this one
+  // Bytes for which one is kept: of another block, of another warp, and of this one.
+  std::array<uint32_t, 3> racing_stores{};
   for (uint32_t* link = &list.newest; *link != 0;) {  // newest first
     Record& old = at(*link);
     const uint32_t overlap = old.bytes & record.bytes;
@@ -114,7 +116,7 @@ void History::check(List& list, const Record& record, uint32_t sector, const Ord
         ordering.precedes_warp(old.stamp.warp, old.stamp.time, stamp.warp, stamp.time);
     const bool is_repeat = is_by_same_threads(old, record, overlap);
     const bool is_one_thread = is_repeat && (stamp.is_paired || std::has_single_bit(record.lanes));
-    if (old.stamp.observes && !stamp.is_atomic())
+    if (old.stamp.is_atomic() && old.stamp.observes && !stamp.is_atomic() && stamp.observes)
       observed |= is_ordered ? overlap : observed_bytes(old, record, overlap, ordering);
     uint32_t racing = 0;
     if (!is_ordered && !is_one_thread && (stamp.writes() || old.stamp.writes()) &&
@@ -123,7 +125,12 @@ void History::check(List& list, const Record& record, uint32_t sector, const Ord
       racing = find_conflicts(old, record, overlap & ~excused, sector, ordering, conflicts);
     }
 
-    if (overwrites) {
+    if (overwrites && old.stamp.kind == AccessKind::kStore) {
+      // These two may have stored equal values, and the next store another.
+      uint32_t& kept =
+          racing_stores[ordering.is_own(old.stamp.warp) + (old.stamp.warp == stamp.warp)];
+      old.bytes &= ~overlap | (racing & ~std::exchange(kept, kept | racing));
+    } else if (overwrites) {
       old.bytes &= ~overlap | (old.stamp.kind == AccessKind::kLoad ? racing : 0);
     } else if (are_alike(old.stamp, stamp)) {
       const bool is_own = ordering.is_own(old.stamp.warp);

@@ -22,7 +22,8 @@ struct Stamp {
   uint32_t width_log : 3;
   sim::AccessKind kind : 2;
   sim::Scope scope : 2;  // within which it is atomic
-  bool observes : 1;     // an atomic read whose result is used
+  // An atomic read whose result is used; or an ordinary access that may depend on such a result.
+  bool observes : 1;
   bool compares : 1;
   bool is_async : 1;
   bool is_paired : 1;  // see Record::lanes

@@ -20,15 +20,16 @@ void describe(const sim::WarpAccess& access, const Ordering& ordering, Footprint
   const sim::MemoryMode& mode = access.instruction->memory;
   const sim::Scope scope = atomic_scope(access);
   sim::blend(footprint.offsets, access.offsets, sim::kAllLanes);
-  footprint.stamp = Stamp{.warp = warp_id(access.warp->block().index(), access.warp->index()),
-                          .time = ordering.now(),
-                          .site = access.site,
-                          .width_log = static_cast<uint32_t>(std::countr_zero(access.width)),
-                          .kind = access.kind,
-                          .scope = scope,
-                          .observes = mode.observes && scope != sim::Scope::kNone,
-                          .compares = mode.compares,
-                          .is_async = mode.is_async};
+  footprint.stamp =
+      Stamp{.warp = warp_id(access.warp->block().index(), access.warp->index()),
+            .time = ordering.now(),
+            .site = access.site,
+            .width_log = static_cast<uint32_t>(std::countr_zero(access.width)),
+            .kind = access.kind,
+            .scope = scope,
+            .observes = scope != sim::Scope::kNone ? mode.observes : mode.heeds_atomics,
+            .compares = mode.compares,
+            .is_async = mode.is_async};
   footprint.lanes = access.lanes;
   footprint.used_bytes = access.used_bytes;
   footprint.is_contiguous = access.is_contiguous;
@@ -119,7 +120,8 @@ class Races final : public AsyncRaces {
                   .time = ordering.now(),
                   .site = range.who.site,
                   .width_log = std::countr_zero(sim::kSectorBytes),
-                  .kind = range.writes ? sim::AccessKind::kStore : sim::AccessKind::kLoad},
+                  .kind = range.writes ? sim::AccessKind::kStore : sim::AccessKind::kLoad,
+                  .observes = true},
         .lanes = range.who.lanes,
         .used_bytes = sim::low_bits(range.bytes) << start};
     global_.add(footprint, target, range.offset - start, ordering, conflicts_);

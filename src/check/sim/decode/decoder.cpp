@@ -47,7 +47,8 @@ void Decoder::decode(const ptx::Instruction& syntax) {
   modifiers_ = syntax.modifiers;
   common_ = {.in_user_code = program_.lines->has_user_line(syntax.location),
              .has_own_line = syntax.has_own_line,
-             .location = syntax.location};
+             .location = syntax.location,
+             .possible_calls = syntax.possible_calls};
   const size_t start = code_.size();
   try {
     if (syntax.guard) {

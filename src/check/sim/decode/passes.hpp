@@ -24,6 +24,10 @@ void echo_speculated_loads(std::vector<Instruction>& code, uint32_t register_cou
 // Reorders the code so that every branch goes forward, but for one at the very end of each loop.
 void order_blocks(std::vector<Instruction>& code);
 
+// Clears `heeds_atomics` of a kernel's accesses that no atomic's result can lead to. It leaves a
+// kernel with calls as it is.
+void mark_accesses_blind_to_atomics(std::vector<Instruction>& code, uint32_t register_count);
+
 // Packs the registers into as few rows as their lifetimes allow, which keeps a warp in the cache.
 void allocate_registers(std::vector<Instruction>& code,
                         const std::vector<VirtualRegister>& registers, Function& function);

@@ -141,6 +141,7 @@ Program build_program(Module& module, const ptx::Function& kernel) {
     mark_sibling_loads(code);
     echo_speculated_loads(code, symbols.register_count());
     order_blocks(code);
+    if (syntax == &kernel) mark_accesses_blind_to_atomics(code, symbols.register_count());
     allocate_registers(code, symbols.registers(), function);
     function.entry = program.code.size();
     append(code, program);

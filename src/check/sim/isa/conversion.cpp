@@ -179,6 +179,7 @@ void define_cvt(Decoder& decoder) {
                                            : (to_float ? integer_to_float : saturate_integer);
   Instruction& instruction = emit_per_lane(
       decoder, function, mode, output, all_inputs(decoder, std::vector(count, mode.source_type)));
+  if (count == 2 && ptx::is_packed(mode.type)) instruction.dataflow = Dataflow::kPair;
   if (mode.rounding == Rounding::kAway && mode.finite)
     instruction.run = Lanewise<round_away_to_tf32<true>>::handler();
   for (const FastConversion& fast : kFastConversions)

@@ -29,7 +29,7 @@ T on_host(T a, T b = 0, T c = 0) {
     const auto x = std::bit_cast<Bits>(a), y = std::bit_cast<Bits>(b);
     const T tie = std::bit_cast<T>(kOperation == kMin ? x | y : x & y);
     const T other = (kOperation == kMin ? a < b : a > b) ? a : b;
-    return a != a ? a : a == b ? tie : other;
+    return std::isnan(a) ? a : a == b ? tie : other;
   }
 }
 
@@ -49,7 +49,7 @@ void run_on_host(Warp& warp, const Instruction& instruction, LaneMask lanes) {
       return i < kInputs ? get_lane<T>(inputs[i % kInputs], lane) : 0;
     };
     const T a = input(0), b = input(1), c = input(2), result = on_host<kOperation>(a, b, c);
-    bool special = result != result;
+    bool special = std::isnan(result);
     if constexpr (kFlushes) special |= is_tiny(a) | is_tiny(b) | is_tiny(c) | is_tiny(result);
     put_lane(results.data(), lane, result);
     put_lane(&is_special, lane, special);
@@ -85,8 +85,10 @@ Instruction& define_operation(Decoder& decoder, FloatOperation operation, size_t
             .propagate_nan = decoder.accept("NaN"),
             .xor_sign = decoder.accept("xorsign") && decoder.accept("abs")};
   decoder.accept_any({"approx", "full"});
-  return define_per_lane(decoder, float_arithmetic, mode, mode.type,
-                         std::vector(inputs, mode.type));
+  Instruction& instruction =
+      define_per_lane(decoder, float_arithmetic, mode, mode.type, std::vector(inputs, mode.type));
+  if (ptx::is_packed(mode.type)) instruction.dataflow = Dataflow::kHalves;
+  return instruction;
 }
 
 template <FloatOperation kOperation, size_t kInputs>

@@ -38,6 +38,7 @@ std::vector<T> download(const T* device, size_t count) {
 template <class F>
 auto tabulate(int count, F f) {
   std::vector<decltype(f(0))> values;
+  values.reserve(count);
   for (int i = 0; i < count; ++i) values.push_back(f(i));
   return values;
 }

@@ -21,7 +21,7 @@ void print_digest(const uint32_t* device, size_t words) {
 }
 
 __device__ uint32_t* filled_tile(const uint32_t* words, int count) {
-  __shared__ alignas(1024) uint32_t tile[kTileWords];
+  __shared__ __align__(1024) uint32_t tile[kTileWords];
   for (int i = threadIdx.x; i < count; i += kThreads) tile[i] = words[i];
   fence_proxy();
   __syncthreads();
@@ -117,8 +117,8 @@ void copy_narrow_boxes() {
   copy_boxes(half, 1, 16, 1);
 }
 
-#define SUMS_4(i) "+r"(d[i]), "+r"(d[i + 1]), "+r"(d[i + 2]), "+r"(d[i + 3])
-#define SUMS_20(i) SUMS_4(i), SUMS_4(i + 4), SUMS_4(i + 8), SUMS_4(i + 12), SUMS_4(i + 16)
+#define SUMS_4(i) "+r"(d[i]), "+r"(d[(i) + 1]), "+r"(d[(i) + 2]), "+r"(d[(i) + 3])
+#define SUMS_20(i) SUMS_4(i), SUMS_4((i) + 4), SUMS_4((i) + 8), SUMS_4((i) + 12), SUMS_4((i) + 16)
 #define NAMES_20 "%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15,%16,%17,%18,%19"
 #define NAMES_40 \
   NAMES_20 ",%20,%21,%22,%23,%24,%25,%26,%27,%28,%29,%30,%31,%32,%33,%34,%35,%36,%37,%38,%39"

@@ -8,6 +8,12 @@
 
 #include "expect.cuh"
 
+// clang-tidy, unlike nvcc, refuses a shared variable that has a constructor.
+#ifdef __clang__
+#undef __shared__
+#define __shared__  // NOLINT(bugprone-reserved-identifier)
+#endif
+
 namespace cg = cooperative_groups;
 namespace ptx = cuda::ptx;
 using Barrier = cuda::barrier<cuda::thread_scope_block>;
@@ -20,7 +26,7 @@ __device__ int mirrored() { return kThreads - 1 - threadIdx.x; }
 // An aligned size makes `memcpy_async` a bulk copy; a plain one makes it `cp.async`.
 template <class Size>
 __global__ void through_barrier(const int* in, int* out) {
-  __shared__ alignas(16) int tile[kThreads];
+  __shared__ __align__(16) int tile[kThreads];
   __shared__ Barrier barrier;
   const cg::thread_block block = cg::this_thread_block();
   if (threadIdx.x == 0) init(&barrier, kThreads);
@@ -37,7 +43,7 @@ __global__ void through_barrier(const int* in, int* out) {
 
 template <class Size>
 __global__ void through_block_pipeline(const int* in, int* out) {
-  __shared__ alignas(16) int stages[2][kThreads];
+  __shared__ __align__(16) int stages[2][kThreads];
   __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, 2> state;
   const cg::thread_block block = cg::this_thread_block();
   auto pipeline = cuda::make_pipeline(block, &state);
@@ -103,7 +109,7 @@ __global__ void __cluster_dims__(kRounds) through_cluster(const int* in, int* ou
 // The first block loads all rounds for both. Each sums them, and the second sends the first its
 // sums by a bulk copy.
 __global__ void __cluster_dims__(2) through_multicast(const int* in, int* out) {
-  __shared__ alignas(16) int rounds[kRounds][kThreads], sums[kThreads], others[kThreads];
+  __shared__ __align__(16) int rounds[kRounds][kThreads], sums[kThreads], others[kThreads];
   __shared__ uint64_t landed;
   const cg::cluster_group cluster = cg::this_cluster();
   const bool is_first = cluster.block_rank() == 0, leads = threadIdx.x == 0;

@@ -35,7 +35,7 @@ std::vector<int> values_of(const thrust::device_vector<int>& vector) {
   return download(vector.data().get(), vector.size());
 }
 
-int main() {
+int main() {  // NOLINT(bugprone-exception-escape): an exception should fail the test
   std::vector<int> values = tabulate(20'011, [](int i) { return i * 7919 % 100'003; }), odd;
   thrust::device_vector<int> all(values), some(values.size());
   EXPECT(thrust::reduce(all.begin(), all.end()) ==

@@ -24,7 +24,7 @@ __global__ void count_for_ever(unsigned* out) {
 }
 
 __global__ void unsupported_instruction(int* out, cudaSurfaceObject_t surface) {
-  *out = surf1Dread<int>(surface, 0);
+  asm("suld.b.1d.b32.trap {%0}, [%1, {%2}];" : "=r"(*out) : "l"(surface), "r"(0));
 }
 
 int main(int argc, char** argv) {
@@ -59,8 +59,8 @@ int main(int argc, char** argv) {
       for (;;) pause();
     } else if (step == "detach") {  // prints the id of a child that would live for ever
       const pid_t child = fork();
-      if (child == 0) setsid();
-      while (child == 0) pause();
+      if (child == 0)
+        for (setsid();;) pause();
       std::printf("%d\n", child);
     } else if (step == "cat") {
       for (int c = std::getchar(); c != EOF; c = std::getchar()) std::putchar(c);

@@ -4,7 +4,7 @@
 
 template <bool kFixed>
 __global__ void too_many_bytes_expected(const int* in, int* out) {
-  __shared__ alignas(16) int stage[128];
+  __shared__ __align__(16) int stage[128];
   __shared__ uint64_t full;
   init_and_sync(full, 1);
   if (threadIdx.x == 0) {
@@ -17,7 +17,7 @@ __global__ void too_many_bytes_expected(const int* in, int* out) {
 
 template <bool kFixed>
 __global__ void too_few_bytes_expected(const int* in, int* out) {
-  __shared__ alignas(16) int stage[128];
+  __shared__ __align__(16) int stage[128];
   __shared__ uint64_t full;
   init_and_sync(full, 1);
   if (threadIdx.x == 0) {
@@ -30,7 +30,7 @@ __global__ void too_few_bytes_expected(const int* in, int* out) {
 
 template <bool kFixed>
 __global__ void parity_never_flips(const int* in, int* out) {
-  __shared__ alignas(16) int stages[2][128];
+  __shared__ __align__(16) int stages[2][128];
   __shared__ uint64_t full;
   init_and_sync(full, 1);
   for (int round = 0; round < 2; ++round) {

@@ -3,7 +3,7 @@
 
 template <bool kFixed>
 __global__ void bulk_copy_overruns_stage(const int* in, int* out) {
-  __shared__ alignas(16) int stage[128];
+  __shared__ __align__(16) int stage[128];
   __shared__ uint64_t full;
   init_and_sync(full, 1);
   constexpr int kBytes = kFixed ? sizeof stage : sizeof stage + 16;
@@ -16,7 +16,7 @@ __global__ void bulk_copy_overruns_stage(const int* in, int* out) {
 
 template <bool kFixed>
 __global__ void bulk_copy_overruns_allocation(const int* in, int* out) {
-  __shared__ alignas(16) int stage[128];
+  __shared__ __align__(16) int stage[128];
   __shared__ uint64_t full;
   init_and_sync(full, 1);
   if (threadIdx.x == 0) {

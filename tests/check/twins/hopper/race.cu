@@ -3,7 +3,7 @@
 
 template <bool kFixed>
 __global__ void stage_read_before_its_wait(const int* in, int* out) {
-  __shared__ alignas(16) int stage[128];
+  __shared__ __align__(16) int stage[128];
   __shared__ uint64_t full;
   init_and_sync(full, 1);
   if (threadIdx.x == 0) {
@@ -17,7 +17,7 @@ __global__ void stage_read_before_its_wait(const int* in, int* out) {
 
 template <bool kFixed>
 __global__ void second_copy_not_expected(const int* in, int* out) {
-  __shared__ alignas(16) int a[128], b[128];
+  __shared__ __align__(16) int a[128], b[128];
   __shared__ uint64_t full;
   init_and_sync(full, 1);
   if (threadIdx.x == 0) {
@@ -31,7 +31,7 @@ __global__ void second_copy_not_expected(const int* in, int* out) {
 
 template <bool kFixed>
 __global__ void stage_refilled_under_its_readers(const int* in, int* out) {
-  __shared__ alignas(16) int stage[128];
+  __shared__ __align__(16) int stage[128];
   __shared__ uint64_t full;
   init_and_sync(full, 1);
   for (int round = 0; round < 2; ++round) {
@@ -49,7 +49,7 @@ __global__ void stage_refilled_under_its_readers(const int* in, int* out) {
 
 template <bool kFixed>
 __global__ void stage_refilled_under_wgmma(const int* in, int* out) {
-  __shared__ alignas(128) int stage[512];
+  __shared__ __align__(128) int stage[512];
   __shared__ uint64_t full;
   init_and_sync(full, 1);
   int sums[4] = {};
@@ -69,7 +69,7 @@ __global__ void stage_refilled_under_wgmma(const int* in, int* out) {
 
 template <bool kFixed>
 __global__ void operand_overwritten_under_wgmma(const int* in, int* out) {
-  __shared__ alignas(128) int4 operand[128];
+  __shared__ __align__(128) int4 operand[128];
   operand[threadIdx.x] = reinterpret_cast<const int4*>(in)[threadIdx.x];
   fence_proxy();
   __syncthreads();
@@ -84,7 +84,7 @@ __global__ void operand_overwritten_under_wgmma(const int* in, int* out) {
 
 template <bool kFixed>
 __global__ void no_fence_before_wgmma(const int* in, int* out) {
-  __shared__ alignas(128) int4 operand[128];
+  __shared__ __align__(128) int4 operand[128];
   operand[threadIdx.x] = reinterpret_cast<const int4*>(in)[threadIdx.x];  // fault
   if (kFixed) fence_proxy();
   __syncthreads();
@@ -96,7 +96,7 @@ __global__ void no_fence_before_wgmma(const int* in, int* out) {
 
 template <bool kFixed>
 __global__ void no_fence_before_bulk_store(const int* in, int* out) {
-  __shared__ alignas(16) int tile[128];
+  __shared__ __align__(16) int tile[128];
   tile[threadIdx.x] = in[threadIdx.x];  // fault
   if (kFixed) fence_proxy();
   __syncthreads();
@@ -106,7 +106,7 @@ __global__ void no_fence_before_bulk_store(const int* in, int* out) {
 
 template <bool kFixed>
 __global__ void tile_reused_under_bulk_store(const int* in, int* out) {
-  __shared__ alignas(16) int tile[128];
+  __shared__ __align__(16) int tile[128];
   for (int first = 0; first < 256; first += 128) {
     tile[threadIdx.x] = in[first + threadIdx.x];  // fault
     fence_proxy();

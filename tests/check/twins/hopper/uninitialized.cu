@@ -10,7 +10,7 @@ __global__ void mbarrier_never_initialised(const int* in, int* out) {
 
 template <bool kFixed>
 __global__ void operand_half_filled(const int* in, int* out) {
-  __shared__ alignas(128) int4 operand[128];
+  __shared__ __align__(128) int4 operand[128];
   if (kFixed || threadIdx.x < 64) operand[threadIdx.x] = {1, 2, 3, 4};
   fence_proxy();
   __syncthreads();
@@ -22,7 +22,7 @@ __global__ void operand_half_filled(const int* in, int* out) {
 
 template <bool kFixed>
 __global__ void half_filled_tile_stored(const int* in, int* out) {
-  __shared__ alignas(16) int tile[128];
+  __shared__ __align__(16) int tile[128];
   if (kFixed || threadIdx.x < 64) tile[threadIdx.x] = 1;
   fence_proxy();
   __syncthreads();
