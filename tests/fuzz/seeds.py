@@ -11,7 +11,8 @@ PTX = rb""".version 9.0
 .file 1 "/src/k\303\244.cu", 0, 12 /* a comment */
 .extern .func (.param .b32 result) vprintf(.param .b64 a, .param .b64 b);
 .extern .shared .align 16 .b8 dynamic[];
-.global .attribute(.managed) .align 8 .u64 table[2][2] = {{generic(dynamic)+4, 0xFF00(f)}, {-(1+2*3)}};
+.global .attribute(.managed) .align 8 .u64 table[2][2] =
+  {{generic(dynamic)+4, 0xFF00(f)}, {-(1+2*3)}};
 .const .v2 .f32 weights[] = {0f3F800000, -1.5e-3, 0d3FF0000000000000};
 .visible .entry _ZN12_GLOBAL__N_11kIfLi16EEEvPT_(.param .u64 .ptr .global .align 4 p)
 .maxntid 256, 1, 1 .reqntid 32 .pragma "nounroll";
