@@ -116,11 +116,23 @@ need_build_tools() {
   need_nvcc
 }
 
+# For the HTML report's tests. Ubuntu has Chromium only as a snap, so there Playwright brings its own.
+need_chromium() {
+  if ! grep -qsi '^ID.*ubuntu' /etc/os-release; then
+    need_apt chromium-headless-shell
+  elif [[ ! -e $tools/venv/installed-chromium.txt ]]; then
+    say "Installing with Playwright: headless Chromium, and with apt its libraries"
+    "$python" -m playwright install --with-deps --only-shell chromium
+    touch "$tools/venv/installed-chromium.txt"
+  fi
+}
+
 need_test_tools() {
   need_build_tools
   need_apt libgtest-dev libgmock-dev librapidcheck-dev patchelf python3-dev
-  need_apt clang-19 libclang-rt-19-dev chromium-headless-shell # for the fuzzers and the HTML report
+  need_apt clang-19 libclang-rt-19-dev # for the fuzzers
   need_python test
+  need_chromium
 }
 
 # The first GPU's architecture if nvcc knows it; else 90, whose PTX any newer GPU can load.

@@ -85,9 +85,7 @@ def test_a_race_is_reported_by_line_and_shown():
 
 def test_a_notebook_shows_the_page():
     playwright = pytest.importorskip("playwright.sync_api")
-    program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
-    if program is None:
-        pytest.skip("needs Chromium")
+    program = shutil.which("chromium-headless-shell")  # None means Playwright's own.
     report, _ = flip(SOURCE.replace("__syncthreads();", ""))
     with playwright.sync_playwright() as driver:
         notebook = driver.chromium.launch(executable_path=program).new_page(offline=True)

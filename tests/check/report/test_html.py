@@ -14,8 +14,7 @@ MARKUP = "</script><script>window.ran = 1</script><!-- <script> <img src=x> &amp
 
 @pytest.fixture(scope="module")
 def browser():
-    program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
-    assert program, "this test needs Chromium"
+    program = shutil.which("chromium-headless-shell")  # None means Playwright's own.
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)
 
