@@ -182,8 +182,9 @@ void sum_in_columns(const Filter& filter, const ColumnsPlan& plan, double diviso
   agenda.add([=] { average_columns(filter, plan, middles.data, heads, divisor, stream); });
 }
 
-void sum_along(const Filter& filter, int axis, double divisor, Agenda& agenda) {
-  const std::optional<BoxPlan> plan = plan_in_one_box(filter, divisor, agenda.device());
+/// Takes `plan`, which is the filter's in one box, unless another way is cheaper.
+void sum_cheapest_way(const Filter& filter, int axis, double divisor,
+                      const std::optional<BoxPlan>& plan, Agenda& agenda) {
   const bool is_short =
       filter.window[axis] <= kAlwaysFits || filter.window[axis] > filter.out.extents[axis];
   const std::optional<LinesPlan> lines = axis == 0 ? plan_lines(filter) : std::nullopt;
@@ -201,6 +202,11 @@ void sum_along(const Filter& filter, int axis, double divisor, Agenda& agenda) {
   } else {
     sum_in_parts(filter, axis, divisor, agenda);
   }
+}
+
+void sum_along(const Filter& filter, int axis, double divisor, Agenda& agenda) {
+  sum_cheapest_way(filter, axis, divisor, plan_in_one_box(filter, divisor, agenda.device()),
+                   agenda);
 }
 
 /// `filter` with windows along `axes` alone.
@@ -249,23 +255,23 @@ bool try_small_window(const Filter& filter, const Queue& queue) {
 void average(const Filter& filter, const Queue& queue, Agenda& agenda) {
   const double divisor = window_size(filter);
   const std::vector<int> axes = filter.windowed_axes();
-  if (const auto runs = plan_runs(filter)) {
-    const auto boxes = plan_in_one_box(filter, divisor, queue.device);
-    if (boxes && beats(runs, *boxes)) {
-      return agenda.add([job = summed_runs(filter, *runs, divisor), stream = queue.stream] {
-        launch_runs(job, stream);
-      });
-    }
-  }
-  if (axes.size() != 1) return agenda.add(plan_in_one_box(filter, divisor, queue.device));
   Filter shortened = filter;
-  const Laps laps = take_laps(shortened, axes[0]);
+  const Laps laps = axes.size() == 1 ? take_laps(shortened, axes[0]) : Laps{};
   const bool has_laps = shortened.window != filter.window;
   // The laps may cancel most of the rest, so that must not be rounded to a half first.
   const DType working = working_dtype(filter.out.dtype);
   if (has_laps && filter.out.dtype != working)
     shortened.out = agenda.unrounded_array(working, filter.out.extents);
-  sum_along(shortened, axes[0], divisor, agenda);
+
+  const auto boxes = plan_in_one_box(shortened, divisor, queue.device);
+  // A window with laps is too long for runs.
+  if (const auto runs = plan_runs(filter); runs && boxes && beats(runs, *boxes)) {
+    return agenda.add([job = summed_runs(filter, *runs, divisor), stream = queue.stream] {
+      launch_runs(job, stream);
+    });
+  }
+  if (axes.size() != 1) return agenda.add(boxes);
+  sum_cheapest_way(shortened, axes[0], divisor, boxes, agenda);
   if (has_laps) agenda.add([=] { add_laps(filter, shortened.out, axes[0], laps, queue); });
 }
 
