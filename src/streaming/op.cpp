@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "ops/common/window.hpp"
+#include "ops/arguments/window.hpp"
 
 namespace smemkit::streaming {
 namespace {

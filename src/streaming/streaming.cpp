@@ -7,7 +7,7 @@
 #include <string>
 
 #include "backend/invalid_argument.hpp"
-#include "ops/common/overlap.hpp"
+#include "ops/arguments/overlap.hpp"
 #include "streaming/plans.hpp"
 
 namespace smemkit::streaming {

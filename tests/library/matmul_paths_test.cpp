@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ops/matmul/runner.hpp"
+#include "engines/matmul/runner.hpp"
 #include "support/backend_test.hpp"
 #include "support/op_case.hpp"
 #include "support/random.hpp"

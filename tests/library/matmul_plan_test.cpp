@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include "ops/matmul/plan.hpp"
+#include "engines/matmul/plan.hpp"
 #include "support/random.hpp"
 
 // The GPU planner's choices, which need no GPU.

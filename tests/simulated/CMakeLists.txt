@@ -1,7 +1,7 @@
 # The library's GPU code, run under the checker.
 
 # The library again, with the barrier taken out of one kernel, to show that these tests notice.
-set(sound_kernel ${PROJECT_SOURCE_DIR}/src/ops/transpose/matrices.cu)
+set(sound_kernel ${PROJECT_SOURCE_DIR}/src/engines/permute/matrices.cu)
 set(racy_kernel ${CMAKE_CURRENT_BINARY_DIR}/racy_transpose.cu)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sound_kernel})
 file(READ ${sound_kernel} source)

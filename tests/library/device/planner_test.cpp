@@ -2,9 +2,9 @@
 
 #include <gtest/gtest.h>
 
-#include "ops/reduce/plan.hpp"
-#include "ops/scan/plan.hpp"
-#include "ops/transpose/permute_plan.hpp"
+#include "engines/fold/plan.hpp"
+#include "engines/permute/permute_plan.hpp"
+#include "engines/scan/plan.hpp"
 
 namespace smemkit {
 namespace {

@@ -1,0 +1,33 @@
+# The CPU backend.
+
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(BLAS REQUIRED)
+find_path(SMEMKIT_CBLAS_INCLUDE_DIR cblas.h PATH_SUFFIXES openblas REQUIRED)
+
+add_library(smemkit_cpu OBJECT
+  ../backend/cpu_convert.cpp
+  ../backend/cpu_threads.cpp
+  common/axes.cpp
+  common/cpu_elementwise.cpp
+  common/cpu_lines.cpp
+  common/cpu_tiling.cpp
+  fold/cpu.cpp
+  fold/cpu_fold.cpp
+  map/cpu.cpp
+  matmul/cpu.cpp
+  matmul/cpu_blas.cpp
+  matmul/cpu_tiny.cpp
+  neighbourhood/stencil_cpu.cpp
+  permute/cpu.cpp
+  scan/cpu.cpp
+  slide/cpu.cpp
+  slide/cpu_pass.cpp
+  slide/cpu_sums.cpp)
+target_include_directories(smemkit_cpu SYSTEM PRIVATE ${SMEMKIT_CBLAS_INCLUDE_DIR})
+# Without contraction, every vector width rounds alike. Ignoring traps lets the compiler vectorise
+# the selects in min, max and the half conversions; it changes no result.
+target_compile_options(smemkit_cpu PRIVATE -ffp-contract=off -fno-trapping-math)
+target_link_libraries(smemkit_cpu PUBLIC smemkit_backend OpenMP::OpenMP_CXX BLAS::BLAS)
+target_link_libraries(smemkit PRIVATE smemkit_cpu)
+smemkit_compile_together(smemkit_cpu "backend/|map/|common/|matmul/|fold/cpu\\.|permute/")
+smemkit_compile_together(smemkit_cpu "slide/|neighbourhood/")

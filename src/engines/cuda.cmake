@@ -1,0 +1,48 @@
+# The GPU backend of the memory-bound ops: planners that need no GPU, then kernels and dispatch.
+add_library(smemkit_planners OBJECT
+  common/staged_matrix.cpp
+  fold/plan.cpp
+  permute/permute_plan.cpp
+  scan/plan.cpp)
+target_link_libraries(smemkit_planners PUBLIC smemkit_backend)
+
+add_library(smemkit_cuda OBJECT
+  fold/cuda.cu
+  map/cuda.cpp
+  map/elementwise.cu
+  march/march.cpp
+  march/march_planes.cu
+  march/march_rows.cu
+  neighbourhood/box_builder.cpp
+  neighbourhood/box_cost.cpp
+  neighbourhood/box_kernel.cu
+  neighbourhood/box_tiling.cpp
+  neighbourhood/direct.cu
+  neighbourhood/gpu_weights.cu
+  neighbourhood/layout.cpp
+  neighbourhood/plane.cu
+  neighbourhood/runs.cu
+  neighbourhood/runs_plan.cpp
+  neighbourhood/stencil_cuda.cpp
+  neighbourhood/volume.cu
+  neighbourhood/weights.cpp
+  permute/cuda.cpp
+  permute/matrices.cu
+  permute/permute.cu
+  scan/cuda.cu
+  slide/columns.cu
+  slide/columns_plan.cpp
+  slide/cuda.cpp
+  slide/laps.cu
+  slide/lines.cu
+  slide/lines_plan.cpp)
+target_link_libraries(smemkit_cuda PUBLIC smemkit_backend)
+# Line tables cost no speed, and let the checker and profilers name source lines.
+target_compile_options(smemkit_cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
+target_link_libraries(smemkit PRIVATE smemkit_cuda smemkit_planners)
+smemkit_compile_together(smemkit_planners "common/|permute/")
+smemkit_compile_together(smemkit_cuda "cpp$")
+smemkit_compile_together(smemkit_cuda "elementwise|fold/|scan/|permute[.]")
+smemkit_compile_together(smemkit_cuda "box_kernel|plane[.]|volume")
+smemkit_compile_together(smemkit_cuda "slide/")
+smemkit_compile_together(smemkit_cuda "direct|gpu_weights|march_rows")

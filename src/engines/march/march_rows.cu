@@ -1,0 +1,159 @@
+#include "backend/cuda_device.hpp"
+#include "engines/common/grid.hpp"
+#include "engines/march/march.cuh"
+#include "engines/march/march.hpp"
+#include "smemkit/device/launch.cuh"
+
+namespace smemkit {
+namespace {
+
+constexpr int kWarps = 4;
+constexpr int kBlocksPerSm = 3;
+constexpr int kStripCols = device::kWarpSize * kLaneCols;
+constexpr int kLongestPiece = 128;
+constexpr int kPrefetch = 3;
+
+template <class T>
+struct RowMarch {
+  T* out;
+  const T* in;
+  int64_t out_pitch;
+  int64_t in_pitch;
+  OverlappingTiles strips;
+  int rows;
+  int piece_rows;
+  int pieces;
+  unsigned warps;
+  Indexer<2> batch_offsets;
+  bool aligned;
+  Boundary<T> boundary;
+  T weights[3][3];
+};
+
+template <bool kCorners, bool kEdge, class T>
+__device__ __forceinline__ Quad<T> step(const RowMarch<T>& march, const LaneColumns<T>& columns,
+                                        int row, Quad<T> above, const Quad<T>& middle,
+                                        Quad<T> below) {
+  if constexpr (kEdge) apply_boundary(above, middle, below, row, march.rows, march.boundary);
+  Quad<T> sums{};
+  const Quad<T>* rows[] = {&above, &middle, &below};
+#pragma unroll
+  for (int y = 0; y < 3; ++y) {
+    if (kCorners || y == 1) {
+      T wide[kLaneCols + 2];
+      columns.widen(wide, *rows[y]);
+      if constexpr (kEdge) columns.apply_boundary(wide);
+#pragma unroll
+      for (int x = 0; x < 3; ++x) add_weighted(sums.at, march.weights[y][x], wide + x);
+    } else {
+      add_weighted(sums.at, march.weights[y][1], rows[y]->at);
+    }
+  }
+  return sums;
+}
+
+/// Each row read moves every step on by one row, each a row behind the step before it.
+template <int kSteps, bool kCorners, bool kEdge, class T>
+__device__ __forceinline__ void march_down(const RowMarch<T>& march, const LaneColumns<T>& columns,
+                                           T* out, const T* in, int begin, int end) {
+  const auto load = [&](int row) {
+    return columns.load(in + march.boundary.source(row, march.rows) * march.in_pitch);
+  };
+  // Interior strips unroll the loop, which turns the moves between rows into renaming.
+  constexpr int kUnroll = kEdge ? 1 : 3;
+  Quad<T> above[kSteps] = {};
+  Quad<T> middle[kSteps] = {};
+  Quad<T> coming[kPrefetch];
+#pragma unroll
+  for (int k = 0; k < kPrefetch; ++k) coming[k] = load(begin - kSteps + k);
+#pragma unroll 1
+  for (int first = begin - kSteps; first < end + kSteps; first += kUnroll) {
+#pragma unroll
+    for (int turn = 0; turn < kUnroll; ++turn) {
+      const int row = first + turn;
+      Quad<T> below = coming[0];
+#pragma unroll
+      for (int k = 1; k < kPrefetch; ++k) coming[k - 1] = coming[k];
+      coming[kPrefetch - 1] = load(row + kPrefetch);
+#pragma unroll
+      for (int s = 0; s < kSteps; ++s) {
+        const Quad<T> result =
+            step<kCorners, kEdge>(march, columns, row - s - 1, above[s], middle[s], below);
+        above[s] = middle[s];
+        middle[s] = below;
+        below = result;
+      }
+      const int done = row - kSteps;
+      if (done >= begin && done < end) columns.store(out + done * march.out_pitch, below);
+    }
+  }
+}
+
+template <class T, int kSteps, bool kCorners>
+__global__ void __launch_bounds__(kWarps* device::kWarpSize, kBlocksPerSm)
+    march_rows_kernel(const __grid_constant__ RowMarch<T> march) {
+  unsigned rest = blockIdx.x * kWarps + threadIdx.x / device::kWarpSize;
+  if (rest >= march.warps) return;
+  const TileSpan strip = march.strips.split(rest);
+  // The rows that feel the top or the bottom, which are slower, are short pieces of their own.
+  const int piece = static_cast<int>(rest % march.pieces);
+  const bool last = piece == march.pieces - 1;
+  const int begin = last ? march.rows - kSteps : max(kSteps + (piece - 1) * march.piece_rows, 0);
+  const int end = last ? march.rows : min(kSteps + piece * march.piece_rows, march.rows - kSteps);
+  const auto offsets = march.batch_offsets(rest / march.pieces);
+  const LaneColumns<T> columns(strip, threadIdx.x % device::kWarpSize, march.strips.extent(),
+                               march.aligned, march.boundary);
+  T* out = march.out + offsets.of[0];
+  const T* in = march.in + offsets.of[1];
+  const bool on_edge = strip.begin == 0 || strip.end == march.strips.extent() || begin < kSteps ||
+                       end > march.rows - kSteps;
+  if (on_edge && !march.boundary.wraps()) {
+    march_down<kSteps, kCorners, true>(march, columns, out, in, begin, end);
+  } else {
+    march_down<kSteps, kCorners, false>(march, columns, out, in, begin, end);
+  }
+}
+
+template <class T, int kSteps>
+void launch_march(const Filter& filter, const MarchingStencil& stencil, int steps,
+                  const Queue& queue) {
+  if constexpr (kSteps > 2) {
+    if (steps < kSteps) return launch_march<T, kSteps / 2>(filter, stencil, steps, queue);
+  }
+  const Axes batch = batch_axes(filter, 2);
+  const int64_t rows = filter.out.extents[1];
+  const OverlappingTiles strips(filter.out.extents[0], kStripCols, round_up(kSteps, kLaneCols),
+                                filter.mode);
+  const int64_t lines = strips.count() * size_of(batch);
+  const int piece_rows = piece_length(rows - 2 * kSteps, kSteps, kLongestPiece, lines,
+                                      gpu_limits(queue.device).sm_count * kBlocksPerSm * kWarps);
+  const auto pieces = static_cast<int>(ceil_div(rows - 2 * kSteps, piece_rows)) + 2;
+  RowMarch<T> march{static_cast<T*>(filter.out.data),
+                    static_cast<const T*>(filter.in.data),
+                    filter.out.strides[1],
+                    filter.in.strides[1],
+                    strips,
+                    static_cast<int>(rows),
+                    piece_rows,
+                    pieces,
+                    grid_of(lines * pieces),
+                    Indexer<2>(batch),
+                    filter.in.has_aligned_rows() && filter.out.has_aligned_rows(),
+                    {filter.mode, static_cast<T>(filter.cval)}};
+  std::copy_n(&stencil.weights.at[1][0][0], 9, &march.weights[0][0]);
+  device::launch(
+      stencil.weights.is_star ? march_rows_kernel<T, kSteps, false>
+                              : march_rows_kernel<T, kSteps, true>,
+      {ceil_div(march.warps, kWarps), kWarps * device::kWarpSize, 0, queue.stream.handle}, march);
+}
+
+}  // namespace
+
+void march_rows(const Filter& filter, const MarchingStencil& stencil, int steps,
+                const Queue& queue) {
+  (filter.out.dtype == DType::kFloat64
+       ? launch_march<double, most_row_steps(DType::kFloat64)>
+       : launch_march<float, most_row_steps(DType::kFloat32)>)(filter, stencil, steps, queue);
+}
+
+}  // namespace smemkit

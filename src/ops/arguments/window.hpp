@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string_view>
+
+#include "engines/common/window.hpp"
+
+namespace smemkit {
+
+/// The axes that `count` windows run along: those given, or else the last ones.
+Dims resolve_window_axes(std::string_view op, const Dims& axes, int count, const Dims& shape);
+
+/// Places `lengths` and `origin`, given one per entry of `axes` or one for all, on their axes.
+Window place_window(std::string_view op, const Dims& lengths, const Dims& origin, const Dims& axes,
+                    int rank);
+
+}  // namespace smemkit

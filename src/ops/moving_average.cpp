@@ -1,0 +1,45 @@
+#include "backend/dtype_traits.hpp"
+#include "backend/invalid_argument.hpp"
+#include "engines/slide/problem.hpp"
+#include "ops/arguments/validate.hpp"
+#include "ops/arguments/window.hpp"
+
+namespace smemkit {
+namespace {
+
+constexpr std::string_view kMovingAverage = "moving_average";
+constexpr int64_t kLongestWindow = int64_t{1} << 40;
+
+Window window_of(const ArraySpec& in, const MovingAverageOptions& options) {
+  if (options.window.empty())
+    throw_invalid(kMovingAverage, "window is empty; expected a length, as in {{31}}");
+  for (const int64_t length : options.window) {
+    if (length < 1 || length > kLongestWindow) {
+      throw_invalid(kMovingAverage, "window is {}; expected 1 to 2^40", length);
+    }
+  }
+  const Dims axes =
+      resolve_window_axes(kMovingAverage, options.axes, options.window.size(), in.shape);
+  return place_window(kMovingAverage, options.window, options.origin, axes, in.shape.size());
+}
+
+}  // namespace
+
+ArraySpec moving_average_result(const ArraySpec& in, const MovingAverageOptions& options) {
+  require_real(kMovingAverage, "in", in);
+  require_enumerator(kMovingAverage, "mode", options.mode, Mode::kConstant);
+  window_of(in, options);
+  return {filter_dtype(in.dtype), in.shape};
+}
+
+void moving_average(const View& in, const View& out, const MovingAverageOptions& options,
+                    Stream stream) {
+  const CheckedCall call(kMovingAverage, {{"in", in}}, out,
+                         moving_average_result(in.spec(), options));
+  if (out.size() == 0) return;
+  const MovingAverageProblem problem{in, out, window_of(in.spec(), options), options.mode,
+                                     options.cval};
+  (call.on_gpu() ? moving_average_cuda : moving_average_cpu)(problem, stream);
+}
+
+}  // namespace smemkit
