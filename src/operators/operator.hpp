@@ -1,0 +1,43 @@
+#pragma once
+
+#include "smemkit/api.hpp"
+
+// An operator is an algebra, and knows nothing of tiles, threads or devices. It is a small value,
+// whose members are its settings, with:
+//
+//   Element               the type that arrays are read as
+//   State                 whole 32-bit words with no padding; it stands for some elements in a row
+//   identity()            the state of no elements
+//   lift(element)         the state of one
+//   combine(a, b)         the state of a's elements and then b's; associative
+//   finish(state)         the result
+//   append(state, element)   optional: a faster `combine(state, lift(element))`
+//
+// An operator that sets `kInputs = 2` lifts an element of each of two arrays, and one that sets
+// `kTakesIndex` lifts an element and its index.
+
+/// Marks an operator's functions.
+#define SMEMKIT_INLINE SMEMKIT_HOST_DEVICE inline __attribute__((always_inline))
+
+namespace smemkit::operators {
+
+template <class Op>
+using ResultOf = decltype(static_cast<const Op*>(nullptr)->finish(typename Op::State{}));
+
+template <class Op>
+concept TakesTwoInputs = Op::kInputs == 2;
+
+template <class Op>
+concept TakesIndex = Op::kTakesIndex;
+
+/// The state of `state`'s elements and one more.
+template <class Op, class... Lifted>
+SMEMKIT_INLINE typename Op::State append(const Op& op, typename Op::State state, Lifted... lifted) {
+  if constexpr (requires { op.append(state, lifted...); }) {
+    return op.append(state, lifted...);
+  } else {
+    return op.combine(state, op.lift(lifted...));
+  }
+}
+
+}  // namespace smemkit::operators

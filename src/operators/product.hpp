@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+
+#include "operators/real.hpp"
+
+namespace smemkit::operators {
+
+/// Of integers, modulo 2^64.
+struct WrappingProduct {
+  using Element = uint64_t;
+  using State = uint64_t;
+
+  SMEMKIT_INLINE static State identity() { return 1; }
+  SMEMKIT_INLINE static State lift(uint64_t value) { return value; }
+  SMEMKIT_INLINE static State combine(State a, State b) { return a * b; }
+  SMEMKIT_INLINE static uint64_t finish(State all) { return all; }
+};
+
+/// Of floats. The exponent is kept apart, so no grouping of the factors overflows or underflows.
+/// It works in float64 for every type: in float32, a tree of products near 1 rounds down more often
+/// than up, by a percent in all over millions of factors.
+struct ScaledProduct {
+  using Element = double;
+  /// Stands for `value` x kScale^`power`. A finite `value` is 0, or within a factor kScale of 1.
+  struct State {
+    double value;
+    int64_t power;
+  };
+
+  SMEMKIT_INLINE static State identity() { return {1, 0}; }
+  SMEMKIT_INLINE static State lift(double value) { return rescaled(rescaled({value, 0})); }
+  SMEMKIT_INLINE static State combine(State a, State b) {
+    return rescaled({a.value * b.value, a.power + b.power});
+  }
+  SMEMKIT_INLINE static State append(State state, double factor) {
+    const double product = state.value * factor;
+    const double size = std::fabs(product);
+    if (size >= 1 / kScale && size <= kScale) return {product, state.power};
+    return combine(state, lift(factor));
+  }
+  SMEMKIT_INLINE static double finish(State all) {
+    if (all.power == 0) return all.value;
+    if (all.power < -3) return all.value * 0;
+    if (all.power > 3) return all.value * kInfinity<double>;
+    // Only the last factor can round.
+    const double scale = all.power < 0 ? 1 / kScale : kScale;
+    const int64_t factors = all.power < 0 ? -all.power : all.power;
+    return all.value * (factors > 2 ? scale : 1) * (factors > 1 ? scale * scale : scale);
+  }
+
+ private:
+  static constexpr double kScale = 0x1p500;
+
+  SMEMKIT_INLINE static State rescaled(State state) {
+    const double size = std::fabs(state.value);
+    if (size == 0 || !is_finite(size)) return {state.value, 0};
+    if (size > kScale) return {state.value / kScale, state.power + 1};
+    if (size < 1 / kScale) return {state.value * kScale, state.power - 1};
+    return state;
+  }
+};
+
+}  // namespace smemkit::operators

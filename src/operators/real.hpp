@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cmath>
+#include <limits>
+#include <type_traits>
+
+#include "operators/operator.hpp"
+
+// Real arithmetic for both backends.
+namespace smemkit::operators {
+
+template <class T>
+inline constexpr T kInfinity = std::numeric_limits<T>::infinity();
+template <class T>
+inline constexpr T kNan = std::numeric_limits<T>::quiet_NaN();
+
+/// The size at which a factor that keeps shrinking counts as gone. For float64 it is above the
+/// subnormals, which a CPU multiplies a hundred times slower.
+template <class T>
+inline constexpr T kVanished = std::is_same_v<T, float> ? T(0x1p-149) : T(0x1p-1000);
+
+template <class T>
+SMEMKIT_INLINE bool is_nan(T value) {
+  return value != value;  // NOLINT(misc-redundant-expression)
+}
+
+template <class T>
+SMEMKIT_INLINE bool is_finite(T value) {
+  return std::fabs(value) < kInfinity<T>;
+}
+
+/// e^x. For float32 on a GPU, within 2 + |1.2 x| units in the last place.
+template <class T>
+SMEMKIT_INLINE T quick_exp(T x) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<T, float>) return __expf(x);
+#endif
+  return std::exp(x);
+}
+
+/// a / b, for b from 2^-126 to 2^126 in size. For float32 on a GPU, within 2 units in the last
+/// place.
+template <class T>
+SMEMKIT_INLINE T quick_quotient(T a, T b) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<T, float>) return __fdividef(a, b);
+#endif
+  return a / b;
+}
+
+}  // namespace smemkit::operators

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "operators/real.hpp"
+
+namespace smemkit::operators {
+
+/// `Op`, to which a NaN is no element if `skips` is set. That is a setting and not a type, since
+/// the test costs no speed and a second kernel would cost build time.
+template <class Op>
+struct SkipNan : Op {
+  using typename Op::Element;
+  using typename Op::State;
+
+  template <class... Index>
+  [[nodiscard]] SMEMKIT_INLINE State lift(Element value, Index... index) const {
+    return skips && is_nan(value) ? Op::identity() : Op::lift(value, index...);
+  }
+  template <class... Index>
+  [[nodiscard]] SMEMKIT_INLINE State append(State state, Element value, Index... index) const {
+    const State longer = operators::append(static_cast<const Op&>(*this), state, value, index...);
+    return skips && is_nan(value) ? state : longer;
+  }
+
+  bool skips;
+};
+
+template <class Op>
+SkipNan<Op> skip_nan(const Op& op, bool skips) {
+  return {op, skips};
+}
+
+}  // namespace smemkit::operators
