@@ -25,7 +25,7 @@ function(smemkit_add_check target)
   endif()
 
   set_property(TARGET ${target} PROPERTY CUDA_RUNTIME_LIBRARY Shared)
-  target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-lineinfo>)
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-lineinfo;-g>")
   add_test(NAME ${arg_NAME}
            COMMAND smemkit::tool check ${arg_OPTIONS} $<TARGET_FILE:${target}> -- ${arg_ARGS}
            WORKING_DIRECTORY ${arg_WORKING_DIRECTORY})

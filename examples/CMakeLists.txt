@@ -8,7 +8,8 @@ foreach(name average divergent_barrier dynamic_shared left_neighbour matmul memo
     OUTPUT_NAME ${name}
     RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
     CUDA_ARCHITECTURES 90-virtual)
-  target_compile_options(smemkit_example_${name} PRIVATE -lineinfo)
+  target_compile_options(smemkit_example_${name} PRIVATE -lineinfo
+                         -Xcompiler=-g1,-fno-optimize-sibling-calls)
   add_dependencies(smemkit_examples smemkit_example_${name})
 endforeach()
 

@@ -115,6 +115,8 @@ void add_options(CLI::App& command) {
   add_value("--format", "FORMAT", "full (default), or short: `file:line: error: ...` for editors");
   add_flag("--trace", "Tell one block's memory accesses and barriers in order");
   add_value("--trace-block", "X,Y,Z", "Trace this block (default 0,0,0)");
+  add_flag("--leaks", "Warn of memory that is never freed");
+  add_value("--schedule", "SEED", "Run blocks and warps in another legal order, chosen by SEED");
   add_flag("--strict", "Fail on warnings too");
   add_value("--suppressions", "FILE", "Accept the findings that FILE lists");
   add_value("--max-conflicts", "N", "Fail if the run has more than N bank conflicts in all");
@@ -136,6 +138,7 @@ driver::Options read_options(const CLI::App& command) {
                                      .allow_incomplete = command.count("--allow-incomplete") > 0}};
   diag::Settings& settings = options.settings;
   settings.trace = command.count("--trace") + command.count("--trace-block") > 0;
+  settings.leaks = command.count("--leaks") > 0;
   // Where an option is given twice, the last one counts.
   for (const std::string& value : values("--trace-block"))
     settings.trace_block = parse_block(value);
@@ -152,6 +155,10 @@ driver::Options read_options(const CLI::App& command) {
   for (const std::string& value : values("--kernel")) {
     diag::make_kernel_filter(value);  // refuses a bad one
     settings.kernel_pattern = value;
+  }
+  for (const std::string& value : values("--schedule")) {
+    settings.schedule = parse<uint64_t>(value);
+    if (!settings.schedule) refuse("--schedule", value, "a whole number from 0 to 2^64 - 1");
   }
   for (const std::string& value : values("--timeout")) options.timeout = parse_timeout(value);
   for (const std::string& value : values("--json")) options.json_path = value;

@@ -12,7 +12,8 @@ function(smemkit_check_program target source)
     RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
     CUDA_ARCHITECTURES 90-virtual
     COMPILE_OPTIONS "")
-  target_compile_options(${target} PRIVATE -lineinfo -w -UNDEBUG ${ARGN})
+  target_compile_options(${target} PRIVATE -lineinfo -w -UNDEBUG
+                         -Xcompiler=-g1,-fno-optimize-sibling-calls ${ARGN})
 endfunction()
 
 # smemkit_check_pytest(NAME FILE) registers a pytest file, which may import checker.py, as check.NAME.
@@ -25,6 +26,6 @@ function(smemkit_check_pytest name file)
     "SMEMKIT_BUILD_DIR=${PROJECT_BINARY_DIR};PYTHONPATH=${SMEMKIT_CHECK_TESTS_DIR}")
 endfunction()
 
-foreach(folder unit isa cases report advice driver twins docs)
+foreach(folder unit isa cases field report advice driver twins docs)
   add_subdirectory(${folder})
 endforeach()

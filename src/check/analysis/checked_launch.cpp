@@ -140,7 +140,8 @@ diag::Launch summary_of(const sim::Launch& launch) {
           .grid = launch.grid,
           .block = launch.block,
           .static_shared_bytes = launch.program->static_shared_bytes,
-          .dynamic_shared_bytes = launch.dynamic_shared_bytes};
+          .dynamic_shared_bytes = launch.dynamic_shared_bytes,
+          .registers = launch.registers};
 }
 
 Outcome check_launch(const sim::Launch& launch, const Options& options) {

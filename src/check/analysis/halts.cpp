@@ -87,6 +87,7 @@ class Halts final : public FaultAnalysis {
 
  private:
   void keep(diag::Finding finding) {
+    finding.stopped_launch = true;
     note({}, 1, 0, [&] { return std::move(finding); });
   }
 

@@ -139,7 +139,8 @@ std::optional<Refusal> find_refusal(const sim::Launch& launch, const LaunchReque
        .notes = {complaint->note,
                  "the launch only sets an error code, which cudaGetLastError returns"},
        .help = {complaint->help},
-       .aspect = std::to_string(static_cast<int>(complaint->reason))}};
+       .aspect = std::to_string(static_cast<int>(complaint->reason)),
+       .stopped_launch = true}};
 }
 
 }  // namespace smemkit::analysis

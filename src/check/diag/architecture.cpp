@@ -30,8 +30,15 @@ const Architecture* find_architecture(std::string_view name) {
   return found == std::end(kArchitectures) ? nullptr : found;
 }
 
+// Each of an SM's four schedulers has a quarter of the registers, and gives them out in eights.
+uint32_t threads_with_registers(uint32_t registers) {
+  constexpr uint32_t kSchedulers = 4;
+  const uint64_t per_warp = round_up(std::max(registers, 1U), 8) * kWarpSize;
+  return Architecture::kRegistersPerSm / kSchedulers / per_warp * kSchedulers * kWarpSize;
+}
+
 Occupancy occupancy(const Architecture& architecture, uint64_t threads_per_block,
-                    uint64_t shared_bytes_per_block) {
+                    uint64_t shared_bytes_per_block, uint32_t registers) {
   if (threads_per_block == 0 || threads_per_block > Architecture::kMaxThreadsPerBlock)
     return {0, OccupancyLimit::kThreads};
   if (shared_bytes_per_block > architecture.max_shared_bytes_per_block)
@@ -49,6 +56,8 @@ Occupancy occupancy(const Architecture& architecture, uint64_t threads_per_block
                architecture.shared_granularity_bytes);
   if (allocated > 0)
     limit_to(architecture.shared_bytes_per_sm / allocated, OccupancyLimit::kSharedMemory);
+  limit_to(threads_with_registers(registers) / round_up(threads_per_block, kWarpSize),
+           OccupancyLimit::kRegisters);
   return result;
 }
 

@@ -21,6 +21,8 @@ struct Architecture {
 
   static constexpr uint32_t kDefaultSharedBytesPerBlock = 48 * 1024;
   static constexpr int kMaxThreadsPerBlock = 1024;
+  static constexpr uint32_t kRegistersPerSm = 64 * 1024;
+  static constexpr uint32_t kDefaultStackBytes = 1024;  // per thread: cudaLimitStackSize
 };
 
 std::span<const Architecture> architectures();
@@ -28,15 +30,18 @@ std::span<const Architecture> architectures();
 // Null for a name that is not in architectures().
 const Architecture* find_architecture(std::string_view name);
 
-enum class OccupancyLimit : uint8_t { kBlocks, kThreads, kSharedMemory };
+enum class OccupancyLimit : uint8_t { kBlocks, kThreads, kSharedMemory, kRegisters };
 
 struct Occupancy {
   int blocks_per_sm = 0;
   OccupancyLimit limit = OccupancyLimit::kBlocks;
 };
 
-// An upper bound: registers may allow fewer blocks, but their number is not known from PTX.
+// How many threads of `registers` registers each an SM can hold, in whole warps.
+uint32_t threads_with_registers(uint32_t registers);
+
+// With 0 for `registers`, which are per thread, the result is an upper bound.
 Occupancy occupancy(const Architecture& architecture, uint64_t threads_per_block,
-                    uint64_t shared_bytes_per_block);
+                    uint64_t shared_bytes_per_block, uint32_t registers = 0);
 
 }  // namespace smemkit::diag

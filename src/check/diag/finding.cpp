@@ -28,6 +28,12 @@ std::string_view name(Kind kind) {
       return "bank-conflict";
     case Kind::kUncoalesced:
       return "uncoalesced";
+    case Kind::kInvalidCall:
+      return "invalid-call";
+    case Kind::kInvalidInstruction:
+      return "invalid-instruction";
+    case Kind::kLeak:
+      return "leak";
   }
   return "unknown";
 }
@@ -62,6 +68,8 @@ std::string_view name(Cause cause) {
       return "internal-error";
     case Cause::kSkipped:
       return "skipped";
+    case Cause::kUncheckedProcess:
+      return "unchecked-process";
   }
   return "unknown";
 }
@@ -86,10 +94,12 @@ void Findings::add(Finding finding) {
   Finding& merged = findings_[entry.index];
   const uint64_t count = merged.count + finding.count;
   const uint64_t launch_count = merged.launch_count + (finding.launch != entry.latest_launch);
+  const bool stopped_launch = merged.stopped_launch || finding.stopped_launch;
   entry.latest_launch = finding.launch;
   if (std::tie(finding.severity, finding.weight) > std::tie(merged.severity, merged.weight))
     merged = std::move(finding);
   merged.count = count;
+  merged.stopped_launch = stopped_launch;
   merged.launch_count = launch_count;
 }
 

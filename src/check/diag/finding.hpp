@@ -39,8 +39,11 @@ enum class Kind : uint8_t {
   kTrap,
   kBankConflict,
   kUncoalesced,
+  kInvalidCall,
+  kInvalidInstruction,
+  kLeak,
 };
-inline constexpr size_t kKindCount = static_cast<size_t>(Kind::kUncoalesced) + 1;
+inline constexpr size_t kKindCount = static_cast<size_t>(Kind::kLeak) + 1;
 
 enum class Severity : uint8_t { kWarning, kError };
 
@@ -63,10 +66,10 @@ struct Overlap {
 struct Finding {
   Kind kind = Kind::kRace;
   Severity severity = Severity::kError;
-  std::string kernel;                       // demangled, without parameters: "matmul_tiled<16>"
-  std::string variable;                     // empty when none is involved
-  uint64_t count = 1;                       // how often it happened
-  std::string message;                      // stands alone, so it names the variable and the kernel
+  std::string kernel;    // demangled, without parameters: "matmul<16>"; empty for host code alone
+  std::string variable;  // empty when none is involved
+  uint64_t count = 1;    // how often it happened
+  std::string message;   // stands alone, so it names the variable and the kernel
   std::vector<LabelledLocation> locations;  // the first is the primary one
   std::vector<std::string> notes;           // what was observed
   std::vector<std::string> help;            // what to try
@@ -76,6 +79,8 @@ struct Finding {
   std::string aspect;
   // When findings merge, the one of highest severity, then weight, supplies the witness.
   uint64_t weight = 0;
+  // Whether the fault ended its launch, so that suppressing it leaves the check incomplete.
+  bool stopped_launch = false;
   // Whether a wrong grid or array length would explain it. Not kept in the findings file.
   bool depends_on_sizes = false;
 
@@ -117,7 +122,8 @@ enum class Cause : uint8_t {
   kInterrupted,
   kSuppressedStop,  // a suppressed fault ended a launch
   kInternalError,
-  kSkipped,  // --sample-blocks, --kernel, --max-launches
+  kSkipped,           // --sample-blocks, --kernel, --max-launches
+  kUncheckedProcess,  // one that outlived the program, or ran with a CUDA runtime of its own
 };
 
 std::string_view name(Cause cause);

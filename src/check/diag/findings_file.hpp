@@ -5,10 +5,12 @@
 #include <atomic>
 #include <cstdint>
 #include <map>
+#include <mutex>
 #include <optional>
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "check/diag/array_use.hpp"
@@ -46,9 +48,15 @@ class FindingsWriter {
   void write(const ArrayUse& use);
 
  private:
-  void append(std::string_view record) const;
+  void append(std::string_view record);
+  bool holds_file() const;
+  void open_file();
 
+  // The program may close the descriptor, and get the same number for a file of its own.
+  std::string path_;
+  std::mutex descriptor_mutex_;
   int descriptor_ = -1;
+  std::pair<uint64_t, uint64_t> device_and_inode_;
   std::atomic<int64_t> next_progress_ms_{0};
   std::set<uint64_t> written_uses_;          // their hashes
   std::map<std::string, size_t> use_bytes_;  // by kernel

@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -26,21 +27,40 @@ std::string own_record(Type type, const Fields&... field) {
   std::abort();
 }
 
+std::pair<uint64_t, uint64_t> identity_of(int descriptor) {
+  struct stat status{};
+  if (fstat(descriptor, &status) != 0) return {};
+  return {status.st_dev, status.st_ino};
+}
+
 }  // namespace
 
-FindingsWriter::FindingsWriter(const std::string& path) {
-  if (path.empty()) return;
-  descriptor_ = open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
-  if (descriptor_ < 0) give_up();
+FindingsWriter::FindingsWriter(const std::string& path) : path_(path) {
   append(own_record(Type::kLoaded, record::kVersion));
 }
 
 FindingsWriter::~FindingsWriter() {
-  if (descriptor_ >= 0) close(descriptor_);
+  if (holds_file()) close(descriptor_);
 }
 
-void FindingsWriter::append(std::string_view record) const {
-  if (descriptor_ < 0) return;
+bool FindingsWriter::holds_file() const {
+  return descriptor_ >= 0 && identity_of(descriptor_) == device_and_inode_;
+}
+
+void FindingsWriter::open_file() {
+  const int lowest = open(path_.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
+  if (lowest < 0) give_up();
+  // A program that has closed its standard output must not print into this file.
+  descriptor_ = fcntl(lowest, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  if (descriptor_ < 0) give_up();
+  close(lowest);
+  device_and_inode_ = identity_of(descriptor_);
+}
+
+void FindingsWriter::append(std::string_view record) {
+  if (path_.empty()) return;
+  const std::lock_guard lock(descriptor_mutex_);
+  if (!holds_file()) open_file();
   while (!record.empty()) {
     const ssize_t written = ::write(descriptor_, record.data(), record.size());
     if (written < 0 && errno != EINTR) give_up();

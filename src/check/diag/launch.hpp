@@ -70,6 +70,7 @@ struct Launch {
   Dim3 block = {1, 1, 1};
   uint64_t static_shared_bytes = 0;
   uint64_t dynamic_shared_bytes = 0;
+  uint32_t registers = 0;     // per thread; 0 if unknown
   uint64_t instructions = 0;  // summed over threads
   Counters counters;
   std::vector<LineCounters> lines;  // ordered by file, then line

@@ -32,7 +32,7 @@ enum class Type : uint8_t {
 };
 
 // Changes whenever the encoding does.
-inline constexpr uint32_t kVersion = 2;
+inline constexpr uint32_t kVersion = 3;
 
 template <class T, class Expected>
 concept Is = std::is_same_v<std::remove_const_t<T>, Expected>;
@@ -41,7 +41,7 @@ auto fields(Is<SourceLocation> auto& x) { return std::tie(x.file, x.line, x.colu
 auto fields(Is<LabelledLocation> auto& x) { return std::tie(x.where, x.label); }
 auto fields(Is<Finding> auto& x) {
   return std::tie(x.kind, x.severity, x.kernel, x.variable, x.count, x.message, x.locations,
-                  x.notes, x.help, x.overlap, x.aspect, x.weight);
+                  x.notes, x.help, x.overlap, x.aspect, x.weight, x.stopped_launch);
 }
 auto fields(Is<Incomplete> auto& x) {
   return std::tie(x.cause, x.message, x.kernel, x.locations, x.notes, x.help);
@@ -49,7 +49,7 @@ auto fields(Is<Incomplete> auto& x) {
 auto fields(Is<LineCounters> auto& x) { return std::tie(x.file, x.line, x.counters); }
 auto fields(Is<Launch> auto& x) {
   return std::tie(x.kernel, x.grid, x.block, x.static_shared_bytes, x.dynamic_shared_bytes,
-                  x.instructions, x.counters, x.lines);
+                  x.registers, x.instructions, x.counters, x.lines);
 }
 auto fields(Is<TraceEvent> auto& x) {
   return std::tie(x.action, x.thread, x.where, x.variable, x.offset_bytes, x.size_bytes, x.type,

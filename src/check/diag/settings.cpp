@@ -18,6 +18,9 @@ constexpr const char* kMaxInstructions = "SMEMKIT_CHECK_MAX_INSTRUCTIONS";
 constexpr const char* kSampleBlocks = "SMEMKIT_CHECK_SAMPLE_BLOCKS";
 constexpr const char* kMaxLaunches = "SMEMKIT_CHECK_MAX_LAUNCHES";
 constexpr const char* kKernel = "SMEMKIT_CHECK_KERNEL";
+constexpr const char* kLeaks = "SMEMKIT_CHECK_LEAKS";
+constexpr const char* kSchedule = "SMEMKIT_CHECK_SCHEDULE";
+constexpr const char* kPtxas = "SMEMKIT_CHECK_PTXAS";
 
 std::string entry(const char* variable, std::string_view value) {
   return std::string(variable).append("=").append(value);
@@ -47,6 +50,9 @@ std::vector<std::string> Settings::to_environment() const {
   entries.push_back(entry(kSampleBlocks, std::to_string(sample_blocks)));
   entries.push_back(entry(kMaxLaunches, std::to_string(max_launches)));
   entries.push_back(entry(kKernel, kernel_pattern));
+  entries.push_back(entry(kLeaks, leaks ? "1" : "0"));
+  entries.push_back(entry(kSchedule, schedule ? std::to_string(*schedule) : ""));
+  entries.push_back(entry(kPtxas, ptxas_path));
   return entries;
 }
 
@@ -66,6 +72,10 @@ Settings Settings::from_environment() {
   settings.sample_blocks = read_number<uint64_t>(kSampleBlocks);
   settings.max_launches = read_number<uint64_t>(kMaxLaunches);
   if (const char* pattern = std::getenv(kKernel)) settings.kernel_pattern = pattern;
+  settings.leaks = read_number<unsigned>(kLeaks) != 0;
+  if (const char* seed = std::getenv(kSchedule); seed != nullptr && *seed != '\0')
+    settings.schedule = read_number<uint64_t>(kSchedule);
+  if (const char* path = std::getenv(kPtxas)) settings.ptxas_path = path;
   return settings;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,10 +17,13 @@ struct Settings {
   unsigned jobs = 0;                                              // 0: one per core
   bool trace = false;
   Dim3 trace_block = {0, 0, 0};
-  uint64_t max_instructions = 0;  // per launch, summed over threads; 0: no limit
-  uint64_t sample_blocks = 0;     // per launch; 0: all
-  uint64_t max_launches = 0;      // per process; 0: all
-  std::string kernel_pattern;     // empty: every kernel
+  uint64_t max_instructions = 0;     // per launch, summed over threads; 0: no limit
+  uint64_t sample_blocks = 0;        // per launch; 0: all
+  uint64_t max_launches = 0;         // per process; 0: all
+  std::string kernel_pattern;        // empty: every kernel
+  bool leaks = false;                // report memory that is never freed
+  std::optional<uint64_t> schedule;  // the seed of another order of blocks and warps
+  std::string ptxas_path;  // for kernels that come without machine code; empty if there is none
 
   bool may_skip_work() const {
     return sample_blocks != 0 || max_launches != 0 || !kernel_pattern.empty();

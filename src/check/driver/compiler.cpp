@@ -67,14 +67,15 @@ void add_definitions(const std::vector<std::string>& definitions, const fs::path
   arguments.insert(arguments.end(), {"--pre-include", path});
 }
 
-// Machine code is built too, though never read, so that whatever the assembler refuses (too much
-// static shared memory, say) fails here as it would in the user's own build.
+// Machine code is built too: it tells each kernel's registers, and whatever the assembler refuses
+// fails here as it would in the user's own build. The host's flags give each CUDA call its line.
 std::vector<std::string> target_arguments(const diag::Architecture& architecture,
                                           const std::vector<std::string>& nvcc_flags) {
   const std::string_view version = architecture.name.substr(std::string_view("sm_").size());
   std::vector<std::string> arguments = {
-      "-cudart", "shared", "-gencode",
-      fmt::format("arch=compute_{0},code=[sm_{0},compute_{0}]", version)};
+      "-cudart",    "shared",
+      "-Xcompiler", "-g1,-fno-optimize-sibling-calls",
+      "-gencode",   fmt::format("arch=compute_{0},code=[sm_{0},compute_{0}]", version)};
   const auto is_debug = [](const std::string& flag) {
     return flag == "-G" || flag == "--device-debug";
   };

@@ -144,14 +144,16 @@ std::string render(const diag::Finding& finding, SourceFiles& sources, Palette p
                           with_brief_kernel_name(finding.message, finding.kernel));
   diagnostic.add_excerpts();
   diagnostic.add_remarks("note", finding.notes);
-  if (finding.launch_count > 1) {
+  if (finding.kernel.empty()) {
+    if (finding.count > 1) diagnostic.add_remark("note", "seen " + counted(finding.count, "time"));
+  } else if (finding.launch_count > 1) {
     diagnostic.add_remark(
         "note", fmt::format("seen in {} launches; the details are from launch {} of the run",
                             finding.launch_count, finding.launch + 1));
   }
   diagnostic.add_remarks("help", finding.help);
-  if (!finding.locations.empty() && finding.locations[0].where.file.empty())
-    diagnostic.add_remark("help", "build with `-lineinfo` to see the source lines");
+  if (std::ranges::any_of(finding.locations, [](const auto& at) { return at.where.file.empty(); }))
+    diagnostic.add_remark("help", "build with `-g -lineinfo` to see the source lines");
   return diagnostic.text();
 }
 

@@ -14,12 +14,6 @@ namespace {
 
 using diag::Kind;
 
-bool ends_its_launch(const diag::Finding& finding) {
-  return finding.severity == diag::Severity::kError &&
-         (finding.kind == Kind::kBarrierDivergence || finding.kind == Kind::kDeadlock ||
-          finding.kind == Kind::kTrap || finding.kind == Kind::kInvalidLaunch);
-}
-
 uint64_t conflicts(const diag::Counters& counters) {
   return counters.shared_load.conflicts + counters.shared_store.conflicts;
 }
@@ -34,7 +28,7 @@ void suppress(Report& report, std::span<const Suppression> suppressions) {
       report.findings.push_back(std::move(finding));
       continue;
     }
-    if (ends_its_launch(finding)) {
+    if (finding.stopped_launch) {
       report.incomplete.push_back(
           {.cause = diag::Cause::kSuppressedStop,
            .message = fmt::format("a suppressed `{}` kept kernel `{}` from running to its end",

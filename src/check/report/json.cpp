@@ -68,16 +68,18 @@ Json to_json(const SuppressedFinding& suppressed) {
 }
 
 Json to_json(const diag::Launch& launch, const diag::Architecture& architecture) {
-  const diag::Occupancy occupancy =
-      diag::occupancy(architecture, diag::volume(launch.block), launch.shared_bytes());
-  Json object = with_counters({{"kernel", launch.kernel},
-                               {"grid", launch.grid},
-                               {"block", launch.block},
-                               {"shared_bytes", launch.shared_bytes()},
-                               {"dynamic_shared_bytes", launch.dynamic_shared_bytes},
-                               {"blocks_per_sm", occupancy.blocks_per_sm},
-                               {"instructions", launch.instructions}},
-                              launch.counters);
+  const diag::Occupancy occupancy = diag::occupancy(architecture, diag::volume(launch.block),
+                                                    launch.shared_bytes(), launch.registers);
+  Json object =
+      with_counters({{"kernel", launch.kernel},
+                     {"grid", launch.grid},
+                     {"block", launch.block},
+                     {"shared_bytes", launch.shared_bytes()},
+                     {"dynamic_shared_bytes", launch.dynamic_shared_bytes},
+                     {"registers", launch.registers == 0 ? Json() : Json(launch.registers)},
+                     {"blocks_per_sm", occupancy.blocks_per_sm},
+                     {"instructions", launch.instructions}},
+                    launch.counters);
   Json& lines = object["lines"] = Json::array();
   for (const diag::LineCounters& line : launch.lines)
     lines.push_back(with_counters({{"file", line.file}, {"line", line.line}}, line.counters));

@@ -36,10 +36,10 @@ std::string footprint(const KernelSummary& summary, const diag::Architecture& ar
   std::string text = counted(launch.shared_bytes(), "byte") + " per block";
   if (launch.dynamic_shared_bytes > 0)
     text += fmt::format(" ({} dynamic)", launch.dynamic_shared_bytes);
-  const auto [blocks, limit] =
-      diag::occupancy(architecture, diag::volume(launch.block), launch.shared_bytes());
+  const auto [blocks, limit] = diag::occupancy(architecture, diag::volume(launch.block),
+                                               launch.shared_bytes(), launch.registers);
   if (blocks == 0) return text + fmt::format("; the block does not fit on {}", architecture.name);
-  constexpr std::string_view kLimits[] = {"block slots", "threads", "shared memory"};
+  constexpr std::string_view kLimits[] = {"block slots", "threads", "shared memory", "registers"};
   return text + fmt::format("; up to {} per {} SM, limited by {}", counted(blocks, "block"),
                             architecture.name, kLimits[static_cast<size_t>(limit)]);
 }

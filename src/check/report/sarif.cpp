@@ -37,6 +37,10 @@ constexpr std::array<Rule, diag::kKindCount> kRules = {{
     {"Trap", "A device assert fails, or the kernel traps."},
     {"Bank conflict", "A shared access takes more wavefronts than it needs.", "warning"},
     {"Uncoalesced access", "A global access touches more sectors than it needs.", "warning"},
+    {"Invalid call", "A CUDA call is misused."},
+    {"Invalid instruction",
+     "PTX leaves an instruction undefined for these operands or this state."},
+    {"Leak", "Memory is allocated and never freed.", "warning"},
 }};
 static_assert(kRules.back().title != nullptr);
 

@@ -28,7 +28,8 @@ class DefaultFloatEnvironment {
 
 uint64_t Launch::resident_blocks() const {
   const uint64_t shared_bytes = program->static_shared_bytes + dynamic_shared_bytes;
-  const int per_sm = diag::occupancy(*architecture, threads(), shared_bytes).blocks_per_sm;
+  const int per_sm =
+      diag::occupancy(*architecture, threads(), shared_bytes, registers).blocks_per_sm;
   return std::max(per_sm, 1) * architecture->sm_count;
 }
 

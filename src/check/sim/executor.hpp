@@ -30,6 +30,9 @@ struct Launch {
   diag::Dim3 cluster = {1, 1, 1};
   bool has_explicit_cluster = false;
   uint64_t sample_blocks = 0;  // run about this many, in whole clusters; 0 for all
+  uint32_t registers = 0;      // per thread, as ptxas allots them; 0 if unknown
+  // Per thread: cudaLimitStackSize, or what ptxas finds that the kernel needs, if that is more.
+  uint64_t stack_limit_bytes = diag::Architecture::kDefaultStackBytes;
 
   uint64_t blocks() const { return diag::volume(grid); }
   uint32_t threads() const { return diag::volume(block); }
