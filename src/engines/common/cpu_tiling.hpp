@@ -11,7 +11,7 @@
 namespace smemkit::cpu {
 
 /// In elements, one per array, as `Axis::strides`.
-using Offsets = std::array<int64_t, 3>;
+using Offsets = std::array<int64_t, kMostArrays>;
 
 inline constexpr int kNoAxis = -1;
 
