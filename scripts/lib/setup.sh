@@ -112,7 +112,7 @@ need_cublas() {
 
 need_build_tools() {
   need_apt g++ cmake ninja-build libcli11-dev libfmt-dev nlohmann-json3-dev libopenblas-dev \
-    libzstd-dev liblz4-dev
+    libzstd-dev liblz4-dev libdw-dev libiberty-dev libutf8proc-dev
   need_nvcc
 }
 

@@ -1,3 +1,6 @@
+find_path(SMEMKIT_DW_INCLUDE_DIR elfutils/libdwfl.h REQUIRED)
+find_library(SMEMKIT_DW_LIBRARY dw REQUIRED)
+
 add_library(smemkit_check_analysis STATIC
   access_log.cpp
   analysis.cpp
@@ -8,6 +11,8 @@ add_library(smemkit_check_analysis STATIC
   coalescing.cpp
   cost_analysis.cpp
   halts.cpp
+  host_site.cpp
+  host_symbols.cpp
   launch_limits.cpp
   narrator.cpp
   race/async_copies.cpp
@@ -25,6 +30,8 @@ add_library(smemkit_check_analysis STATIC
   trace_recorder.cpp
   undefined_uses.cpp
   warp_masks.cpp)
-target_link_libraries(smemkit_check_analysis PUBLIC smemkit_check_sim Threads::Threads)
+target_include_directories(smemkit_check_analysis SYSTEM PRIVATE ${SMEMKIT_DW_INCLUDE_DIR})
+target_link_libraries(smemkit_check_analysis
+  PUBLIC smemkit_check_sim Threads::Threads PRIVATE ${SMEMKIT_DW_LIBRARY})
 smemkit_compile_together(smemkit_check_analysis "^race/")
 smemkit_compile_together(smemkit_check_analysis "cpp$")

@@ -1,3 +1,6 @@
+find_path(SMEMKIT_IBERTY_INCLUDE_DIR libiberty/demangle.h REQUIRED)
+find_library(SMEMKIT_IBERTY_LIBRARY iberty REQUIRED)
+
 add_library(smemkit_check_ptx STATIC
   body_parser.cpp
   declaration_parser.cpp
@@ -6,5 +9,7 @@ add_library(smemkit_check_ptx STATIC
   module_parser.cpp
   names.cpp
   type.cpp)
-target_link_libraries(smemkit_check_ptx PUBLIC smemkit_check_diag fmt::fmt)
+target_include_directories(smemkit_check_ptx SYSTEM PRIVATE ${SMEMKIT_IBERTY_INCLUDE_DIR})
+target_link_libraries(smemkit_check_ptx
+  PUBLIC smemkit_check_diag fmt::fmt PRIVATE ${SMEMKIT_IBERTY_LIBRARY})
 smemkit_compile_together(smemkit_check_ptx "cpp$")

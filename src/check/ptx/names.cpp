@@ -1,20 +1,24 @@
 #include "check/ptx/names.hpp"
 
-#include <cxxabi.h>
-
-#include <cstdlib>
-#include <memory>
+#define HAVE_DECL_BASENAME 1  // or libiberty declares one that clashes with the C library's
+#include <libiberty/demangle.h>
 
 namespace smemkit::ptx {
 namespace {
 
+// The C++ library's demangler stops at 1024 characters, and CUTLASS's kernels have longer names.
+// This one takes stack space in proportion to the length.
+constexpr size_t kMaxSymbolBytes = size_t{16} * 1024;
+
 std::string demangle(std::string_view symbol) {
-  std::string name(symbol);
-  if (!symbol.starts_with("_Z")) return name;
-  const std::unique_ptr<char, decltype(&std::free)> plain(
-      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), &std::free);
-  if (!plain) return name;
-  name = plain.get();
+  std::string mangled(symbol), name;
+  const auto append = [](const char* piece, size_t size, void* text) {
+    static_cast<std::string*>(text)->append(piece, size);
+  };
+  if (!symbol.starts_with("_Z") || symbol.size() > kMaxSymbolBytes ||
+      cplus_demangle_v3_callback(mangled.c_str(), DMGL_PARAMS | DMGL_NO_RECURSE_LIMIT, append,
+                                 &name) == 0)
+    return mangled;
   constexpr std::string_view kAnonymous = "(anonymous namespace)::";
   for (size_t at = 0; (at = name.find(kAnonymous, at)) != std::string::npos;)
     name.erase(at, kAnonymous.size());
