@@ -130,7 +130,8 @@ void launch_kernel(Runtime& state, const Kernel& kernel, const Configuration& co
                      .dynamic_shared_bytes = static_cast<uint32_t>(configuration.shared_bytes),
                      .cluster = cluster.value_or(diag::Dim3{1, 1, 1}),
                      .has_explicit_cluster = cluster.has_value(),
-                     .sample_blocks = state.settings.sample_blocks};
+                     .sample_blocks = state.settings.sample_blocks,
+                     .schedule = state.settings.schedule};
   require_acceptable(state, launch,
                      {configuration.shared_bytes, kernel.raised_shared_limit,
                       configuration.is_cooperative, kernel.max_cluster_blocks});

@@ -45,6 +45,7 @@ add_library(smemkit_check_sim STATIC
   module.cpp
   program.cpp
   row_file.cpp
+  schedule.cpp
   shape.cpp
   shared_memory.cpp
   store.cpp

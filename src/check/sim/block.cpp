@@ -59,10 +59,13 @@ Block::Turn Block::run() {
     const uint64_t signals_before = signals_;
     bool any_ran = false, any_yielded = false;
     // Warps that a barrier frees wait for the next round, so each phase runs them in order.
-    uint32_t runnable = 0;
+    std::array<uint8_t, kMaxWarps> indices;
+    size_t count = 0;
     for (const uint32_t index : Each(live_warps_))
-      if (warps_[index].can_run()) runnable |= 1U << index;
-    for (const uint32_t index : Each(runnable)) {
+      if (warps_[index].can_run()) indices[count++] = index;
+    const std::span runnable(indices.data(), count);
+    executor_.schedule().shuffle(runnable, index_ << 32 ^ cycles_);
+    for (const uint32_t index : runnable) {
       Warp& warp = warps_[index];
       warp.run();
       any_ran = true;

@@ -13,10 +13,11 @@ namespace {
 constexpr uint16_t kNanFill = 0x7FF7;
 
 // Calls visit(chunk, allocation, offset) for each chunk with bytes in global memory, after telling
-// the observers of them. `offset` is that of the first such byte.
+// the observers of them. `offset` is that of the first such byte, and `source` is null for a load.
 template <class Visit>
-void for_each_in_global(const Culprits& who, std::span<const Chunk> chunks, bool writes,
-                        Visit visit) {
+void for_each_in_global(const Culprits& who, std::span<const Chunk> chunks,
+                        const SharedMemory* source, Visit visit) {
+  const bool writes = source != nullptr;
   const Executor& executor = who.warp.executor();
   bool has_reported = false;
   for (const Chunk& chunk : chunks) {
@@ -26,7 +27,9 @@ void for_each_in_global(const Culprits& who, std::span<const Chunk> chunks, bool
     Allocation* const allocation = executor.launch().memory->find(address);
     if (allocation != nullptr && allocation->contains(address, bytes)) {
       const uint64_t offset = address - allocation->address;
-      executor.notify(&Observer::on_bulk_range, BulkRange{who, writes, *allocation, offset, bytes});
+      const std::byte* const stored = writes ? &source->data[chunk.offset + chunk.begin] : nullptr;
+      executor.notify(&Observer::on_bulk_range,
+                      BulkRange{who, writes, *allocation, offset, bytes, stored});
       visit(chunk, *allocation, offset);
     } else if (!std::exchange(has_reported, true)) {
       executor.notify(&Observer::on_bad_access,
@@ -59,7 +62,7 @@ void load_chunks(const Culprits& who, std::span<const Chunk> chunks, const Tenso
     std::memset(&to.undefined_bits[chunk.offset], 0, kChunkBytes);
   }
   for_each_in_global(
-      who, chunks, false, [&](const Chunk& chunk, Allocation& from, uint64_t offset) {
+      who, chunks, nullptr, [&](const Chunk& chunk, Allocation& from, uint64_t offset) {
         const uint32_t start = chunk.offset + chunk.begin, bytes = chunk.end - chunk.begin;
         std::memcpy(&to.data[start], from.data + offset, bytes);
         if (map != nullptr && map->rounds_to_tf32) round_to_tf32(&to.data[start], bytes);
@@ -79,7 +82,7 @@ void load_chunks(const Culprits& who, std::span<const Chunk> chunks, const Tenso
 void store_chunks(const Culprits& who, std::span<const Chunk> chunks, const SharedMemory& from) {
   Executor& executor = who.warp.executor();
   executor.note_global_write();
-  for_each_in_global(who, chunks, true, [&](const Chunk& chunk, Allocation& to, uint64_t offset) {
+  for_each_in_global(who, chunks, &from, [&](const Chunk& chunk, Allocation& to, uint64_t offset) {
     const uint32_t start = chunk.offset + chunk.begin, bytes = chunk.end - chunk.begin;
     if (Journal* const journal = executor.journal()) journal->before_write(to, offset);
     std::memcpy(to.data + offset, &from.data[start], bytes);

@@ -64,6 +64,7 @@ Executor::Executor(const Launch& launch, std::vector<Observer*> observers, Journ
       observers_(std::move(observers)),
       journal_(journal),
       supervise_(std::move(supervise)),
+      schedule_(launch),
       shared_layout_(*launch.program, launch.dynamic_shared_bytes),
       frames_(*launch.program),
       shapes_(launch.program->code.size()),
@@ -71,6 +72,7 @@ Executor::Executor(const Launch& launch, std::vector<Observer*> observers, Journ
   for (Observer* observer : observers_) {
     if (observer->watches(Space::kShared)) shared_observers_.push_back(observer);
     if (observer->watches(Space::kGlobal)) global_observers_.push_back(observer);
+    announces_steps_ |= observer->watches_steps();
   }
   for (uint32_t thread = 0; thread < launch.threads(); ++thread) {
     const diag::Dim3 coordinates = coordinates_in(launch.block, thread);
@@ -90,10 +92,11 @@ std::span<Block* const> Executor::start_cluster(uint64_t position) {
     }
   }
   for (uint32_t rank = 0; Block* const block : newest_cluster_) {
-    block->start(launch_.block_index(position, rank), newest_cluster_, rank);
+    block->start(launch_.block_index(schedule_.cluster_at(position), rank), newest_cluster_, rank);
     notify(&Observer::on_block_start, *block);
     ++rank;
   }
+  schedule_.shuffle(std::span(newest_cluster_), position);
   return newest_cluster_;
 }
 
@@ -135,7 +138,7 @@ void Executor::run_grid() {
   const DefaultFloatEnvironment environment;
   const uint64_t capacity = launch_.resident_blocks(), clusters = launch_.clusters_to_run();
   std::vector<Block*> resident;
-  uint64_t next = 0, quiet_rounds = 0;
+  uint64_t next = 0, rounds = 0, quiet_rounds = 0;
   for (uint64_t newcomers = 1; next < clusters || !resident.empty();) {
     const uint64_t writes_before = global_writes_;
     bool all_wait = true;
@@ -144,6 +147,7 @@ void Executor::run_grid() {
       all_wait &= turn == Block::Turn::kWaited;
       return turn == Block::Turn::kFinished;
     };
+    schedule_.shuffle(std::span(resident), ++rounds);
     std::erase_if(resident, finishes);
     const auto has_room = [&] { return next < clusters && resident.size() < capacity; };
     // While the earlier blocks only wait, ever more are started between their turns. The blocks of

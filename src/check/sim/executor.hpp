@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,7 @@
 #include "check/sim/journal.hpp"
 #include "check/sim/observer.hpp"
 #include "check/sim/program.hpp"
+#include "check/sim/schedule.hpp"
 
 namespace smemkit::sim {
 
@@ -29,8 +31,9 @@ struct Launch {
   uint64_t grid_workspace = 0;  // where a cooperative launch's blocks meet
   diag::Dim3 cluster = {1, 1, 1};
   bool has_explicit_cluster = false;
-  uint64_t sample_blocks = 0;  // run about this many, in whole clusters; 0 for all
-  uint32_t registers = 0;      // per thread, as ptxas allots them; 0 if unknown
+  uint64_t sample_blocks = 0;        // run about this many, in whole clusters; 0 for all
+  std::optional<uint64_t> schedule;  // the seed of another order for blocks and warps
+  uint32_t registers = 0;            // per thread, as ptxas allots them; 0 if unknown
   // Per thread: cudaLimitStackSize, or what ptxas finds that the kernel needs, if that is more.
   uint64_t stack_limit_bytes = diag::Architecture::kDefaultStackBytes;
 
@@ -80,7 +83,8 @@ class Executor {
 
   // Runs one block from start to end, in a launch without clusters.
   void run_block(uint64_t position);
-  // Runs the whole grid in a fixed order, starting further blocks when earlier ones wait.
+  // Runs the whole grid in the order of its schedule, starting further blocks when earlier ones
+  // wait.
   void run_grid();
 
   uint64_t& instructions() { return instructions_; }  // summed over threads
@@ -95,6 +99,7 @@ class Executor {
   const SharedLayout& shared_layout() const { return shared_layout_; }
   Frames& frames() { return frames_; }
   Shapes& shapes() { return shapes_; }
+  const Schedule& schedule() const { return schedule_; }
   Journal* journal() const { return journal_; }
   // One axis of the thread indices of a warp.
   const Row& thread_coordinates(uint32_t warp, uint32_t axis) const { return threads_[warp][axis]; }
@@ -105,6 +110,7 @@ class Executor {
   void note_global_write() { ++global_writes_; }
   uint64_t global_writes() const { return global_writes_; }
 
+  bool announces_steps() const { return announces_steps_; }
   void announce(const WarpAccess& access) const {
     for (Observer* observer :
          access.space == Space::kShared ? shared_observers_ : global_observers_)
@@ -125,8 +131,10 @@ class Executor {
   std::vector<Observer*> observers_;
   std::vector<Observer*> shared_observers_;
   std::vector<Observer*> global_observers_;
+  bool announces_steps_ = false;
   Journal* journal_;
   std::function<void()> supervise_;
+  Schedule schedule_;
   SharedLayout shared_layout_;
   Frames frames_;
   Shapes shapes_;

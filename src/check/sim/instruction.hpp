@@ -94,7 +94,10 @@ struct Mode {
 };
 
 enum class AccessKind : uint8_t { kNone, kLoad, kStore, kAtomic };
-enum class Scope : uint8_t { kNone, kBlock, kDevice };
+// The threads with which an operation synchronises. Each includes the one before.
+enum class Scope : uint8_t { kNone, kBlock, kCluster, kDevice, kSystem };
+// The operations that a fence orders.
+enum class Fenced : uint8_t { kEverything, kSharedMemory, kMbarrierInit };
 
 // A load that the compiler moved out of a condition costs what it does, but it is its echo, made by
 // the lanes that keep the value, that can race.
@@ -103,15 +106,22 @@ enum class LoadRole : uint8_t { kPlain, kSpeculated, kEcho };
 struct MemoryMode {
   AccessKind kind = AccessKind::kNone;
   Space space = Space::kGeneric;
-  uint8_t width = 4;           // bytes per lane
-  uint8_t elements = 1;        // scalars per lane
-  Scope scope = Scope::kNone;  // of an atomic, relaxed, acquire or release access, or a fence
+  uint8_t width = 4;     // bytes per lane
+  uint8_t elements = 1;  // scalars per lane
+  // A weak access has no scope, and a volatile one the system's. What has a scope, as fences and
+  // polled barriers do too, is relaxed unless it acquires or releases.
+  Scope scope = Scope::kNone;
+  Fenced fenced = Fenced::kEverything;
+  Scope fence_after = Scope::kNone;  // of a swap that takes a lock, before the guarded accesses
   bool is_volatile : 1 = false;
+  bool is_read_only : 1 = false;  // `ld.global.nc` or `ldu`, whose cache sees no write of a launch
   bool acquires : 1 = false;
   bool releases : 1 = false;
   bool is_legacy : 1 = false;     // volatile, or an atomic that states no ordering
   bool observes : 1 = false;      // an atomic or relaxed read whose result is used
   bool compares : 1 = false;      // compare-and-swap
+  bool takes_lock : 1 = false;    // a swap of one constant for another, tried until it succeeds
+  bool polls : 1 = true;          // a volatile read whose value is tested, and not just passed on
   bool heeds_atomics : 1 = true;  // whether it is made may depend on what an atomic read
   bool is_async : 1 = false;
   bool is_matrix : 1 = false;    // ldmatrix or stmatrix

@@ -41,9 +41,9 @@ MbarrierAccess::MbarrierAccess(const Culprits& who, SharedPlace place) : who_(wh
   state_ = &found->second;
 }
 
-void MbarrierAccess::announce(PhaseStep step) const {
+void MbarrierAccess::announce(PhaseStep step, const MemoryMode& mode) const {
   who_.warp.executor().notify(&Observer::on_mbarrier,
-                              MbarrierEvent{who_, *place_.owner, place_.offset, step});
+                              MbarrierEvent{who_, *place_.owner, place_.offset, step, mode});
 }
 
 bool MbarrierAccess::add_pending(int32_t arrivals, int64_t bytes) const {

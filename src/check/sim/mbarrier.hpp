@@ -26,7 +26,7 @@ class MbarrierAccess {
   MbarrierAccess(const Culprits& who, SharedPlace place);
 
   Mbarrier& state() const { return *state_; }
-  void announce(PhaseStep step) const;
+  void announce(PhaseStep step, const MemoryMode& mode = {}) const;
   // Changes what the phase waits for, and ends it if that is nothing. True if it has ended.
   bool add_pending(int32_t arrivals, int64_t bytes) const;
 

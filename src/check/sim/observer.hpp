@@ -120,6 +120,7 @@ struct MbarrierEvent {
   const Block& owner;
   uint32_t offset;
   PhaseStep step;
+  MemoryMode mode;  // of an arrival or a wait
 };
 
 // The units that work on shared memory in the background, through the async proxy.
@@ -145,6 +146,14 @@ struct BulkRange {
   Allocation& allocation;
   uint64_t offset;
   uint64_t bytes;
+  const std::byte* stored = nullptr;  // what a write is about to put there
+};
+
+struct EngineWait {
+  Culprits who;
+  Engine engine;
+  uint32_t groups_left_pending;
+  bool only_for_reads = false;  // a bulk copy's source is then free, but its write may be under way
 };
 
 class Observer {
@@ -154,6 +163,9 @@ class Observer {
   // Asked once each for kShared and kGlobal.
   virtual bool watches(Space) const { return false; }
   virtual void on_access(const WarpAccess&) {}
+  // Asked once. Lanes have come to an instruction, and have yet to look at its guard.
+  virtual bool watches_steps() const { return false; }
+  virtual void on_step(const Warp&, const Instruction&, LaneMask) {}
 
   virtual void on_block_start(const Block&) {}
   virtual void on_block_end(const Block&) {}
@@ -162,17 +174,22 @@ class Observer {
   virtual void on_barrier_arrival(const Warp&, uint32_t /*barrier*/) {}
   virtual void on_barrier_release(const BarrierRelease&) {}
   virtual void on_warp_sync(const Culprits&) {}
-  virtual void on_fence(const Culprits&, Scope) {}
+  virtual void on_fence(const Culprits&, const MemoryMode&) {}
   virtual void on_async_commit(const Culprits&) {}
   virtual void on_async_wait(const Culprits&, uint32_t /*groups_left_pending*/) {}
 
   virtual void on_mbarrier(const MbarrierEvent&) {}
-  virtual void on_cluster_barrier(const Culprits&, PhaseStep) {}
-  virtual void on_proxy_fence(const Culprits&) {}
+  virtual void on_cluster_barrier(const Culprits&, PhaseStep, const MemoryMode&) {}
+  // For the async proxy. kGeneric stands for all spaces.
+  virtual void on_proxy_fence(const Culprits&, Space) {}
   virtual void on_engine_access(const EngineAccess&) {}
   virtual void on_bulk_range(const BulkRange&) {}
   virtual void on_engine_commit(const Culprits&, Engine) {}
-  virtual void on_engine_wait(const Culprits&, Engine, uint32_t /*groups_left_pending*/) {}
+  virtual void on_engine_wait(const EngineWait&) {}
+
+  // `griddepcontrol`. Launches run one after another, so the wait returns at once.
+  virtual void on_wait_for_prerequisites(const Culprits&) {}
+  virtual void on_launch_dependents(const Culprits&) {}
 
   // The run goes on after these.
   virtual void on_bad_access(const BadAccess&) {}

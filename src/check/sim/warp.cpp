@@ -111,11 +111,14 @@ void Warp::interpret(Warp& warp, Path path, Site stop) {
     warp.block_->count_instructions(std::exchange(steps, 0), count_lanes(path.lanes));
     path.at.pc = pc;
   };
+  const bool announces_steps = warp.executor_->announces_steps();
   Site pc = path.at.pc;
   while (pc < stop) {
     const Instruction& instruction = code[pc];
     steps += instruction.is_counted;
     LaneMask lanes = path.lanes;
+    if (announces_steps) [[unlikely]]
+      warp.executor_->notify(&Observer::on_step, warp, instruction, lanes);
     if (instruction.is_guarded) {
       warp.require_defined(instruction, instruction.guard, lanes, UndefinedUse::Use::kBranch);
       const LaneMask holds = true_lanes(warp.row(instruction.guard));

@@ -165,7 +165,8 @@ void AsyncRaces::on_mbarrier(const sim::MbarrierEvent& event) {
   mbarrier.arrived.join(ordering.knowledge(who.warp.index(), who.lanes));
 }
 
-void AsyncRaces::on_cluster_barrier(const sim::Culprits& who, PhaseStep step) {
+void AsyncRaces::on_cluster_barrier(const sim::Culprits& who, PhaseStep step,
+                                    const sim::MemoryMode&) {
   PhaseClocks& barrier = state_of(*who.warp.block().cluster().front()).async.cluster_barrier;
   Ordering& ordering = state_of(who.warp.block()).ordering;
   if (step == PhaseStep::kArrive)
@@ -174,7 +175,8 @@ void AsyncRaces::on_cluster_barrier(const sim::Culprits& who, PhaseStep step) {
   if (step == PhaseStep::kPass) ordering.acquire(who.warp.index(), who.lanes, barrier.completed);
 }
 
-void AsyncRaces::on_proxy_fence(const sim::Culprits& who) {
+void AsyncRaces::on_proxy_fence(const sim::Culprits& who, sim::Space space) {
+  if (space == sim::Space::kGlobal) return;
   BlockState& state = state_of(who.warp.block());
   std::deque<AsyncState::ProxyFence>& fences = state.async.proxy_fences[who.warp.index()];
   const uint32_t time = state.ordering.now();
@@ -286,8 +288,8 @@ void AsyncRaces::on_engine_commit(const sim::Culprits& who, sim::Engine engine) 
 }
 
 // A finished group of products comes after all that its four warps did before committing it.
-void AsyncRaces::on_engine_wait(const sim::Culprits& who, sim::Engine engine,
-                                uint32_t groups_left_pending) {
+void AsyncRaces::on_engine_wait(const sim::EngineWait& wait) {
+  const auto& [who, engine, groups_left_pending, only_for_reads] = wait;
   BlockState& state = state_of(who.warp.block());
   const auto reach = [&](Clock clock, Milestone end, LaneMask lanes) {
     clock.raise(end.key, end.time);

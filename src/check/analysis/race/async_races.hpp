@@ -14,12 +14,12 @@ class AsyncRaces : public FaultAnalysis {
   void on_block_start(const sim::Block& block) override;
   void on_block_end(const sim::Block& block) override;
   void on_mbarrier(const sim::MbarrierEvent& event) override;
-  void on_cluster_barrier(const sim::Culprits& who, sim::PhaseStep step) override;
-  void on_proxy_fence(const sim::Culprits& who) override;
+  void on_cluster_barrier(const sim::Culprits& who, sim::PhaseStep step,
+                          const sim::MemoryMode& mode) override;
+  void on_proxy_fence(const sim::Culprits& who, sim::Space space) override;
   void on_engine_access(const sim::EngineAccess& access) override;
   void on_engine_commit(const sim::Culprits& who, sim::Engine engine) override;
-  void on_engine_wait(const sim::Culprits& who, sim::Engine engine,
-                      uint32_t groups_left_pending) override;
+  void on_engine_wait(const sim::EngineWait& wait) override;
 
  protected:
   explicit AsyncRaces(const Narrator& narrator);

@@ -17,16 +17,16 @@ namespace smemkit::analysis {
 // Who made an access, when and how.
 struct Stamp {
   WarpId warp;
-  uint32_t time;
+  uint32_t time : kTimeBits;
+  bool is_paired : 1;  // see Record::lanes
   uint32_t site : sim::kSiteBits;
   uint32_t width_log : 3;
   sim::AccessKind kind : 2;
-  sim::Scope scope : 2;  // within which it is atomic
+  sim::Scope scope : 3;  // within which it is atomic
   // An atomic read whose result is used; or an ordinary access that may depend on such a result.
   bool observes : 1;
   bool compares : 1;
   bool is_async : 1;
-  bool is_paired : 1;  // see Record::lanes
 
   bool writes() const { return kind != sim::AccessKind::kLoad; }
   bool is_atomic() const { return scope != sim::Scope::kNone; }

@@ -51,8 +51,8 @@ void Ordering::start(uint64_t block, uint32_t warps) {
 }
 
 uint32_t Ordering::tick() {
-  if (++now_ == 0)
-    throw sim::Stop{sim::Stop::Reason::kLimit, sim::kNoSite, "a block synchronised 2^32 times"};
+  if (++now_ >> kTimeBits != 0)
+    throw sim::Stop{sim::Stop::Reason::kLimit, sim::kNoSite, "a block synchronised 2^30 times"};
   return now_;
 }
 
@@ -199,7 +199,7 @@ void Ordering::fence(uint32_t warp, LaneMask lanes, sim::Scope scope) {
 void Ordering::exchange(uint32_t warp, uint32_t lane, const sim::MemoryMode& mode,
                         Published& location) {
   Lane& state = lane_state(warp, lane);
-  const bool is_device_wide = mode.scope == sim::Scope::kDevice;
+  const bool is_device_wide = mode.scope > sim::Scope::kBlock;
   // An update that ignores the old value learns nothing, even with a fence after it.
   if (mode.kind == sim::AccessKind::kLoad || mode.observes || mode.acquires) {
     const bool acquires = mode.acquires || (mode.is_legacy && mode.observes);

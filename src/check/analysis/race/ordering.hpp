@@ -13,6 +13,8 @@
 
 namespace smemkit::analysis {
 
+inline constexpr uint32_t kTimeBits = 30;
+
 // A warp's number in the grid.
 using WarpId = uint32_t;
 constexpr WarpId warp_id(uint64_t block, uint32_t warp) { return block * 32 + warp; }

@@ -10,10 +10,15 @@
 namespace smemkit::analysis {
 namespace {
 
+sim::Scope modelled(sim::Scope scope) {
+  return scope > sim::Scope::kBlock ? sim::Scope::kDevice : scope;
+}
+
 // Volatile accesses count as atomics in global memory, where CUB relies on it, but not in shared.
 sim::Scope atomic_scope(const sim::WarpAccess& access) {
   const sim::MemoryMode& mode = access.instruction->memory;
-  return mode.is_volatile && access.space == sim::Space::kShared ? sim::Scope::kNone : mode.scope;
+  return mode.is_volatile && access.space == sim::Space::kShared ? sim::Scope::kNone
+                                                                 : modelled(mode.scope);
 }
 
 void describe(const sim::WarpAccess& access, const Ordering& ordering, Footprint& footprint) {
@@ -149,8 +154,8 @@ class Races final : public AsyncRaces {
         .ordering.sync_warp(who.warp.index(), who.lanes, who.lanes == who.warp.existing_lanes());
   }
 
-  void on_fence(const sim::Culprits& who, sim::Scope scope) override {
-    state_of(who.warp.block()).ordering.fence(who.warp.index(), who.lanes, scope);
+  void on_fence(const sim::Culprits& who, const sim::MemoryMode& mode) override {
+    state_of(who.warp.block()).ordering.fence(who.warp.index(), who.lanes, modelled(mode.scope));
   }
 
   void on_async_commit(const sim::Culprits& who) override {

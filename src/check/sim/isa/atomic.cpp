@@ -62,11 +62,12 @@ uint64_t update_float(const Mode& mode, const Arguments& x) {
   return float_arithmetic(flushing, {x[1], x[0]});
 }
 
-// A cluster's scope is taken as the device's.
 std::optional<Scope> accept_scope(Decoder& decoder) {
+  constexpr Scope kScopes[] = {Scope::kBlock, Scope::kCluster, Scope::kDevice, Scope::kSystem,
+                               Scope::kDevice};
   const auto scope = decoder.accept_any({"cta", "cluster", "gpu", "sys", "gl"});
   if (!scope) return std::nullopt;
-  return *scope == 0 ? Scope::kBlock : Scope::kDevice;
+  return kScopes[*scope];
 }
 
 // A vector atomic is one atomic for each element.
@@ -107,32 +108,37 @@ void define_update(Decoder& decoder, bool has_result) {
 
 void run_fence(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   warp.executor().notify(&Observer::on_fence, warp.culprits(instruction, lanes),
-                         instruction.memory.scope);
+                         instruction.memory);
 }
 
 void run_proxy_fence(Warp& warp, const Instruction& instruction, LaneMask lanes) {
-  warp.executor().notify(&Observer::on_proxy_fence, warp.culprits(instruction, lanes));
+  warp.executor().notify(&Observer::on_proxy_fence, warp.culprits(instruction, lanes),
+                         instruction.memory.space);
 }
 
-// Only the async proxy's view of shared memory is checked.
+// The other proxies serve aliased mappings and tensor maps, whose fences are not looked for.
 void define_proxy_fence(Decoder& decoder) {
   const bool is_async = decoder.accept_any({"async", "async::generic"}).has_value();
   Decoder::require(is_async || decoder.accept_any({"alias", "tensormap::generic"}));
   decoder.accept_any({"acquire", "release"});
-  decoder.accept_prefix("sync_restrict::");
+  const bool is_restricted = decoder.accept_prefix("sync_restrict::").has_value();
   accept_scope(decoder);
-  if (decoder.accept_space() != Space::kGlobal && is_async)
-    decoder.emit(run_proxy_fence, {}, {}).memory.scope = Scope::kBlock;
+  const Space space = is_restricted ? Space::kShared : decoder.accept_space();
+  if (is_async)
+    decoder.emit(run_proxy_fence, {}, {}).memory = {.space = space, .scope = Scope::kBlock};
 }
 
 void define_fence(Decoder& decoder) {
   if (decoder.accept("proxy")) return define_proxy_fence(decoder);
-  decoder.accept("mbarrier_init");
-  decoder.accept_prefix("sync_restrict::");
-  decoder.accept_any({"sc", "acq_rel", "acquire", "release"});
-  const std::optional<Scope> scope = accept_scope(decoder);
-  if (!scope) Decoder::refuse();
-  decoder.emit(run_fence, {}, {}).memory.scope = *scope;
+  MemoryMode mode;
+  if (decoder.accept("mbarrier_init")) mode.fenced = Fenced::kMbarrierInit;
+  if (decoder.accept_prefix("sync_restrict::")) mode.fenced = Fenced::kSharedMemory;
+  const auto direction = decoder.accept_any({"acquire", "release", "acq_rel", "sc"});
+  mode.acquires = direction != 1;
+  mode.releases = direction != 0;
+  mode.scope = accept_scope(decoder).value_or(Scope::kNone);
+  Decoder::require(mode.scope != Scope::kNone);
+  decoder.emit(run_fence, {}, {}).memory = mode;
   decoder.program().has_fine_ordering = true;
 }
 
@@ -152,7 +158,7 @@ void accept_ordering(Decoder& decoder, MemoryMode& mode) {
   const auto ordering = decoder.accept_any({"relaxed", "acquire", "release", "acq_rel"});
   mode.is_volatile = decoder.accept("volatile");
   if (!ordering && !mode.is_volatile && mode.kind != AccessKind::kAtomic) return;
-  mode.scope = accept_scope(decoder).value_or(Scope::kDevice);
+  mode.scope = accept_scope(decoder).value_or(mode.is_volatile ? Scope::kSystem : Scope::kDevice);
   mode.acquires = ordering == 1 || ordering == 3;
   mode.releases = ordering >= 2;
   mode.is_legacy = !ordering;
@@ -160,6 +166,13 @@ void accept_ordering(Decoder& decoder, MemoryMode& mode) {
   Program& program = decoder.program();
   program.has_fine_ordering |= mode.releases;
   program.blocks_communicate |= mode.space == Space::kGlobal || mode.space == Space::kGeneric;
+}
+
+MemoryMode accept_barrier_ordering(Decoder& decoder, Scope default_scope) {
+  MemoryMode mode{.scope = accept_scope(decoder).value_or(default_scope)};
+  mode.acquires = mode.releases = decoder.accept_any({"relaxed", "release", "acquire"}) != 0;
+  decoder.program().has_fine_ordering = true;
+  return mode;
 }
 
 }  // namespace smemkit::sim::isa

@@ -150,9 +150,11 @@ void commit_group(Warp& warp, const Instruction& instruction, LaneMask lanes) {
                          Engine::kBulkCopy);
 }
 
+template <bool kOnlyForReads>
 void wait_for_groups(Warp& warp, const Instruction& instruction, LaneMask lanes) {
-  warp.executor().notify(&Observer::on_engine_wait, warp.culprits(instruction, lanes),
-                         Engine::kBulkCopy, instruction.target);
+  warp.executor().notify(&Observer::on_engine_wait,
+                         EngineWait{warp.culprits(instruction, lanes), Engine::kBulkCopy,
+                                    instruction.target, kOnlyForReads});
 }
 
 // The destination's space comes first. True for global memory.
@@ -205,9 +207,9 @@ void define_bulk_copy(Decoder& decoder) {
   if (decoder.accept("commit_group")) {
     decoder.emit(commit_group, {}, {});
   } else if (decoder.accept("wait_group")) {
-    decoder.accept("read");
+    const Handler wait = decoder.accept("read") ? wait_for_groups<true> : wait_for_groups<false>;
     const uint32_t left_pending = decoder.integer(0);
-    decoder.emit(wait_for_groups, {}, {}).target = left_pending;
+    decoder.emit(wait, {}, {}).target = left_pending;
   } else {
     define_transfer(decoder);
   }

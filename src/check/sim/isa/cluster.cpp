@@ -21,13 +21,15 @@ void complete_if_all_arrived(const Culprits& who) {
     block->note_signal();
   }
   who.warp.executor().note_global_write();
-  who.warp.executor().notify(&Observer::on_cluster_barrier, who, PhaseStep::kComplete);
+  who.warp.executor().notify(&Observer::on_cluster_barrier, who, PhaseStep::kComplete,
+                             MemoryMode{});
 }
 
 void arrive(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   const Culprits who = warp.culprits(instruction, lanes);
   arrived_lanes(warp) |= lanes;
-  warp.executor().notify(&Observer::on_cluster_barrier, who, PhaseStep::kArrive);
+  warp.executor().notify(&Observer::on_cluster_barrier, who, PhaseStep::kArrive,
+                         instruction.memory);
   complete_if_all_arrived(who);
 }
 
@@ -37,7 +39,8 @@ void test_phase(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   const bool has_passed = (arrived_lanes(warp) & lanes) == 0;
   fill(warp.row(instruction.output()), has_passed ? ~0U : 0, lanes);
   if (has_passed) {
-    warp.executor().notify(&Observer::on_cluster_barrier, who, PhaseStep::kPass);
+    warp.executor().notify(&Observer::on_cluster_barrier, who, PhaseStep::kPass,
+                           instruction.memory);
   } else {
     warp.note_failed_wait({.kind = Awaited::Kind::kClusterBarrier, .site = who.site});
   }
@@ -85,14 +88,13 @@ constexpr InstructionDef kInstructions[] = {{"mapa", define_mapa},
 Family cluster_instructions() { return kInstructions; }
 
 void define_cluster_barrier(Decoder& decoder) {
-  decoder.accept_any({"release", "acquire", "relaxed"});
-  decoder.program().has_fine_ordering = true;
+  const MemoryMode mode = accept_barrier_ordering(decoder, Scope::kCluster);
   if (decoder.expect_any({"arrive", "wait"}) == 0) {
-    decoder.emit(arrive, {}, {}).memory.scope = Scope::kDevice;
+    decoder.emit(arrive, {}, {}).memory = mode;
     return;
   }
   const Operand has_passed = decoder.temporary();
-  decoder.emit(test_phase, {has_passed}, {}).memory.scope = Scope::kDevice;
+  decoder.emit(test_phase, {has_passed}, {}).memory = mode;
   decoder.emit_retry(has_passed);
 }
 

@@ -101,8 +101,16 @@ void define_barrier(Decoder& decoder, bool is_aligned) {
   decoder.program().has_fine_ordering |= has_thread_count;
 }
 
-// Launches run one after another, so the grid before is always complete.
-void define_griddepcontrol(Decoder& decoder) { decoder.expect_any({"wait", "launch_dependents"}); }
+template <void (Observer::*kEvent)(const Culprits&)>
+void announce(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  warp.executor().notify(kEvent, warp.culprits(instruction, lanes));
+}
+
+void define_griddepcontrol(Decoder& decoder) {
+  constexpr Handler kHandlers[] = {announce<&Observer::on_wait_for_prerequisites>,
+                                   announce<&Observer::on_launch_dependents>};
+  decoder.emit(kHandlers[decoder.expect_any({"wait", "launch_dependents"})], {}, {});
+}
 
 void define_setmaxnreg(Decoder& decoder) {
   decoder.expect_any({"inc", "dec"});

@@ -62,6 +62,8 @@ Operand local_address(Decoder& decoder, uint64_t offset_in_frame);
 Operand read_special_register(Decoder& decoder, const ptx::Operand& name);
 // Accepts an access's ordering and scope, and notes in the program what they imply.
 void accept_ordering(Decoder& decoder, MemoryMode& mode);
+// The same for a polled barrier, whose arrival releases and whose wait acquires unless relaxed.
+MemoryMode accept_barrier_ordering(Decoder& decoder, Scope default_scope);
 void accept_cache_hints(Decoder& decoder);
 // Null if the runtime has no function of that name.
 Handler builtin_function(std::string_view name, const Call& call);

@@ -53,7 +53,7 @@ void arrive(Warp& warp, const Instruction& instruction, LaneMask lanes) {
     const MbarrierAccess barrier(who, place);
     Mbarrier& state = barrier.state();
     for (bool is_new_phase = true; const uint32_t lane : Each(who.lanes)) {
-      if (is_new_phase) barrier.announce(PhaseStep::kArrive);
+      if (is_new_phase) barrier.announce(PhaseStep::kArrive, instruction.memory);
       const auto amount = static_cast<int32_t>(argument(warp, instruction, lane) & low_bits(20));
       const int32_t arrivals = (variant & kExpectsBytes) != 0 ? 1 : amount;
       put_lane(warp.rows(instruction.output()), lane,
@@ -78,7 +78,7 @@ void count_bytes(Warp& warp, const Instruction& instruction, LaneMask lanes) {
 void arrive_after_copies(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   for_each_barrier(warp, instruction, lanes, [&](const Culprits& who, SharedPlace place) {
     const MbarrierAccess barrier(who, place);
-    barrier.announce(PhaseStep::kTrackCopies);
+    barrier.announce(PhaseStep::kTrackCopies, instruction.memory);
     for (const uint32_t lane : Each(who.lanes))
       if (argument(warp, instruction, lane) != 0) barrier.add_pending(-1, 0);
   });
@@ -93,7 +93,9 @@ void test_phase(Warp& warp, const Instruction& instruction, LaneMask lanes) {
       if ((argument(warp, instruction, lane) ^ phase) % 2 != 0) passed |= lane_bit(lane);
     fill(warp.row(instruction.output()), 0, who.lanes);
     fill(warp.row(instruction.output()), ~0U, passed);
-    if (passed != 0) MbarrierAccess({warp, who.site, passed}, place).announce(PhaseStep::kPass);
+    if (passed != 0)
+      MbarrierAccess({warp, who.site, passed}, place)
+          .announce(PhaseStep::kPass, instruction.memory);
     if (passed != who.lanes)
       warp.note_failed_wait({Awaited::Kind::kMbarrier, place.offset, who.site});
   });
@@ -102,14 +104,12 @@ void test_phase(Warp& warp, const Instruction& instruction, LaneMask lanes) {
 // The address is the operand after the outputs.
 Instruction& emit_operation(Decoder& decoder, Handler handler, const std::vector<Operand>& outputs,
                             const Operand& amount) {
-  decoder.accept_any({"release", "acquire", "relaxed"});
-  decoder.accept_any({"cta", "cluster"});
-  MemoryMode mode{.space = decoder.accept_space(), .scope = Scope::kBlock};
+  MemoryMode mode = accept_barrier_ordering(decoder, Scope::kBlock);
+  mode.space = decoder.accept_space();
   Decoder::require(mode.space == Space::kShared || mode.space == Space::kGeneric);
   const Operand address = decoder.address(decoder.operand(outputs.size()), mode);
   Instruction& instruction = decoder.emit(handler, outputs, {address, amount}, Dataflow::kCustom);
   instruction.memory = mode;
-  decoder.program().has_fine_ordering = true;
   return instruction;
 }
 

@@ -27,6 +27,7 @@ Shape accept_shape(Decoder& decoder, AccessKind kind) {
                    decoder.members(kind == AccessKind::kLoad ? 0 : 1).size() == shape.count);
   shape.mode.width = width;
   shape.mode.elements = shape.count;
+  shape.mode.is_read_only = decoder.accept("nc") || decoder.syntax().opcode == "ldu";
   accept_ordering(decoder, shape.mode);
   accept_cache_hints(decoder);
   return shape;
@@ -214,7 +215,7 @@ Instruction& emit_access(Decoder& decoder, MemoryMode mode, const Operand& addre
 }
 
 void accept_cache_hints(Decoder& decoder) {
-  while (decoder.accept_any({"ca", "cg", "cs", "lu", "cv", "wb", "wt", "nc"}) ||
+  while (decoder.accept_any({"ca", "cg", "cs", "lu", "cv", "wb", "wt"}) ||
          decoder.accept_prefix("L1::") || decoder.accept_prefix("L2::")) {
   }
 }

@@ -152,7 +152,8 @@ void test_groups(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   fill(warp.row(instruction.output()), are_done ? ~0U : 0, lanes);
   const Culprits who = warp.culprits(instruction, lanes);
   if (are_done) {
-    warp.executor().notify(&Observer::on_engine_wait, who, Engine::kWgmma, instruction.target);
+    warp.executor().notify(&Observer::on_engine_wait,
+                           EngineWait{who, Engine::kWgmma, instruction.target});
   } else {
     warp.note_failed_wait({.kind = Awaited::Kind::kWarpgroup, .site = who.site});
   }
