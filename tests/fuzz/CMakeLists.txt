@@ -39,7 +39,7 @@ if(SMEMKIT_BUILD_CHECKER)
     check/ptx/body_parser.cpp check/ptx/declaration_parser.cpp check/ptx/lexer.cpp
     check/ptx/line_table.cpp check/ptx/module_parser.cpp check/ptx/names.cpp check/ptx/type.cpp
     LIBRARIES ${SMEMKIT_IBERTY_LIBRARY})
-  smemkit_fuzzer(fatbin SOURCES check/cudart/fatbin.cpp check/diag/architecture.cpp
+  smemkit_fuzzer(fatbin SOURCES check/device/fatbin.cpp check/diag/architecture.cpp
     LIBRARIES ${SMEMKIT_ZSTD_LIBRARY} ${SMEMKIT_LZ4_LIBRARY})
   smemkit_fuzzer(suppressions SOURCES
     check/diag/finding.cpp check/report/suppressions.cpp check/report/terminal_text.cpp)

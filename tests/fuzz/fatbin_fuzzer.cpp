@@ -1,17 +1,17 @@
 // Any container is either refused with an UnreadableImage, or gives text within the limit.
-#include "check/cudart/fatbin.hpp"
+#include "check/device/fatbin.hpp"
 #include "fuzzer.hpp"
 
-namespace cudart = smemkit::cudart;
+namespace device = smemkit::device;
 
 int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   for (const char* architecture : {"sm_75", "sm_90a"}) {
     try {
-      const std::string text = cudart::extract_ptx(std::as_bytes(std::span(data, size)),
+      const std::string text = device::extract_ptx(std::as_bytes(std::span(data, size)),
                                                    *smemkit::diag::find_architecture(architecture));
-      expect(text.size() <= cudart::kMaxPtxBytes && text.find('\0') == std::string::npos,
+      expect(text.size() <= device::kMaxPtxBytes && text.find('\0') == std::string::npos,
              "the result is text");
-    } catch (const cudart::UnreadableImage& error) {
+    } catch (const device::UnreadableImage& error) {
       expect(*error.what() != '\0', "a refusal gives a reason");
     }
   }

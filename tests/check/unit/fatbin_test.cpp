@@ -1,11 +1,11 @@
-#include "check/cudart/fatbin.hpp"
+#include "check/device/fatbin.hpp"
 
 #include <gtest/gtest.h>
 
 #include <cstring>
 #include <vector>
 
-namespace smemkit::cudart {
+namespace smemkit::device {
 namespace {
 
 struct Entry {
@@ -75,4 +75,4 @@ TEST(Fatbin, RefusesWhatIsDamaged) {
 }
 
 }  // namespace
-}  // namespace smemkit::cudart
+}  // namespace smemkit::device

@@ -1,0 +1,140 @@
+// memcpy and memset, in one, two and three dimensions.
+#include "check/api/runtime/copies.hpp"
+
+using namespace smemkit;
+using namespace smemkit::api;
+
+namespace {
+
+device::Rows rows_of(const cudaPitchedPtr& array, const cudaPos& origin, bool must_be_known) {
+  return {.address =
+              address_of(array.ptr) + (origin.z * array.ysize + origin.y) * array.pitch + origin.x,
+          .pitch = array.pitch,
+          .slice_pitch = array.ysize * array.pitch,
+          .must_be_known = must_be_known};
+}
+
+device::Copy rows_copy(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
+                       size_t height, cudaMemcpyKind kind) {
+  return box_copy({.srcPtr = {const_cast<void*>(from), from_pitch},
+                   .dstPtr = {to, to_pitch},
+                   .extent = {width, height, 1},
+                   .kind = kind});
+}
+
+void* symbol_address(Device& gpu, const void* symbol, size_t offset, size_t bytes) {
+  const sim::Allocation& variable = gpu.modules.variable(symbol);
+  require(offset <= variable.size && bytes <= variable.size - offset);
+  return reinterpret_cast<void*>(variable.address + offset);
+}
+
+device::Fill box_fill(cudaPitchedPtr array, int value, cudaExtent extent) {
+  require(extent.height <= 1 || extent.width <= array.pitch);
+  return {rows_of(array, {}, true),
+          {extent.width, extent.height, extent.depth},
+          static_cast<uint8_t>(value)};
+}
+
+template <class Make>
+cudaError_t submit_synchronous(Make make) {
+  return submit(nullptr, make, Form::kSynchronous);
+}
+
+}  // namespace
+
+namespace smemkit::api {
+
+device::Copy linear_copy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
+  return rows_copy(to, bytes, from, bytes, bytes, 1, kind);
+}
+
+device::Copy box_copy(const cudaMemcpy3DParms& parameters) {
+  const cudaMemcpy3DParms& p = parameters;
+  const cudaExtent& extent = p.extent;
+  require(p.srcArray == nullptr && p.dstArray == nullptr);
+  require(extent.height <= 1 || (extent.width <= p.srcPtr.pitch && extent.width <= p.dstPtr.pitch),
+          cudaErrorInvalidPitchValue);
+  require(p.kind >= cudaMemcpyHostToHost && p.kind <= cudaMemcpyDefault,
+          cudaErrorInvalidMemcpyDirection);
+  const bool within_device = p.kind == cudaMemcpyDeviceToDevice;
+  return {rows_of(p.dstPtr, p.dstPos, within_device || p.kind == cudaMemcpyHostToDevice),
+          rows_of(p.srcPtr, p.srcPos, within_device || p.kind == cudaMemcpyDeviceToHost),
+          {extent.width, extent.height, extent.depth}};
+}
+
+}  // namespace smemkit::api
+
+cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
+  return submit_synchronous([&](Device&) { return linear_copy(to, from, bytes, kind); });
+}
+cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind,
+                            cudaStream_t stream) {
+  return submit(stream, [&](Device&) { return linear_copy(to, from, bytes, kind); });
+}
+
+cudaError_t cudaMemcpy3D(const cudaMemcpy3DParms* parameters) {
+  return submit_synchronous([&](Device&) { return box_copy(out(parameters)); });
+}
+cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms* parameters, cudaStream_t stream) {
+  return submit(stream, [&](Device&) { return box_copy(out(parameters)); });
+}
+
+cudaError_t cudaMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_pitch,
+                         size_t width, size_t height, cudaMemcpyKind kind) {
+  return submit_synchronous(
+      [&](Device&) { return rows_copy(to, to_pitch, from, from_pitch, width, height, kind); });
+}
+cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch,
+                              size_t width, size_t height, cudaMemcpyKind kind,
+                              cudaStream_t stream) {
+  return submit(stream, [&](Device&) {
+    return rows_copy(to, to_pitch, from, from_pitch, width, height, kind);
+  });
+}
+
+cudaError_t cudaMemcpyToSymbol(const void* symbol, const void* from, size_t bytes, size_t offset,
+                               cudaMemcpyKind kind) {
+  return submit_synchronous([&](Device& gpu) {
+    return linear_copy(symbol_address(gpu, symbol, offset, bytes), from, bytes, kind);
+  });
+}
+cudaError_t cudaMemcpyToSymbolAsync(const void* symbol, const void* from, size_t bytes,
+                                    size_t offset, cudaMemcpyKind kind, cudaStream_t stream) {
+  return submit(stream, [&](Device& gpu) {
+    return linear_copy(symbol_address(gpu, symbol, offset, bytes), from, bytes, kind);
+  });
+}
+
+cudaError_t cudaMemcpyFromSymbol(void* to, const void* symbol, size_t bytes, size_t offset,
+                                 cudaMemcpyKind kind) {
+  return submit_synchronous([&](Device& gpu) {
+    return linear_copy(to, symbol_address(gpu, symbol, offset, bytes), bytes, kind);
+  });
+}
+cudaError_t cudaMemcpyFromSymbolAsync(void* to, const void* symbol, size_t bytes, size_t offset,
+                                      cudaMemcpyKind kind, cudaStream_t stream) {
+  return submit(stream, [&](Device& gpu) {
+    return linear_copy(to, symbol_address(gpu, symbol, offset, bytes), bytes, kind);
+  });
+}
+
+cudaError_t cudaMemset3D(cudaPitchedPtr array, int value, cudaExtent extent) {
+  return submit_synchronous([&](Device&) { return box_fill(array, value, extent); });
+}
+cudaError_t cudaMemset2D(void* pointer, size_t pitch, int value, size_t width, size_t height) {
+  return cudaMemset3D({pointer, pitch}, value, {width, height, 1});
+}
+cudaError_t cudaMemset(void* pointer, int value, size_t bytes) {
+  return cudaMemset2D(pointer, bytes, value, bytes, 1);
+}
+cudaError_t cudaMemset3DAsync(cudaPitchedPtr array, int value, cudaExtent extent,
+                              cudaStream_t stream) {
+  return submit(stream, [&](Device&) { return box_fill(array, value, extent); });
+}
+cudaError_t cudaMemset2DAsync(void* pointer, size_t pitch, int value, size_t width, size_t height,
+                              cudaStream_t stream) {
+  return cudaMemset3DAsync({pointer, pitch}, value, {width, height, 1}, stream);
+}
+cudaError_t cudaMemsetAsync(void* pointer, int value, size_t bytes, cudaStream_t stream) {
+  return cudaMemset2DAsync(pointer, bytes, value, bytes, 1, stream);
+}

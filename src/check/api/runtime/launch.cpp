@@ -1,0 +1,115 @@
+#include "check/api/runtime/launch.hpp"
+
+#include <span>
+#include <vector>
+
+#include "check/device/launch.hpp"
+
+using namespace smemkit;
+using namespace smemkit::api;
+
+namespace {
+
+struct Configuration {
+  dim3 grid, block;
+  size_t shared_bytes;
+  cudaStream_t stream;
+};
+
+// A kernel's arguments may themselves launch kernels, so configurations nest.
+std::vector<Configuration>& configurations() {
+  thread_local auto* const stack = new std::vector<Configuration>;
+  return *stack;
+}
+
+cudaError_t submit_launch(const void* function, const device::LaunchShape& shape, void** arguments,
+                          cudaStream_t stream) {
+  return submit(stream, [&](Device& gpu) { return launch_of(gpu, function, shape, arguments); });
+}
+
+std::span<const cudaLaunchAttribute> attributes_of(const cudaLaunchConfig_t& config) {
+  return {config.attrs, config.numAttrs};
+}
+
+}  // namespace
+
+namespace smemkit::api {
+
+device::LaunchShape shape_of(const cudaLaunchConfig_t& config) {
+  device::LaunchShape shape{sizes_of(config.gridDim), sizes_of(config.blockDim),
+                            config.dynamicSmemBytes};
+  for (const cudaLaunchAttribute& attribute : attributes_of(config)) {
+    const auto& cluster = attribute.val.clusterDim;
+    if (attribute.id == cudaLaunchAttributeCooperative)
+      shape.is_cooperative = attribute.val.cooperative != 0;
+    if (attribute.id == cudaLaunchAttributeClusterDimension &&
+        (cluster.x | cluster.y | cluster.z) != 0)
+      shape.cluster = {cluster.x, cluster.y, cluster.z};
+  }
+  return shape;
+}
+
+device::Launch launch_of(Device& gpu, const void* function, const device::LaunchShape& shape,
+                         void** arguments) {
+  return make_launch(gpu, gpu.modules.kernel(function), shape, arguments);
+}
+
+}  // namespace smemkit::api
+
+cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments,
+                             size_t shared_bytes, cudaStream_t stream) {
+  return submit_launch(function, {sizes_of(grid), sizes_of(block), shared_bytes}, arguments,
+                       stream);
+}
+
+cudaError_t cudaLaunchCooperativeKernel(const void* function, dim3 grid, dim3 block,
+                                        void** arguments, size_t shared_bytes,
+                                        cudaStream_t stream) {
+  return submit_launch(function, {sizes_of(grid), sizes_of(block), shared_bytes, true}, arguments,
+                       stream);
+}
+
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* function,
+                                void** arguments) {
+  return call([&](Device& gpu) {
+    device::Launch launch = launch_of(gpu, function, shape_of(out(config)), arguments);
+    // These fire before the launch has ended, but are taken to fire at its end.
+    std::vector<device::Event*> events;
+    for (const auto& [id, padding, value] : attributes_of(*config)) {
+      if (id == cudaLaunchAttributeProgrammaticStreamSerialization)
+        launch.may_start_early = value.programmaticStreamSerializationAllowed != 0;
+      if (id == cudaLaunchAttributeProgrammaticEvent)
+        events.push_back(&event_of(gpu, value.programmaticEvent.event));
+      if (id == cudaLaunchAttributeLaunchCompletionEvent)
+        events.push_back(&event_of(gpu, value.launchCompletionEvent.event));
+    }
+    device::Stream& stream = stream_of(gpu, config->stream);
+    gpu.streams.submit(stream, std::move(launch), HostSite::here());
+    for (device::Event* const event : events) gpu.streams.record(stream, *event);
+  });
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the names are the compiler's
+SMEMKIT_EXPORT unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes,
+                                                    cudaStream_t stream) {
+  configurations().push_back({grid, block, shared_bytes, stream});
+  return 0;
+}
+
+SMEMKIT_EXPORT cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared_bytes,
+                                                      cudaStream_t* stream) {
+  if (configurations().empty()) return last_error() = cudaErrorMissingConfiguration;
+  const Configuration& top = configurations().back();
+  *grid = top.grid;
+  *block = top.block;
+  *shared_bytes = top.shared_bytes;
+  *stream = top.stream;
+  configurations().pop_back();
+  return cudaSuccess;
+}
+
+cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void** arguments,
+                               size_t shared_bytes, cudaStream_t stream) {
+  return cudaLaunchKernel(kernel, grid, block, arguments, shared_bytes, stream);
+}
+// NOLINTEND(bugprone-reserved-identifier)

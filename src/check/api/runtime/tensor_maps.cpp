@@ -1,0 +1,78 @@
+// The one function of the driver that programs commonly fetch through the runtime.
+#include <cuda.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "check/api/runtime/runtime.hpp"
+#include "check/sim/tensor_map.hpp"
+
+using namespace smemkit;
+using namespace smemkit::api;
+
+namespace {
+
+// By CUtensorMapDataType.
+constexpr uint8_t kElementBytes[] = {1, 2, 4, 4, 8, 8, 2, 4, 8, 2, 4, 4, 4};
+
+// The limits are those that cuda.h gives.
+CUresult encode_tiled(CUtensorMap* result, CUtensorMapDataType type, cuuint32_t rank, void* data,
+                      const cuuint64_t* extents, const cuuint64_t* strides_bytes,
+                      const cuuint32_t* box, const cuuint32_t* steps,
+                      CUtensorMapInterleave interleave, CUtensorMapSwizzle swizzle,
+                      CUtensorMapL2promotion, CUtensorMapFloatOOBfill fill) {
+  const cudaError_t earlier = last_error();
+  const cudaError_t error = query([&](Device& gpu) {
+    const auto address = reinterpret_cast<uintptr_t>(data);
+    require(result != nullptr && extents != nullptr && box != nullptr && steps != nullptr &&
+            rank - 1 < sim::TensorMap::kMaxRank && (rank == 1 || strides_bytes != nullptr));
+    require(type < std::size(kElementBytes) && swizzle <= CU_TENSOR_MAP_SWIZZLE_128B &&
+            address % 16 == 0);
+    if (interleave != CU_TENSOR_MAP_INTERLEAVE_NONE) gpu.refuse("interleaved tensor map");
+    sim::TensorMap map{.rank = static_cast<uint8_t>(rank),
+                       .element_bytes = kElementBytes[type],
+                       .swizzle_bytes = static_cast<uint8_t>(16 << swizzle),
+                       .rounds_to_tf32 = type >= CU_TENSOR_MAP_DATA_TYPE_TFLOAT32,
+                       .fills_with_nan = fill != CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE,
+                       .address = address};
+    require(!map.fills_with_nan || type >= CU_TENSOR_MAP_DATA_TYPE_FLOAT16);
+    for (uint32_t axis = 0; axis < rank; ++axis) {
+      require(extents[axis] - 1 < uint64_t{1} << 32 && box[axis] - 1 < 256 && steps[axis] - 1 < 8);
+      map.extents[axis] = extents[axis];
+      map.strides_bytes[axis] = axis == 0 ? 0 : strides_bytes[axis - 1];
+      map.steps[axis] = axis == 0 ? 1 : steps[axis];
+      map.box[axis] = (box[axis] + map.steps[axis] - 1) / map.steps[axis];
+      require(map.strides_bytes[axis] % 16 == 0 && map.strides_bytes[axis] < uint64_t{1} << 40);
+    }
+    const uint32_t line_bytes = box[0] * map.element_bytes;
+    const bool is_swizzled = swizzle != CU_TENSOR_MAP_SWIZZLE_NONE;
+    require(line_bytes % 16 == 0 && (!is_swizzled || line_bytes <= map.swizzle_bytes));
+    *result = {};
+    std::memcpy(result->opaque, &map, sizeof map);
+  });
+  last_error() = earlier;  // the driver's errors are not the runtime's
+  return error == cudaSuccess             ? CUDA_SUCCESS
+         : error == cudaErrorNotSupported ? CUDA_ERROR_NOT_SUPPORTED
+                                          : CUDA_ERROR_INVALID_VALUE;
+}
+
+}  // namespace
+
+cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned,
+                                             unsigned long long,
+                                             cudaDriverEntryPointQueryResult* status) {
+  return query([&](Device& gpu) {
+    require(name != nullptr);
+    out(function) = nullptr;
+    if (status != nullptr) *status = cudaDriverEntryPointSymbolNotFound;
+    if (std::string_view(name) != "cuTensorMapEncodeTiled")
+      gpu.refuse(std::string("driver function `") + name + "`");
+    *function = reinterpret_cast<void*>(&encode_tiled);
+    if (status != nullptr) *status = cudaDriverEntryPointSuccess;
+  });
+}
+
+cudaError_t cudaGetDriverEntryPoint(const char* name, void** function, unsigned long long flags,
+                                    cudaDriverEntryPointQueryResult* status) {
+  return cudaGetDriverEntryPointByVersion(name, function, CUDART_VERSION, flags, status);
+}

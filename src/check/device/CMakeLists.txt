@@ -1,0 +1,25 @@
+find_path(SMEMKIT_ZSTD_INCLUDE_DIR zstd.h REQUIRED)
+find_library(SMEMKIT_ZSTD_LIBRARY zstd REQUIRED)
+find_path(SMEMKIT_LZ4_INCLUDE_DIR lz4.h REQUIRED)
+find_library(SMEMKIT_LZ4_LIBRARY lz4 REQUIRED)
+
+add_library(smemkit_check_fatbin STATIC fatbin.cpp)
+target_include_directories(smemkit_check_fatbin SYSTEM PRIVATE
+  ${SMEMKIT_ZSTD_INCLUDE_DIR} ${SMEMKIT_LZ4_INCLUDE_DIR})
+target_link_libraries(smemkit_check_fatbin
+  PUBLIC smemkit_check_diag PRIVATE fmt::fmt ${SMEMKIT_ZSTD_LIBRARY} ${SMEMKIT_LZ4_LIBRARY})
+
+add_library(smemkit_check_device STATIC
+  device.cpp
+  device_link.cpp
+  graph.cpp
+  launch.cpp
+  memory.cpp
+  modules.cpp
+  narrowing.cpp
+  scheduler.cpp
+  streams.cpp
+  transfers.cpp)
+target_include_directories(smemkit_check_device SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(smemkit_check_device PUBLIC smemkit_check_analysis smemkit_check_fatbin)
+smemkit_compile_together(smemkit_check_device "cpp$")

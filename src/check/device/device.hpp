@@ -1,0 +1,57 @@
+// The simulated GPU, of which a process has one. The fronts in api/ drive it, under its lock.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "check/device/failure.hpp"
+#include "check/device/fair_lock.hpp"
+#include "check/device/memory.hpp"
+#include "check/device/modules.hpp"
+#include "check/device/narrowing.hpp"
+#include "check/device/reporter.hpp"
+#include "check/device/scheduler.hpp"
+#include "check/device/streams.hpp"
+#include "check/diag/settings.hpp"
+
+namespace smemkit::device {
+
+struct Device {
+  diag::Settings settings = diag::Settings::from_environment();
+  Reporter reporter{settings.findings_path};
+  FairLock lock;
+
+  Memory memory{*this};
+  Modules modules{*this};
+  Scheduler scheduler{*this};
+  Streams streams{*this};
+  Narrowing narrowing{*this};
+
+  // After a kernel has trapped or was given up, every call that needs the device fails.
+  std::optional<Error> fault;
+  // What follows an unsupported call may rely on it, and would raise false alarms.
+  bool has_refused = false;
+  std::string pending_output;  // of printf, until the host next waits for the device
+  uint64_t traced_launches = 0;
+  uint64_t stack_limit_bytes = diag::Architecture::kDefaultStackBytes;  // per thread
+
+  const diag::Architecture& architecture() const { return *settings.architecture; }
+
+  void flush_output();
+  void report(const diag::Incomplete& incomplete) { reporter.write_once(incomplete); }
+  // Reports `what` as unsupported, and fails.
+  [[noreturn]] void refuse(std::string_view what);
+  // The error for the exception in flight. One that is not a Failure is also reported.
+  Error explain_exception() noexcept;
+
+  // Waits for all work, then frees the device's own memory and forgets its fault.
+  void reset();
+  void end_process();
+};
+
+// Lives until the process ends, since a program's own destructors may call CUDA.
+Device& the_device();
+
+}  // namespace smemkit::device

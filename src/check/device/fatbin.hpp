@@ -1,0 +1,26 @@
+// Finds the PTX in the container that nvcc embeds in a program.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <stdexcept>
+#include <string>
+
+#include "check/diag/architecture.hpp"
+
+namespace smemkit::device {
+
+struct UnreadableImage : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+inline constexpr size_t kMaxPtxBytes = size_t{1} << 30;
+
+// The container that `image` is, or points to; empty if it is neither.
+std::span<const std::byte> find_container(const void* image);
+
+// The newest PTX that `architecture` can run. Throws UnreadableImage.
+std::string extract_ptx(std::span<const std::byte> container,
+                        const diag::Architecture& architecture);
+
+}  // namespace smemkit::device

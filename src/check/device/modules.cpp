@@ -1,0 +1,86 @@
+#include "check/device/modules.hpp"
+
+#include <fmt/core.h>
+
+#include "check/device/device.hpp"
+#include "check/device/device_link.hpp"
+#include "check/device/fatbin.hpp"
+#include "check/ptx/lexer.hpp"
+#include "check/ptx/names.hpp"
+
+namespace smemkit::device {
+
+Image& Modules::load_library(const void* code) {
+  Image& image = add_image(code);
+  if (!find_container(code).empty()) {
+    module_of({&image, "library"});
+    return image;
+  }
+  try {
+    image.module = load(static_cast<const char*>(code));
+  } catch (const ptx::SyntaxError& error) {
+    device_.refuse(std::string("library: ") + error.what());
+  }
+  return image;
+}
+
+Kernel& Modules::add_kernel(Image& image, std::string name, const void* host_function) {
+  Kernel& added = kernels_.emplace_back(Kernel{{&image, std::move(name)}});
+  kernels_by_handle_[&added] = &added;
+  if (host_function != nullptr) kernels_by_handle_[host_function] = &added;
+  return added;
+}
+
+Kernel& Modules::kernel(const void* handle) {
+  const auto found = kernels_by_handle_.find(handle);
+  ensure(found != kernels_by_handle_.end(), Error::kUnknownKernel);
+  return *found->second;
+}
+
+sim::Allocation& Modules::variable(const void* handle) {
+  const auto found = variables_.find(handle);
+  ensure(found != variables_.end(), Error::kUnknownVariable);
+  sim::Allocation* const allocation = module_of(found->second).variable(found->second.name);
+  ensure(allocation != nullptr, Error::kUnknownVariable);
+  return *allocation;
+}
+
+sim::Module& Modules::module_of(const Symbol& symbol) {
+  Image& image = *symbol.image;
+  if (image.module) return *image.module;
+  const diag::Architecture& architecture = device_.architecture();
+  try {
+    image.module = load(ptx_of_image(image.data, architecture));
+    return *image.module;
+  } catch (const UnreadableImage& error) {
+    give_up(symbol, error.what(),
+            {fmt::format("rebuild with `-arch={} -lineinfo -cudart shared`", architecture.name)});
+  } catch (const ptx::SyntaxError& error) {
+    give_up(symbol, error.what());
+  }
+}
+
+const sim::Program& Modules::program_of(const Kernel& kernel) {
+  try {
+    if (const sim::Program* const program = module_of(kernel).program(kernel.name)) return *program;
+  } catch (const ptx::SyntaxError& error) {
+    give_up(kernel, error.what());
+  }
+  give_up(kernel, "its module's PTX does not define it");
+}
+
+std::unique_ptr<sim::Module> Modules::load(std::string ptx) {
+  return std::make_unique<sim::Module>(std::move(ptx), device_.memory.global(),
+                                       device_.architecture().reserved_shared_bytes_per_block);
+}
+
+void Modules::give_up(const Symbol& symbol, std::string_view why, std::vector<std::string> help) {
+  device_.report(
+      {.cause = diag::Cause::kUnreadableModule,
+       .message = fmt::format("cannot load `{}`: {}", ptx::function_name(symbol.name), why),
+       .help = std::move(help)});
+  device_.fault = Error::kUnreadableCode;
+  throw Failure{Error::kUnreadableCode};
+}
+
+}  // namespace smemkit::device

@@ -1,0 +1,69 @@
+// The program's device code: its images, and the kernels and variables in them.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "check/analysis/launch_limits.hpp"
+#include "check/sim/module.hpp"
+
+namespace smemkit::device {
+
+struct Device;
+
+// The device code of one translation unit or library. It is read on first use.
+struct Image {
+  const void* data = nullptr;
+  std::unique_ptr<sim::Module> module;
+};
+
+struct Symbol {
+  Image* image;
+  std::string name;
+};
+
+struct Kernel : Symbol {
+  std::optional<uint64_t> raised_shared_limit;
+  int shared_carveout = -1;
+  std::optional<diag::Dim3> cluster;
+  uint32_t max_cluster_blocks = analysis::kPortableClusterBlocks;
+};
+
+class Modules {
+ public:
+  explicit Modules(Device& device) : device_(device) {}
+
+  Image& add_image(const void* data) { return images_.emplace_back(Image{.data = data}); }
+  // Reads a fatbin or PTX text at once, since the caller may then free it.
+  Image& load_library(const void* code);
+
+  // A kernel's handles are its own address and its host function's, if it has one.
+  Kernel& add_kernel(Image& image, std::string name, const void* host_function = nullptr);
+  Kernel& kernel(const void* handle);
+
+  // A variable's handle is its stand-in on the host.
+  void add_variable(const void* handle, Symbol symbol) { variables_[handle] = std::move(symbol); }
+  sim::Allocation& variable(const void* handle);
+
+  // These fail, with a report, if the code cannot be read.
+  sim::Module& module_of(const Symbol& symbol);
+  const sim::Program& program_of(const Kernel& kernel);
+
+ private:
+  std::unique_ptr<sim::Module> load(std::string ptx);
+  [[noreturn]] void give_up(const Symbol& symbol, std::string_view why,
+                            std::vector<std::string> help = {});
+
+  Device& device_;
+  std::deque<Image> images_;
+  std::deque<Kernel> kernels_;
+  std::map<const void*, Kernel*> kernels_by_handle_;
+  std::map<const void*, Symbol> variables_;
+};
+
+}  // namespace smemkit::device

@@ -1,0 +1,183 @@
+#include "check/device/transfers.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "check/device/device.hpp"
+#include "check/sim/address_space.hpp"
+
+namespace smemkit::device {
+namespace {
+
+// Rows in an allocation, or in ordinary host memory.
+struct Region {
+  Rows rows;
+  sim::Allocation* allocation = nullptr;
+
+  // Both take the address of a row.
+  uint64_t offset(uint64_t address) const { return address - allocation->address; }
+  std::byte* data(uint64_t address) const {
+    return allocation != nullptr ? allocation->data + offset(address)
+                                 : reinterpret_cast<std::byte*>(address);
+  }
+  uint64_t row(const Extent& extent, uint64_t index) const {
+    return rows.address + index / extent.rows * rows.slice_pitch + index % extent.rows * rows.pitch;
+  }
+};
+
+uint64_t row_count(const Extent& extent) { return extent.rows * extent.slices; }
+
+Rows packed_rows(const void* data, const Extent& extent) {
+  return {address_of(data), extent.row_bytes, extent.row_bytes * extent.rows};
+}
+
+// From the first byte to the last.
+uint64_t span_bytes(const Rows& rows, const Extent& extent) {
+  uint64_t of_rows = 0, of_slices = 0, bytes = 0;
+  const bool overflows = __builtin_mul_overflow(extent.rows - 1, rows.pitch, &of_rows) ||
+                         __builtin_mul_overflow(extent.slices - 1, rows.slice_pitch, &of_slices) ||
+                         __builtin_add_overflow(of_rows, of_slices, &bytes) ||
+                         __builtin_add_overflow(bytes, extent.row_bytes, &bytes);
+  return overflows ? UINT64_MAX : bytes;
+}
+
+// The call fails as it would on a GPU, but many programs do not look.
+void warn_of_overrun(Device& device, const sim::Allocation& allocation, uint64_t address,
+                     uint64_t bytes) {
+  device.reporter.write_once(diag::Finding{
+      .kind = diag::Kind::kOutOfBounds,
+      .severity = diag::Severity::kWarning,
+      .variable = allocation.name,
+      .message =
+          fmt::format("a cudaMemcpy or cudaMemset of {} bytes does not fit its allocation", bytes),
+      .notes = {fmt::format("it starts at byte {} of an allocation of {} bytes{}",
+                            static_cast<int64_t>(address - allocation.address), allocation.size,
+                            allocation.is_freed ? " that has been freed" : ""),
+                "it did nothing, and returned cudaErrorInvalidValue"},
+      .help = {"check the sizes, which are in bytes, and check what each CUDA call returns"}});
+}
+
+// The extent is not empty.
+Region locate(Device& device, const Rows& rows, const Extent& extent) {
+  const uint64_t bytes = span_bytes(rows, extent);
+  sim::Allocation* const allocation = device.memory.global().find(rows.address);
+  if (allocation != nullptr && allocation->contains(rows.address, bytes)) return {rows, allocation};
+  if (allocation != nullptr && allocation->kind != sim::Allocation::Kind::kRegistered) {
+    warn_of_overrun(device, *allocation, rows.address, bytes);
+    throw Failure{Error::kInvalidValue};
+  }
+  ensure(rows.address != 0 && rows.address < sim::kDeviceBase && !rows.must_be_known);
+  return {rows};
+}
+
+void move_rows(const Region& to, const Region& from, const Extent& extent) {
+  for (uint64_t index = 0; index < row_count(extent); ++index) {
+    const uint64_t target = to.row(extent, index), source = from.row(extent, index);
+    if (to.allocation != nullptr && from.allocation != nullptr) {
+      to.allocation->copy(to.offset(target), *from.allocation, from.offset(source),
+                          extent.row_bytes);
+      continue;
+    }
+    std::memmove(to.data(target), from.data(source), extent.row_bytes);
+    if (to.allocation != nullptr) to.allocation->set_written(to.offset(target), extent.row_bytes);
+  }
+}
+
+void perform(Device& device, const Copy& copy) {
+  const Extent& extent = copy.extent;
+  if (extent.empty()) return;
+  const Region to = locate(device, copy.to, extent);
+  const Region from = copy.staged.empty() ? locate(device, copy.from, extent)
+                                          : Region{packed_rows(copy.staged.data(), extent)};
+  device.narrowing.carry_staleness(to.allocation, from.allocation,
+                                   extent.row_bytes * row_count(extent));
+  move_rows(to, from, extent);
+}
+
+class LibraryCopies final : public LibraryMemory {
+ public:
+  explicit LibraryCopies(Device& device) : device_(device) {}
+
+  void read(void* packed, const void* from, size_t pitch, size_t row_bytes, size_t rows) override {
+    const Extent extent{row_bytes, rows};
+    perform(device_, {packed_rows(packed, extent), {address_of(from), pitch}, extent});
+  }
+  void write(void* to, size_t pitch, const void* packed, size_t row_bytes, size_t rows) override {
+    const Extent extent{row_bytes, rows};
+    perform(device_, {{address_of(to), pitch}, packed_rows(packed, extent), extent});
+  }
+
+ private:
+  Device& device_;
+};
+
+enum class Residence : uint8_t { kPageable, kPinned, kManaged, kDevice };
+
+Residence residence_of(const Device& device, const Rows& rows) {
+  const sim::Allocation* const allocation = device.memory.find_live(rows.address);
+  if (allocation == nullptr) return Residence::kPageable;
+  if (allocation->kind == sim::Allocation::Kind::kManaged) return Residence::kManaged;
+  return allocation->is_on_host() ? Residence::kPinned : Residence::kDevice;
+}
+
+}  // namespace
+
+void validate(Device& device, const Copy& copy) {
+  if (copy.extent.empty()) return;
+  locate(device, copy.to, copy.extent);
+  locate(device, copy.from, copy.extent);
+}
+
+void validate(Device& device, const Fill& fill) {
+  if (!fill.extent.empty()) ensure(locate(device, fill.to, fill.extent).allocation != nullptr);
+}
+
+Blocking blocking_of(const Device& device, const Copy& copy, Form form) {
+  using enum Residence;
+  if (copy.extent.empty()) return Blocking::kNothing;
+  const Residence to = residence_of(device, copy.to), from = residence_of(device, copy.from);
+  if (to == kPageable || (to == kPinned && from <= kPinned)) return Blocking::kItself;
+  if (form == Form::kAsynchronous || (to == kDevice && from == kDevice)) return Blocking::kNothing;
+  return to == kDevice && from == kPageable ? Blocking::kEarlierWork : Blocking::kItself;
+}
+
+Blocking blocking_of(const Device& device, const Fill& fill, Form form) {
+  const bool blocks = form == Form::kSynchronous && !fill.extent.empty() &&
+                      residence_of(device, fill.to) != Residence::kDevice;
+  return blocks ? Blocking::kItself : Blocking::kNothing;
+}
+
+void stage_source(const Device& device, Copy& copy) {
+  if (copy.extent.empty() || residence_of(device, copy.from) != Residence::kPageable) return;
+  copy.staged.resize(copy.extent.row_bytes * row_count(copy.extent));
+  move_rows({packed_rows(copy.staged.data(), copy.extent)}, {copy.from}, copy.extent);
+}
+
+void execute(Device& device, const Copy& copy, const analysis::Position&) { perform(device, copy); }
+
+void execute(Device& device, const Fill& fill, const analysis::Position&) {
+  const Extent& extent = fill.extent;
+  if (extent.empty()) return;
+  const Region to = locate(device, fill.to, extent);
+  ensure(to.allocation != nullptr);
+  for (uint64_t index = 0; index < row_count(extent); ++index) {
+    const uint64_t row = to.row(extent, index);
+    std::byte* const data = to.data(row);
+    if (fill.value_bytes == 1) {
+      std::memset(data, static_cast<int>(fill.value), extent.row_bytes);
+    } else {
+      for (uint64_t at = 0; at < extent.row_bytes; at += fill.value_bytes)
+        std::memcpy(data + at, &fill.value, fill.value_bytes);
+    }
+    to.allocation->set_written(to.offset(row), extent.row_bytes);
+  }
+  if (extent.row_bytes == to.allocation->size) to.allocation->is_stale = false;
+}
+
+void execute(Device& device, const LibraryCall& call, const analysis::Position&) {
+  LibraryCopies memory(device);
+  call.run(memory);
+}
+
+}  // namespace smemkit::device
