@@ -23,6 +23,7 @@ smemkit_search_at_run_time(smemkit_tool ${CMAKE_INSTALL_BINDIR}
 set_property(TARGET smemkit_tool PROPERTY EXPORT_NAME tool)
 install(TARGETS smemkit_tool EXPORT smemkit)
 install(FILES LICENSE TYPE DOC)
+install(DIRECTORY include/smemkit TYPE INCLUDE)
 
 set(config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/smemkit)
 install(EXPORT smemkit NAMESPACE smemkit:: FILE smemkitTargets.cmake DESTINATION ${config_dir})
@@ -39,7 +40,6 @@ endif()
 
 smemkit_search_at_run_time(smemkit ${CMAKE_INSTALL_LIBDIR} ${SMEMKIT_BUNDLE_DIR})
 install(TARGETS smemkit EXPORT smemkit)
-install(DIRECTORY include/smemkit TYPE INCLUDE)
 
 # The CUDA runtime comes along, so that the library outlives the toolkit that built it.
 file(REAL_PATH ${CUDA_cudart_LIBRARY} cudart)

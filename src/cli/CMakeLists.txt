@@ -33,7 +33,7 @@ if(SMEMKIT_BUILD_LIBRARY)
 endif()
 
 if(SMEMKIT_BUILD_CHECKER)
-  target_sources(smemkit_tool PRIVATE check.cpp)
+  target_sources(smemkit_tool PRIVATE check.cpp idle_blas.cpp)
   target_link_libraries(smemkit_tool PRIVATE smemkit_check_driver)
   add_dependencies(smemkit_tool smemkit_check_cudart smemkit_check_stand_ins)
 endif()

@@ -42,7 +42,8 @@ if(SMEMKIT_BUILD_CHECKER)
   smemkit_fuzzer(fatbin SOURCES check/device/fatbin.cpp check/diag/architecture.cpp
     LIBRARIES ${SMEMKIT_ZSTD_LIBRARY} ${SMEMKIT_LZ4_LIBRARY})
   smemkit_fuzzer(suppressions SOURCES
-    check/diag/finding.cpp check/report/suppressions.cpp check/report/terminal_text.cpp)
+    check/diag/finding.cpp check/report/suppressions.cpp check/report/terminal_text.cpp
+    LIBRARIES ${SMEMKIT_UTF8PROC_LIBRARY})
 endif()
 if(SMEMKIT_BUILD_LIBRARY)
   smemkit_fuzzer(npy SOURCES

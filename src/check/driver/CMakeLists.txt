@@ -15,3 +15,16 @@ target_compile_definitions(smemkit_check_driver PRIVATE
   SMEMKIT_BUILD_NVCC="${CUDAToolkit_NVCC_EXECUTABLE}"
   SMEMKIT_CHECK_RUNTIME_SUBDIR="${SMEMKIT_CHECK_RUNTIME_SUBDIR}")
 smemkit_compile_together(smemkit_check_driver "cpp$")
+
+add_library(smemkit_check_follower MODULE preload/follower.cpp)
+target_include_directories(smemkit_check_follower PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(smemkit_check_follower PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(smemkit_check_follower PROPERTIES
+  OUTPUT_NAME follower LIBRARY_OUTPUT_DIRECTORY ${SMEMKIT_CHECK_RUNTIME_DIR})
+add_dependencies(smemkit_check_driver smemkit_check_follower)
+install(TARGETS smemkit_check_follower LIBRARY DESTINATION ${SMEMKIT_CHECK_RUNTIME_SUBDIR})
+
+# Checked sources find smemkit's own headers beside the tool, in the build tree too.
+if(NOT EXISTS ${PROJECT_BINARY_DIR}/include)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
+endif()

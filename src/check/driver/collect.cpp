@@ -43,6 +43,19 @@ Incomplete stop_reason(diag::Run& run, const Ending& ending) {
   return reason;
 }
 
+Incomplete outlived_reason(const std::vector<std::string>& names) {
+  const std::string others =
+      names.size() > 1
+          ? " and " + report::counted(names.size() - 1, "other process", "other processes")
+          : "";
+  return {
+      .cause = Cause::kUncheckedProcess,
+      .message = fmt::format("the program ended and left `{}`{} running", names.front(), others),
+      .notes = {"what had not ended a few seconds later was stopped, and its remaining work is "
+                "unchecked"},
+      .help = {"make the program wait for what it starts, as a script does with `wait`"}};
+}
+
 Incomplete crash_reason(const diag::Run& run, int signal) {
   const char* abbreviation = sigabbrev_np(signal);
   Incomplete reason{
@@ -76,6 +89,8 @@ Incomplete no_launch_reason(const diag::Run& run) {
 }  // namespace
 
 report::Report collect(diag::Run run, Ending ending) {
+  if (!ending.stopped_descendants.empty())
+    ending.known_gaps.push_back(outlived_reason(ending.stopped_descendants));
   std::optional<Incomplete> last;
   if (ending.interrupted_by || ending.timed_out_after) {
     last = stop_reason(run, ending);

@@ -15,7 +15,8 @@ struct Ending {
   report::ProgramEnd program;
   std::optional<Seconds> timed_out_after;
   std::optional<int> interrupted_by;
-  std::vector<diag::Incomplete> known_gaps;  // found by looking at the program's file
+  std::vector<diag::Incomplete> known_gaps;  // found by looking at the program's files
+  std::vector<std::string> stopped_descendants;
 };
 
 // Fills in what was observed, and nothing that the user's options decide.

@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include "check/driver/errors.hpp"
+#include "check/driver/installation.hpp"
 #include "check/driver/process.hpp"
 #include "check/driver/scratch_folder.hpp"
 #include "check/report/source_files.hpp"
@@ -19,6 +20,9 @@ namespace smemkit::driver {
 namespace {
 
 namespace fs = std::filesystem;
+
+// nvcc removes its intermediate files when it fails, so a full disk does not look full afterwards.
+constexpr uintmax_t kCompilerBytes = uintmax_t{64} << 20;
 
 std::string environment_value(const char* name) {
   const char* value = std::getenv(name);
@@ -89,7 +93,52 @@ bool lacks_main(std::string_view messages) {
          messages.find("undefined symbol: main\n") != std::string_view::npos;
 }
 
+struct Compilation {
+  bool failed = false;
+  std::string messages;
+};
+
+Compilation run_nvcc(const std::vector<std::string>& arguments, const fs::path& scratch) {
+  const fs::path log = scratch / "nvcc.log";
+  const Outcome outcome = run({.program = find_nvcc(),
+                               .arguments = arguments,
+                               .environment = {"TMPDIR=" + scratch.string(), "LC_ALL=C"},
+                               .log = log});
+  if (const auto signal = SignalTrap::caught()) throw Interrupted{*signal};
+  return {outcome.end.exit_code != 0, report::read_source(log).value_or(report::SourceText{}).text};
+}
+
+// smemkit's own headers come last in the search. They need C++20, which is not nvcc's default.
+Compilation run_nvcc_with_own_headers(std::vector<std::string> arguments, const fs::path& scratch,
+                                      Staging& staging) {
+  const fs::path folder = installation_root() / "include";
+  if (!fs::is_directory(folder / "smemkit")) return run_nvcc(arguments, scratch);
+  // Through a link, since an installation's folder also holds other projects' headers.
+  const fs::path headers = scratch / "include" / "smemkit";
+  fs::create_directory(headers.parent_path());
+  fs::create_directory_symlink(folder / "smemkit", headers);
+  staging.add_stand_in(headers, fs::canonical(headers));
+  arguments.push_back("-I" + headers.parent_path().string());
+
+  Compilation first = run_nvcc(arguments, scratch);
+  const bool names_standard = std::ranges::any_of(arguments, [](const std::string& argument) {
+    return argument.starts_with("-std") || argument.starts_with("--std");
+  });
+  if (names_standard || first.messages.find(headers) == std::string::npos) return first;
+  arguments.emplace_back("-std=c++20");
+  return run_nvcc(arguments, scratch);
+}
+
 }  // namespace
+
+std::optional<fs::path> find_ptxas() {
+  try {
+    const fs::path beside = fs::canonical(find_nvcc()).parent_path() / "ptxas";
+    return is_executable_file(beside) ? beside : find_on_path("ptxas");
+  } catch (const CannotCheck&) {
+    return std::nullopt;
+  }
+}
 
 bool is_source_file(const fs::path& path) {
   constexpr const char* kExtensions[] = {".cu", ".cpp", ".cc", ".cxx", ".c"};
@@ -101,8 +150,8 @@ bool is_source_file(const fs::path& path) {
 fs::path compile(const std::vector<std::string>& sources, const CompileOptions& options,
                  const diag::Architecture& architecture, const fs::path& scratch,
                  Staging& staging) {
+  require_executable_folder(scratch);
   fs::path program = scratch / "program";
-  const fs::path log = scratch / "nvcc.log";
   std::vector<std::string> arguments = target_arguments(architecture, options.nvcc_flags);
   for (const std::string& source : sources) {
     const auto [file, include_folder] = staging.stage_source(source);
@@ -116,15 +165,8 @@ fs::path compile(const std::vector<std::string>& sources, const CompileOptions& 
   arguments.insert(arguments.end(), options.nvcc_flags.begin(), options.nvcc_flags.end());
   arguments.insert(arguments.end(), {"-o", program});
 
-  const Outcome outcome = run({.program = find_nvcc(),
-                               .arguments = std::move(arguments),
-                               .environment = {"TMPDIR=" + scratch.string(), "LC_ALL=C"},
-                               .log = log});
-  if (const auto signal = SignalTrap::caught()) throw Interrupted{*signal};
-
-  const std::string messages =
-      staging.restore_paths(report::read_source(log).value_or(report::SourceText{}).text);
-  const bool failed = outcome.end.exit_code != 0;
+  const auto [failed, log] = run_nvcc_with_own_headers(std::move(arguments), scratch, staging);
+  const std::string messages = staging.restore_paths(log);
   if (failed && lacks_main(messages)) {
     throw CannotCheck(fmt::format("no `main` function in {}{}", sources[0],
                                   sources.size() > 1 ? " or the other files" : ""),
@@ -134,6 +176,8 @@ fs::path compile(const std::vector<std::string>& sources, const CompileOptions& 
   }
   std::istringstream lines(messages);
   for (std::string line; std::getline(lines, line);) std::cerr << report::printable(line) + "\n";
+  if (const auto lack = lack_of_space(scratch, kCompilerBytes); failed && lack)
+    throw CannotCheck("nvcc could not build the program, and " + *lack, kMoreSpaceHelp);
   if (failed) throw CannotCheck("nvcc could not build the program");
   if (!is_executable_file(program))
     throw CannotCheck("nvcc built no program",

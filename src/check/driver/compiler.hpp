@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,9 @@ struct CompileOptions {
 
 // By its extension, in either case.
 bool is_source_file(const std::filesystem::path& path);
+
+// The assembler beside the nvcc that would be used, if there is one.
+std::optional<std::filesystem::path> find_ptxas();
 
 // Returns the program, which lies in `scratch`. nvcc's own messages go to stderr.
 // Throws CannotCheck or Interrupted.

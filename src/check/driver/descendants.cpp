@@ -57,6 +57,14 @@ Descendants::~Descendants() {
   prctl(PR_SET_CHILD_SUBREAPER, 0);
 }
 
+std::vector<std::string> Descendants::names() const {
+  std::vector<std::string> found;
+  for (const pid_t process : list())
+    std::getline(std::ifstream(fs::path("/proc") / std::to_string(process) / "comm"),
+                 found.emplace_back());
+  return found;
+}
+
 void Descendants::signal_all(int signal) const {
   for (const pid_t process : list()) kill(process, signal);
 }

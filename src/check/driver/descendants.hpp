@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <set>
+#include <string>
 #include <vector>
 
 namespace smemkit::driver {
@@ -21,6 +22,7 @@ class Descendants {
   Descendants(const Descendants&) = delete;
   Descendants& operator=(const Descendants&) = delete;
 
+  std::vector<std::string> names() const;
   void signal_all(int signal) const;
   // Returns when all have ended, or at the deadline.
   void wait_until(Deadline deadline) const;

@@ -82,10 +82,12 @@ Outcome run_checked(const fs::path& program, const Options& options, const DropI
                   .arguments = options.program_arguments,
                   .environment = runtime.environment(),
                   .timeout = options.timeout,
-                  .while_running = [&](Seconds elapsed) {
-                    reader.poll();
-                    progress.update(reader.run(), elapsed);
-                  }};
+                  .while_running =
+                      [&](Seconds elapsed) {
+                        reader.poll();
+                        progress.update(reader.run(), elapsed);
+                      },
+                  .awaits_descendants = true};
   std::ranges::move(settings.to_environment(), std::back_inserter(command.environment));
   return run(command);
 }
@@ -101,20 +103,30 @@ report::Report make_report(const Options& options) {
 
   diag::Settings settings = options.settings;
   settings.findings_path = scratch.path() / "findings";
+  settings.ptxas_path = find_ptxas().value_or("");
   settings.trace |= options.html_path.has_value();
   diag::FindingsReader reader(settings.findings_path);
   const Outcome outcome = run_checked(program, options, runtime, settings, reader);
 
   Ending ending{.program = outcome.end, .interrupted_by = SignalTrap::caught()};
   if (outcome.timed_out) ending.timed_out_after = options.timeout;
-  if (elf) ending.known_gaps = unchecked_libraries(*elf);
-  if (elf && !elf->needed_libraries.empty() && outcome.end.exit_code == kLoaderFailure)
+  ending.stopped_descendants = outcome.stopped_descendants;
+  ending.known_gaps = runtime.unchecked_files();
+  if (elf && !elf->needed_libraries.empty() && outcome.end.exit_code == kLoaderFailure) {
+    ending.known_gaps = unchecked_libraries(*elf);
     std::ranges::move(runtime.loading_failures(program), std::back_inserter(ending.known_gaps));
+  }
+  if (const auto lack = lack_of_space(scratch.path(), kLeastFreeBytes)) {
+    ending.known_gaps.push_back({.cause = diag::Cause::kLimit,
+                                 .message = *lack + ", so findings may have been lost",
+                                 .help = {kMoreSpaceHelp}});
+  }
 
   report::Report report = collect(std::move(reader).finish(), std::move(ending));
   show_user_paths(report, staging);
   report.architecture = *settings.architecture;
   report.policy = options.policy;
+  report.main_file = options.inputs[0];
   for (const std::string& input : options.inputs)
     report.subject += (report.subject.empty() ? "" : " ") + input;
   if (options.settings.trace) report.traced_block = settings.trace_block;

@@ -8,6 +8,8 @@
 #include <set>
 
 #include "check/driver/errors.hpp"
+#include "check/driver/installation.hpp"
+#include "check/driver/preload/follower.hpp"
 #include "check/driver/process.hpp"
 
 namespace smemkit::driver {
@@ -16,6 +18,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kLibraryName = "libcudart.so.13";
+constexpr std::string_view kFollowerName = "libfollower.so";
+constexpr std::string_view kLoadedListName = "loaded";
 
 constexpr std::string_view kStandIns[] = {"libcublas.so.13", "libcublasLt.so.13", "libcuda.so.1"};
 
@@ -30,9 +34,34 @@ std::string prepended(const char* name, const std::string& value) {
   return fmt::format("{}={}:{}", name, value, existing);
 }
 
+bool drives_the_gpu(std::string_view library) {
+  return std::ranges::any_of(kGpuLibraries,
+                             [&](auto prefix) { return library.starts_with(prefix); });
+}
+
+diag::Incomplete unchecked_library(const std::string& library) {
+  return {
+      .cause = diag::Cause::kUnsupportedApi,
+      .message =
+          fmt::format("the program links {}, whose GPU work the checker cannot run", library),
+      .help = {
+          std::ranges::count(kStandIns, library) != 0
+              ? "the checker stands in for it only where the program that it is given links it "
+                "itself"
+              : "for the check, build without that library and compute its results on the host"}};
+}
+
+bool has_own_runtime(const ElfFile& file) {
+  return file.has_device_code && !file.imports_cuda_runtime;
+}
+
 }  // namespace
 
-DropInRuntime::DropInRuntime(const fs::path& scratch) : scratch_(scratch) { preload(kLibraryName); }
+DropInRuntime::DropInRuntime(const fs::path& scratch) : scratch_(scratch) {
+  preload(kLibraryName);
+  preload(kFollowerName);
+  std::ofstream(scratch / kLoadedListName).close();
+}
 
 void DropInRuntime::stand_in_for(const ElfFile& program) {
   for (const std::string_view library : kStandIns)
@@ -40,8 +69,7 @@ void DropInRuntime::stand_in_for(const ElfFile& program) {
 }
 
 void DropInRuntime::preload(std::string_view library) {
-  const fs::path installed = fs::read_symlink("/proc/self/exe").parent_path().parent_path() /
-                             SMEMKIT_CHECK_RUNTIME_SUBDIR / library;
+  const fs::path installed = installation_root() / SMEMKIT_CHECK_RUNTIME_SUBDIR / library;
   if (!fs::exists(installed)) {
     throw CannotCheck(
         fmt::format("the checker's CUDA runtime is missing: {}", installed.string()),
@@ -53,9 +81,33 @@ void DropInRuntime::preload(std::string_view library) {
 }
 
 std::vector<std::string> DropInRuntime::environment() const {
-  // Preloading wins even over a program's RPATH. AddressSanitizer must be told to put up with it.
-  return {prepended("LD_PRELOAD", preloaded_),
-          prepended("ASAN_OPTIONS", "verify_asan_link_order=0")};
+  // Preloading wins even over a program's RPATH.
+  return {prepended("LD_PRELOAD", preloaded_), prepended("ASAN_OPTIONS", kSanitizerOptions),
+          fmt::format("{}={}", kPreloadVariable, preloaded_),
+          fmt::format("{}={}", kLoadedListVariable, (scratch_ / kLoadedListName).string())};
+}
+
+std::vector<diag::Incomplete> DropInRuntime::unchecked_files() const {
+  std::set<fs::path> files;
+  std::ifstream list(scratch_ / kLoadedListName);
+  for (std::string path; std::getline(list, path, '\0');) files.emplace(path);
+
+  std::vector<diag::Incomplete> reasons;
+  for (const fs::path& file : files) {
+    const std::string name = file.filename();
+    if (file.parent_path() == scratch_ || name == kLibraryName) continue;
+    if (drives_the_gpu(name)) {
+      reasons.push_back(unchecked_library(name));
+    } else if (const auto elf = read_elf_file(file);
+               name.starts_with("libcudart.so") || (elf && has_own_runtime(*elf))) {
+      reasons.push_back(
+          {.cause = diag::Cause::kUncheckedProcess,
+           .message = fmt::format("{} brings its own CUDA runtime, so its kernels are not checked",
+                                  file.string()),
+           .help = {"build everything that uses CUDA with version 13's `nvcc -cudart shared`"}});
+    }
+  }
+  return reasons;
 }
 
 std::vector<diag::Incomplete> DropInRuntime::loading_failures(const fs::path& program) const {
@@ -93,7 +145,7 @@ std::vector<diag::Incomplete> DropInRuntime::loading_failures(const fs::path& pr
 }
 
 void require_replaceable_runtime(const ElfFile& program, const std::string& name) {
-  if (program.has_device_code && !program.imports_cuda_runtime) {
+  if (has_own_runtime(program)) {
     throw CannotCheck(
         fmt::format("{} has the CUDA runtime linked statically, so the checker cannot replace it",
                     name),
@@ -111,18 +163,9 @@ void require_replaceable_runtime(const ElfFile& program, const std::string& name
 
 std::vector<diag::Incomplete> unchecked_libraries(const ElfFile& program) {
   std::vector<diag::Incomplete> reasons;
-  for (const std::string& library : program.needed_libraries) {
-    if (std::ranges::count(kStandIns, library) != 0 ||
-        std::ranges::none_of(kGpuLibraries,
-                             [&](auto prefix) { return library.starts_with(prefix); }))
-      continue;
-    reasons.push_back(
-        {.cause = diag::Cause::kUnsupportedApi,
-         .message =
-             fmt::format("the program links {}, whose GPU work the checker cannot run", library),
-         .help = {
-             "for the check, build without that library and compute its results on the host"}});
-  }
+  for (const std::string& library : program.needed_libraries)
+    if (drives_the_gpu(library) && std::ranges::count(kStandIns, library) == 0)
+      reasons.push_back(unchecked_library(library));
   return reasons;
 }
 

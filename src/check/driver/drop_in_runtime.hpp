@@ -25,6 +25,10 @@ class DropInRuntime {
   // lacks.
   std::vector<diag::Incomplete> loading_failures(const std::filesystem::path& program) const;
 
+  // One reason for each program or library, of all that the run loaded, that has its own way to a
+  // GPU.
+  std::vector<diag::Incomplete> unchecked_files() const;
+
  private:
   void preload(std::string_view library);
 

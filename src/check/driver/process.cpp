@@ -144,6 +144,12 @@ Outcome run(const Command& command) {
     }
     std::this_thread::sleep_for(kPollInterval);
   }
+  if (command.awaits_descendants && !kill_at) {
+    descendants.wait_until(std::chrono::steady_clock::now() + kGracePeriod);
+    outcome.stopped_descendants = descendants.names();
+    descendants.signal_all(SIGTERM);
+    kill_at = std::chrono::steady_clock::now() - started + kGracePeriod;
+  }
   // A wrapper script ends at once, while the program under it is still writing its findings.
   if (kill_at) descendants.wait_until(started + *kill_at);
 

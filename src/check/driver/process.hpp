@@ -38,11 +38,13 @@ struct Command {
   std::optional<std::filesystem::path> log;
   std::optional<Seconds> timeout;
   std::function<void(Seconds elapsed)> while_running;  // called about ten times a second
+  bool awaits_descendants = false;  // those that outlive it get a few seconds to end
 };
 
 struct Outcome {
   report::ProgramEnd end;
   bool timed_out = false;
+  std::vector<std::string> stopped_descendants;  // by name: they were awaited in vain
 };
 
 // On a timeout or a trapped signal the command is asked to stop, and killed if it does not.

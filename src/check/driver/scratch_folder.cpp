@@ -1,6 +1,7 @@
 #include "check/driver/scratch_folder.hpp"
 
 #include <fmt/core.h>
+#include <sys/statvfs.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -20,6 +21,24 @@ bool is_plain(std::string_view text) {
   });
 }
 
+void require_executable_folder(const fs::path& scratch) {
+  struct statvfs volume{};
+  if (statvfs(scratch.c_str(), &volume) != 0 || (volume.f_flag & ST_NOEXEC) == 0) return;
+  throw CannotCheck(fmt::format("the temporary folder {} is mounted noexec, so a program that is "
+                                "built there cannot run",
+                                scratch.parent_path().string()),
+                    "set TMPDIR to a folder that allows programs");
+}
+
+std::optional<std::string> lack_of_space(const fs::path& scratch, uintmax_t wanted_bytes) {
+  std::error_code error;
+  const fs::space_info space = fs::space(scratch, error);
+  // Some file systems give no sizes.
+  if (error || space.capacity == 0 || space.available >= wanted_bytes) return std::nullopt;
+  return fmt::format("the temporary folder {} has only {} KiB free", scratch.parent_path().string(),
+                     space.available / 1024);
+}
+
 ScratchFolder::ScratchFolder() {
   std::error_code error;
   fs::path parent = fs::canonical(fs::temp_directory_path(error), error);
@@ -31,6 +50,10 @@ ScratchFolder::ScratchFolder() {
                       "set TMPDIR to a folder that you can write to");
   }
   path_ = pattern;
+  if (const auto lack = lack_of_space(path_, kLeastFreeBytes)) {
+    fs::remove(path_, error);
+    throw CannotCheck(*lack, kMoreSpaceHelp);
+  }
 }
 
 ScratchFolder::~ScratchFolder() {

@@ -70,6 +70,10 @@ fs::path Staging::stage_folder(const std::string& given) {
   return link;
 }
 
+void Staging::add_stand_in(const fs::path& stand_in, const fs::path& folder) {
+  given_[stand_in / ""] = folder / "";
+}
+
 std::string Staging::user_path(const std::string& compiler_path) const {
   if (compiler_path.empty()) return {};
   if (const auto found = given_.find(compiler_path); found != given_.end()) return found->second;

@@ -21,6 +21,9 @@ class Staging {
   Source stage_source(const std::string& given);
   std::filesystem::path stage_folder(const std::string& given);
 
+  // Has the paths under the link `stand_in` shown as under `folder`.
+  void add_stand_in(const std::filesystem::path& stand_in, const std::filesystem::path& folder);
+
   // A file that the compiler named, as the user knows it: as it was given, or else relative to
   // the working folder if it is inside it.
   std::string user_path(const std::string& compiler_path) const;

@@ -1,4 +1,6 @@
 find_package(nlohmann_json REQUIRED)
+find_path(SMEMKIT_UTF8PROC_INCLUDE_DIR utf8proc.h REQUIRED)
+find_library(SMEMKIT_UTF8PROC_LIBRARY utf8proc REQUIRED)
 
 # The HTML report's template, with its style and scripts put in, as one string literal.
 set(page_parts page.css dom.js banks.js tile.js source.js trace.js page.js)
@@ -35,9 +37,10 @@ add_library(smemkit_check_report STATIC
   trace_steps.cpp
   trace_story.cpp)
 target_include_directories(smemkit_check_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(smemkit_check_report SYSTEM PRIVATE ${SMEMKIT_UTF8PROC_INCLUDE_DIR})
 target_link_libraries(smemkit_check_report
   PUBLIC smemkit_check_advice
-  PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+  PRIVATE fmt::fmt nlohmann_json::nlohmann_json ${SMEMKIT_UTF8PROC_LIBRARY})
 target_compile_definitions(smemkit_check_report PRIVATE SMEMKIT_VERSION="${PROJECT_VERSION}")
 # The JSON library's templates are slow to optimise.
 target_compile_options(smemkit_check_report PRIVATE -O1)

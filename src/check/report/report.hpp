@@ -33,7 +33,8 @@ struct SuppressedFinding {
 };
 
 struct Report {
-  std::string subject;  // what was checked, as the user named it
+  std::string subject;    // what was checked, as the user named it
+  std::string main_file;  // the first of those
   diag::Architecture architecture;
   Policy policy;
   ProgramEnd program;

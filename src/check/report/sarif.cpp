@@ -77,29 +77,34 @@ Json artifact(const std::string& file) {
   return {{"uri", uri(path)}, {"uriBaseId", kBase}};
 }
 
+Json physical_location(const diag::SourceLocation& where) {
+  return {{"artifactLocation", artifact(where.file)}, {"region", {{"startLine", where.line}}}};
+}
+
 Json locations(const std::vector<diag::LabelledLocation>& all) {
   Json list = Json::array();
   for (const auto& [where, label] : all) {
     if (!where.known()) continue;
-    Json location = {
-        {"id", list.size()},
-        {"physicalLocation",
-         {{"artifactLocation", artifact(where.file)}, {"region", {{"startLine", where.line}}}}}};
+    Json location = {{"id", list.size()}, {"physicalLocation", physical_location(where)}};
     if (!label.empty()) location["message"] = message(label);
     list.push_back(std::move(location));
   }
   return list;
 }
 
-Json result(const diag::Finding& finding) {
+// GitHub refuses a whole file if one result has no physical location.
+Json result(const diag::Finding& finding, const std::string& main_file) {
   Json related = locations(finding.locations);
-  Json primary = Json::object();
-  if (!related.empty()) {
+  Json primary;
+  if (related.empty()) {
+    primary["physicalLocation"] = physical_location({main_file, 1});
+  } else {
     primary = std::move(related[0]);
     related.erase(0);
   }
-  primary["logicalLocations"] =
-      Json::array({{{"fullyQualifiedName", finding.kernel}, {"kind", "function"}}});
+  if (!finding.kernel.empty())
+    primary["logicalLocations"] =
+        Json::array({{{"fullyQualifiedName", finding.kernel}, {"kind", "function"}}});
   return {{"ruleId", name(finding.kind)},        {"ruleIndex", static_cast<size_t>(finding.kind)},
           {"level", name(finding.severity)},     {"message", whole_message(finding)},
           {"locations", Json::array({primary})}, {"relatedLocations", related}};
@@ -126,7 +131,8 @@ Json invocation(const Report& report) {
                              {"level", "warning"},
                              {"message", whole_message(reason)},
                              {"locations", locations(reason.locations)}});
-  return {{"executionSuccessful", report.incomplete.empty()},
+  // GitHub drops the results of an unsuccessful run, and an incomplete one's are still right.
+  return {{"executionSuccessful", !report.interrupted_by.has_value()},
           {"exitCode", exit_code(report)},
           {"toolExecutionNotifications", notifications}};
 }
@@ -136,7 +142,8 @@ Json invocation(const Report& report) {
 // Suppressed findings are only counted, so that no reader of the file raises them again.
 void write_sarif(const Report& report, std::ostream& out) {
   Json results = Json::array();
-  for (const diag::Finding& finding : report.findings) results.push_back(result(finding));
+  for (const diag::Finding& finding : report.findings)
+    results.push_back(result(finding, report.main_file));
   const Json run = {
       {"tool", tool()},
       {"invocations", Json::array({invocation(report)})},

@@ -1,29 +1,26 @@
 #include "check/report/terminal_text.hpp"
 
 #include <fmt/core.h>
+#include <utf8proc.h>
 
 #include <algorithm>
-#include <bit>
 
 namespace smemkit::report {
 namespace {
 
-bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) == 0x80; }
+struct Character {
+  size_t bytes = 1;
+  size_t columns = 1;
+  bool is_printable = false;  // neither malformed nor a control character
+};
 
-// The size of the character that starts `text`; 0 if it is malformed or a control character.
-size_t printable_character_size(std::string_view text) {
-  const auto first = static_cast<unsigned char>(text[0]);
-  if (first < 0x80) return first >= ' ' && first != 0x7F ? 1 : 0;
-  const size_t size = std::countl_one(first);
-  if (size < 2 || size > 4 || size > text.size()) return 0;
-  uint32_t code = first & (0x7F >> size);
-  for (const char byte : text.substr(1, size - 1)) {
-    if (!is_continuation(byte)) return 0;
-    code = code << 6 | (byte & 0x3F);
-  }
-  constexpr uint32_t kSmallest[] = {0xA0, 0x800, 0x10000};  // by size; controls end at 0x9F
-  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-  return code >= kSmallest[size - 2] && code <= 0x10FFFF && !surrogate ? size : 0;
+Character first_character(std::string_view text) {
+  utf8proc_int32_t code = 0;
+  const utf8proc_ssize_t bytes =
+      utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                       static_cast<utf8proc_ssize_t>(text.size()), &code);
+  if (bytes <= 0 || utf8proc_category(code) == UTF8PROC_CATEGORY_CC) return {};
+  return {static_cast<size_t>(bytes), static_cast<size_t>(utf8proc_charwidth(code)), true};
 }
 
 }  // namespace
@@ -37,28 +34,35 @@ std::string Palette::paint(Tone tone, std::string_view text) const {
 std::string printable(std::string_view text) {
   std::string out;
   while (!text.empty()) {
-    const size_t size = printable_character_size(text);
-    if (size > 0) {
-      out += text.substr(0, size);
+    const Character character = first_character(text);
+    if (character.is_printable) {
+      out += text.substr(0, character.bytes);
     } else {
       out += text[0] == '\t' ? "    " : "\xEF\xBF\xBD";
     }
-    text.remove_prefix(std::max<size_t>(size, 1));
+    text.remove_prefix(character.bytes);
   }
   return out;
 }
 
 size_t width(std::string_view text) {
-  return text.size() - std::ranges::count_if(text, is_continuation);
+  size_t columns = 0;
+  while (!text.empty()) {
+    const Character character = first_character(text);
+    columns += character.columns;
+    text.remove_prefix(character.bytes);
+  }
+  return columns;
 }
 
 std::string shorten(std::string_view text, size_t max_width) {
   constexpr std::string_view kEllipsis = "...";
   if (width(text) <= max_width) return std::string(text);
   size_t end = 0;
-  for (size_t kept = 0; kept + kEllipsis.size() < max_width; ++kept) {
-    ++end;
-    while (is_continuation(text[end])) ++end;
+  for (size_t columns = kEllipsis.size();;) {
+    const Character character = first_character(text.substr(end));
+    if ((columns += character.columns) > max_width) break;
+    end += character.bytes;
   }
   return std::string(text.substr(0, end)).append(kEllipsis);
 }

@@ -21,7 +21,7 @@ struct Palette {
 // characters and stray bytes become U+FFFD.
 std::string printable(std::string_view text);
 
-// Both count the characters of valid UTF-8.
+// Both count a terminal's columns: two for a Chinese character, none for a combining accent.
 size_t width(std::string_view text);
 std::string shorten(std::string_view text, size_t max_width);
 

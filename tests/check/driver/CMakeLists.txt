@@ -10,6 +10,6 @@ set_target_properties(smemkit_driver_static_runtime PROPERTIES CUDA_RUNTIME_LIBR
 set_target_properties(smemkit_driver_without_ptx PROPERTIES CUDA_ARCHITECTURES 90-real)
 set_target_properties(smemkit_driver_without_lines PROPERTIES COMPILE_OPTIONS "")
 
-foreach(subject calls programs sources stopping)
+foreach(subject calls escapes programs sources stopping)
   smemkit_check_pytest(driver.${subject} test_${subject}.py)
 endforeach()

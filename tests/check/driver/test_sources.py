@@ -99,3 +99,15 @@ def test_a_file_without_main(tmp_path):
     result = check("kernel.cu", cwd=tmp_path)
     assert result.code == 2
     assert "no `main` function in kernel.cu" in result.stderr
+
+
+def test_smemkits_own_headers_need_no_flags(tmp_path):
+    (tmp_path / "tile.cu").write_text("""\
+#include <smemkit/device/tile_io.cuh>
+__global__ void idle() {}
+int main() {
+  idle<<<1, 1>>>();
+}
+""")
+    result = check(tmp_path / "tile.cu")
+    assert (result.code, result.stderr.count("warning")) == (0, 0), result.stderr

@@ -38,7 +38,7 @@ def test_timeout_kills_a_host_that_will_not_stop():
 
 def test_a_detached_child_does_not_outlive_the_check():
     result = check(BEHAVIOURS, "--", "detach", "fill")
-    assert result.code == 0
+    assert (result.code, result.causes) == (3, ["unchecked-process"])
     assert not Path("/proc", result.stdout.strip()).exists()
 
 

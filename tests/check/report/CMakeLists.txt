@@ -5,6 +5,6 @@ target_compile_options(smemkit_report_tests PRIVATE -O0)
 target_link_libraries(smemkit_report_tests PRIVATE smemkit_check_driver GTest::gtest_main)
 add_test(NAME check.report COMMAND smemkit_report_tests)
 
-foreach(subject formats gates html)
+foreach(subject formats gates html released)
   smemkit_check_pytest(report.${subject} test_${subject}.py)
 endforeach()

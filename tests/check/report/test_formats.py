@@ -5,7 +5,7 @@ import shutil
 from urllib.parse import unquote, urljoin
 
 import pytest
-from checker import BUILD, ROOT, check
+from checker import BEHAVIOURS, BUILD, ROOT, check
 
 RACE = BUILD / "examples/transpose_race"
 
@@ -75,10 +75,18 @@ def test_sarif_encodes_an_unusual_path(sarif, tmp_path):
     assert artifact["uri"] == "a%3Ab%20%C3%BC%231%25.cu"
 
 
-def test_sarif_does_not_pass_an_incomplete_run_as_a_success(sarif):
-    (invocation,) = sarif("true")[1]["invocations"]
-    assert (invocation["executionSuccessful"], invocation["exitCode"]) == (False, 3)
-    assert invocation["toolExecutionNotifications"][0]["descriptor"]["id"] == "no-launch"
+def test_sarif_of_an_incomplete_run_says_so_and_keeps_its_results(sarif):
+    _, run = sarif(BEHAVIOURS, "--max-launches", "1", "--", "scatter", "fill")
+    (invocation,) = run["invocations"]
+    assert (invocation["executionSuccessful"], invocation["exitCode"]) == (True, 3)
+    assert invocation["toolExecutionNotifications"][0]["descriptor"]["id"] == "skipped"
+    assert (run["properties"]["verdict"], len(run["results"])) == ("incomplete", 1)
+
+
+def test_sarif_places_a_finding_that_has_no_line(sarif):
+    program = BEHAVIOURS.with_name("without_lines")
+    _, run = sarif(program)
+    assert place(run, run["results"][0]["locations"][0]) == (f"file://{program}", 1)
 
 
 def test_sarif_only_counts_what_is_suppressed(sarif, tmp_path):

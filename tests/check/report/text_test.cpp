@@ -104,8 +104,15 @@ TEST(Printable, KeepsAccentsAndIsStableOnAnyBytes) {
     for (char& byte : bytes) byte = static_cast<char>(random());
     const std::string text = printable(bytes);
     EXPECT_EQ(printable(text), text);
-    EXPECT_EQ(width(shorten(text, 8)), std::min<size_t>(width(text), 8));
+    // A wide character that would straddle the end goes whole.
+    EXPECT_LE(width(shorten(text, 8)), 8U);
+    EXPECT_GE(width(shorten(text, 8)), std::min<size_t>(width(text), 7));
   }
+}
+
+TEST(Width, CountsColumns) {
+  EXPECT_EQ(width("e\u0301 \u5171\u4EAB"), 6U);
+  EXPECT_EQ(shorten("\u5171\u4EAB\u5185\u5B58", 6), "\u5171...");
 }
 
 TEST(BriefKernelName, DropsNamespacesFromTheArgumentsOfLongNamesOnly) {

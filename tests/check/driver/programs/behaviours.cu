@@ -62,6 +62,9 @@ int main(int argc, char** argv) {
       if (child == 0)
         for (setsid();;) pause();
       std::printf("%d\n", child);
+    } else if (step == "reuse-descriptors") {
+      closefrom(STDERR_FILENO + 1);
+      for (int k = 0; k < 8; ++k) std::fopen("results.txt", "a");
     } else if (step == "cat") {
       for (int c = std::getchar(); c != EOF; c = std::getchar()) std::putchar(c);
     } else if (step == "pwd") {

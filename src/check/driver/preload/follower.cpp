@@ -1,0 +1,222 @@
+// Keeps a checked program's children under the checker, whatever environment it gives them, and
+// tells the driver which files each process has loaded.
+#include "check/driver/preload/follower.hpp"
+
+#include <alloca.h>
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <link.h>
+#include <spawn.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdarg>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace smemkit::driver {
+namespace {
+
+constexpr std::string_view kPreloadEntry = "LD_PRELOAD=";
+
+std::span<char* const> entries_of(char* const* list) {
+  size_t count = 0;
+  while (list != nullptr && list[count] != nullptr) ++count;
+  return {list, count};
+}
+
+// What the driver put in the environment, before the program can change it.
+struct Inheritance {
+  std::vector<std::string> entries;
+  std::string preload, loaded_list;
+
+  Inheritance() {
+    for (const std::string_view entry : entries_of(environ))
+      if (entry.starts_with(kVariablePrefix)) entries.emplace_back(entry);
+    entries.emplace_back("ASAN_OPTIONS=").append(kSanitizerOptions);
+    if (const char* value = std::getenv(kPreloadVariable)) preload = value;
+    if (const char* value = std::getenv(kLoadedListVariable)) loaded_list = value;
+  }
+};
+
+// Never destroyed: a program may start another from its own destructors.
+Inheritance& inheritance() {
+  static auto* const inherited = new Inheritance;
+  return *inherited;
+}
+
+// Calls `start` with `given`, plus whatever it lacks of the inheritance. This may run after vfork,
+// so it allocates only on the stack.
+template <class Start>
+auto with_inheritance(char* const* given, Start start) {
+  Inheritance& inherited = inheritance();
+  const std::span<char* const> entries = entries_of(given);
+  auto** const whole =
+      static_cast<char**>(alloca((entries.size() + inherited.entries.size() + 2) * sizeof(char*)));
+  char** end = whole;
+  const char* preload = "";
+  for (char* entry : entries) {
+    if (std::string_view(entry).starts_with(kPreloadEntry)) {
+      preload = entry + kPreloadEntry.size();
+    } else {
+      *end++ = entry;
+    }
+  }
+  for (std::string& own : inherited.entries) {
+    const std::string_view name = std::string_view(own).substr(0, own.find('=') + 1);
+    if (std::ranges::none_of(entries, [&](std::string_view has) { return has.starts_with(name); }))
+      *end++ = own.data();
+  }
+  const char* missing =
+      std::strstr(preload, inherited.preload.c_str()) != nullptr ? "" : inherited.preload.c_str();
+  const size_t size = kPreloadEntry.size() + std::strlen(missing) + std::strlen(preload) + 2;
+  *end = static_cast<char*>(alloca(size));
+  std::snprintf(*end++, size, "LD_PRELOAD=%s%s%s", missing,
+                *missing != 0 && *preload != 0 ? ":" : "", preload);
+  *end = nullptr;
+  return start(whole);
+}
+
+// The C library's function of that name.
+template <auto kFunction>
+auto next(const char* name) {
+  return reinterpret_cast<decltype(kFunction)>(dlsym(RTLD_NEXT, name));
+}
+
+// For the functions that take no environment and do not go through the others.
+template <class Start>
+auto with_inheritance_in_environ(Start start) {
+  return with_inheritance(environ, [&](char** whole) {
+    const auto is_kept = [](std::string_view entry) {
+      return std::ranges::count(entries_of(environ), entry) != 0;
+    };
+    if (std::ranges::all_of(entries_of(whole), is_kept)) return start();
+    char** const own = std::exchange(environ, whole);
+    const auto result = start();
+    environ = own;
+    return result;
+  });
+}
+
+// Calls `start` with the arguments of an execl, and leaves `rest` just past them.
+template <class Start>
+int with_listed_arguments(const char* first, va_list& rest, Start start) {
+  va_list counted;
+  va_copy(counted, rest);
+  size_t count = 0;
+  for (const char* each = first; each != nullptr; each = va_arg(counted, const char*)) ++count;
+  va_end(counted);
+  auto** const arguments = static_cast<char**>(alloca((count + 1) * sizeof(char*)));
+  arguments[0] = const_cast<char*>(first);
+  for (size_t k = 1; k <= count; ++k) arguments[k] = va_arg(rest, char*);
+  return start(arguments);
+}
+
+// Again at the end, for the libraries that were opened on the way.
+[[gnu::constructor, gnu::destructor]] void list_loaded_files() {
+  const int list = open(inheritance().loaded_list.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+  if (list < 0) return;
+  std::string paths;
+  const auto add = [](dl_phdr_info* file, size_t, void* all) {
+    std::error_code error;
+    const std::filesystem::path path = *file->dlpi_name == 0
+                                           ? std::filesystem::read_symlink("/proc/self/exe", error)
+                                           : std::filesystem::absolute(file->dlpi_name, error);
+    static_cast<std::string*>(all)->append(path.native()).push_back('\0');
+    return 0;
+  };
+  dl_iterate_phdr(add, &paths);
+  if (write(list, paths.data(), paths.size()) < 0) std::perror("smemkit: cannot list libraries");
+  close(list);
+}
+
+}  // namespace
+}  // namespace smemkit::driver
+
+using namespace smemkit::driver;
+
+#pragma GCC visibility push(default)
+extern "C" {
+
+int execve(const char* path, char* const* arguments, char* const* environment) noexcept {
+  return with_inheritance(
+      environment, [&](char** whole) { return next<execve>("execve")(path, arguments, whole); });
+}
+
+int execvpe(const char* file, char* const* arguments, char* const* environment) noexcept {
+  return with_inheritance(
+      environment, [&](char** whole) { return next<execvpe>("execvpe")(file, arguments, whole); });
+}
+
+int fexecve(int file, char* const* arguments, char* const* environment) noexcept {
+  return with_inheritance(
+      environment, [&](char** whole) { return next<fexecve>("fexecve")(file, arguments, whole); });
+}
+
+int execv(const char* path, char* const* arguments) noexcept {
+  return execve(path, arguments, environ);
+}
+int execvp(const char* file, char* const* arguments) noexcept {
+  return execvpe(file, arguments, environ);
+}
+
+int execl(const char* path, const char* first, ...) noexcept {
+  va_list rest;
+  va_start(rest, first);
+  const int result =
+      with_listed_arguments(first, rest, [&](char** all) { return execv(path, all); });
+  va_end(rest);
+  return result;
+}
+
+int execlp(const char* file, const char* first, ...) noexcept {
+  va_list rest;
+  va_start(rest, first);
+  const int result =
+      with_listed_arguments(first, rest, [&](char** all) { return execvp(file, all); });
+  va_end(rest);
+  return result;
+}
+
+int execle(const char* path, const char* first, ...) noexcept {
+  va_list rest;
+  va_start(rest, first);
+  const int result = with_listed_arguments(
+      first, rest, [&](char** all) { return execve(path, all, va_arg(rest, char**)); });
+  va_end(rest);
+  return result;
+}
+
+int posix_spawn(pid_t* child, const char* path, const posix_spawn_file_actions_t* actions,
+                const posix_spawnattr_t* attributes, char* const* arguments,
+                char* const* environment) {
+  return with_inheritance(environment, [&](char** whole) {
+    return next<posix_spawn>("posix_spawn")(child, path, actions, attributes, arguments, whole);
+  });
+}
+
+int posix_spawnp(pid_t* child, const char* file, const posix_spawn_file_actions_t* actions,
+                 const posix_spawnattr_t* attributes, char* const* arguments,
+                 char* const* environment) {
+  return with_inheritance(environment, [&](char** whole) {
+    return next<posix_spawnp>("posix_spawnp")(child, file, actions, attributes, arguments, whole);
+  });
+}
+
+int system(const char* command) {
+  return with_inheritance_in_environ([&] { return next<system>("system")(command); });
+}
+
+FILE* popen(const char* command, const char* mode) {
+  return with_inheritance_in_environ([&] { return next<popen>("popen")(command, mode); });
+}
+
+}  // extern "C"
+#pragma GCC visibility pop

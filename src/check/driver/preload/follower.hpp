@@ -1,0 +1,15 @@
+// What the driver and the follower library, which it preloads in every process, agree on.
+#pragma once
+
+namespace smemkit::driver {
+
+// The start of every variable that the driver sets, those of diag::Settings included.
+inline constexpr char kVariablePrefix[] = "SMEMKIT_CHECK_";
+// The driver's part of LD_PRELOAD.
+inline constexpr char kPreloadVariable[] = "SMEMKIT_CHECK_PRELOAD";
+// A file to which each process adds the paths of its program and libraries, each ended by a zero.
+inline constexpr char kLoadedListVariable[] = "SMEMKIT_CHECK_LOADED_LIST";
+// AddressSanitizer must be told to put up with preloaded libraries.
+inline constexpr char kSanitizerOptions[] = "verify_asan_link_order=0";
+
+}  // namespace smemkit::driver
