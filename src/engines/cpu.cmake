@@ -13,6 +13,7 @@ add_library(smemkit_cpu OBJECT
   common/cpu_tiling.cpp
   fold/cpu.cpp
   fold/cpu_fold.cpp
+  fold/problem.cpp
   map/cpu.cpp
   matmul/cpu.cpp
   matmul/cpu_blas.cpp
@@ -20,6 +21,8 @@ add_library(smemkit_cpu OBJECT
   neighbourhood/stencil_cpu.cpp
   permute/cpu.cpp
   scan/cpu.cpp
+  scan/cpu_staging.cpp
+  scan/problem.cpp
   slide/cpu.cpp
   slide/cpu_pass.cpp
   slide/cpu_sums.cpp)

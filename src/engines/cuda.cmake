@@ -42,7 +42,7 @@ target_compile_options(smemkit_cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo
 target_link_libraries(smemkit PRIVATE smemkit_cuda smemkit_planners)
 smemkit_compile_together(smemkit_planners "common/|permute/")
 smemkit_compile_together(smemkit_cuda "cpp$")
-smemkit_compile_together(smemkit_cuda "elementwise|fold/|scan/|permute[.]")
+smemkit_compile_together(smemkit_cuda "elementwise|permute[.]")
 smemkit_compile_together(smemkit_cuda "box_kernel|plane[.]|volume")
 smemkit_compile_together(smemkit_cuda "slide/")
 smemkit_compile_together(smemkit_cuda "direct|gpu_weights|march_rows")

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "smemkit/api.hpp"
 
 // An operator is an algebra, and knows nothing of tiles, threads or devices. It is a small value,
@@ -22,7 +24,7 @@
 namespace smemkit::operators {
 
 template <class Op>
-using ResultOf = decltype(static_cast<const Op*>(nullptr)->finish(typename Op::State{}));
+using ResultOf = decltype(std::declval<const Op&>().finish(typename Op::State{}));
 
 template <class Op>
 concept TakesTwoInputs = Op::kInputs == 2;
@@ -37,6 +39,16 @@ SMEMKIT_INLINE typename Op::State append(const Op& op, typename Op::State state,
     return op.append(state, lifted...);
   } else {
     return op.combine(state, op.lift(lifted...));
+  }
+}
+
+/// The state that a line starts from: `start(initial)`, for an operator that has it.
+template <class Op>
+SMEMKIT_INLINE typename Op::State start(const Op& op, [[maybe_unused]] double initial) {
+  if constexpr (requires { op.start(0); }) {
+    return op.start(static_cast<typename Op::Element>(initial));
+  } else {
+    return op.identity();
   }
 }
 

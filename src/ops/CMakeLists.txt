@@ -2,10 +2,13 @@
 add_library(smemkit_ops OBJECT
   add.cpp
   arguments/overlap.cpp
+  arguments/result_type.cpp
   arguments/validate.cpp
   arguments/window.cpp
+  ewma.cpp
   matmul.cpp
   moving_average.cpp
+  recurrence.cpp
   reduce.cpp
   scan.cpp
   stencil.cpp

@@ -37,8 +37,10 @@ Run run_at(int64_t position, int64_t size, Mode mode) {
 }  // namespace
 
 Lines::Lines(const View& in, const View& out, int axis, int64_t long_line, int64_t most_per_group)
-    : along_(axes_of({&in, &out})[axis]),
-      groups_(groups_of(axes_of({&in, &out}), axis, long_line, most_per_group)) {
+    : Lines(axes_of({&in, &out}), axis, long_line, most_per_group) {}
+
+Lines::Lines(const Axes& axes, int axis, int64_t long_line, int64_t most_per_group)
+    : along_(axes[axis]), groups_(groups_of(axes, axis, long_line, most_per_group)) {
   if (along_.extent == 1) along_.strides = {};  // A view may hold anything there.
 }
 

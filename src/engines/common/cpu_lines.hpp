@@ -11,6 +11,8 @@ class Lines {
  public:
   /// Lines of `long_line` elements or more are grouped only if they interleave in memory.
   Lines(const View& in, const View& out, int axis, int64_t long_line, int64_t most_per_group);
+  /// The same, with the strides of further arrays.
+  Lines(const Axes& axes, int axis, int64_t long_line, int64_t most_per_group);
 
   [[nodiscard]] const Axis& along() const { return along_; }
   [[nodiscard]] const Tiling& groups() const { return groups_; }

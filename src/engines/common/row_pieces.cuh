@@ -19,18 +19,13 @@ struct alignas(16) RowPlace {
   int bytes;   ///< 0 for a row past the array's edge.
 };
 
-/// Shares rows of any alignment among a block's threads: as whole aligned chunks, and as single
-/// elements before the first chunk and after the last. No byte outside a row is touched.
+/// Shares the whole aligned chunks of rows of any alignment among a block's threads.
 ///
 /// `place_of(row)` gives a RowPlace within `chunks_per_row` chunks of its first sector's start, and
-/// `move(place, offset, Bytes<n>{})` moves the n bytes at `offset`. `ragged` may be false if every
-/// row starts and ends on a chunk.
-template <int kThreads, int kElementBytes, int kChunkBytes, class PlaceOf, class Move>
-__device__ __forceinline__ void for_each_piece(int rows, SmallDivisor chunks_per_row, bool ragged,
+/// `move(place, offset, Bytes<n>{})` moves the n bytes at `offset`.
+template <int kThreads, int kChunkBytes, class PlaceOf, class Move>
+__device__ __forceinline__ void for_each_chunk(int rows, SmallDivisor chunks_per_row,
                                                PlaceOf place_of, Move move) {
-  const auto head_bytes = [](const RowPlace& place) {
-    return static_cast<int>(-reinterpret_cast<uintptr_t>(place.global) % kChunkBytes);
-  };
   const auto sector_start = [](const RowPlace& place) {
     return -static_cast<int>(reinterpret_cast<uintptr_t>(place.global) % kSectorBytes);
   };
@@ -62,8 +57,15 @@ __device__ __forceinline__ void for_each_piece(int rows, SmallDivisor chunks_per
         move(place, offset, Bytes<kChunkBytes>{});
     }
   }
+}
+
+/// Shares the elements before each row's first chunk and after its last, in the same way.
+template <int kThreads, int kElementBytes, int kChunkBytes, class PlaceOf, class Move>
+__device__ __forceinline__ void for_each_end_element(int rows, PlaceOf place_of, Move move) {
+  const auto head_bytes = [](const RowPlace& place) {
+    return static_cast<int>(-reinterpret_cast<uintptr_t>(place.global) % kChunkBytes);
+  };
   if constexpr (kChunkBytes > kElementBytes) {
-    if (!ragged) return;
     constexpr int kSlots = kChunkBytes / kElementBytes;
 #pragma unroll 1
     for (unsigned index = threadIdx.x; index < rows * 2U * kSlots; index += kThreads) {
@@ -75,6 +77,15 @@ __device__ __forceinline__ void for_each_piece(int rows, SmallDivisor chunks_per
       if (offset < (in_head ? head : place.bytes)) move(place, offset, Bytes<kElementBytes>{});
     }
   }
+}
+
+/// Both of those, so every byte of the rows and no other. `ragged` may be false if every row starts
+/// and ends on a chunk.
+template <int kThreads, int kElementBytes, int kChunkBytes, class PlaceOf, class Move>
+__device__ __forceinline__ void for_each_piece(int rows, SmallDivisor chunks_per_row, bool ragged,
+                                               PlaceOf place_of, Move move) {
+  for_each_chunk<kThreads, kChunkBytes>(rows, chunks_per_row, place_of, move);
+  if (ragged) for_each_end_element<kThreads, kElementBytes, kChunkBytes>(rows, place_of, move);
 }
 
 /// Copies aligned bytes to shared memory; complete after `wait_copies()`.

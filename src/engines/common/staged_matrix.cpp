@@ -16,7 +16,7 @@ Axes of_one_array(Axes axes, int array) {
 
 bool StagedMatrix::lies_like(const StagedMatrix& other) const {
   return kind != Kind::kScattered && other.kind != Kind::kScattered &&
-         shared_pitch_bytes == other.shared_pitch_bytes &&
+         element_bytes == other.element_bytes && shared_pitch_bytes == other.shared_pitch_bytes &&
          (reinterpret_cast<uintptr_t>(data) - reinterpret_cast<uintptr_t>(other.data)) %
                  kSectorBytes ==
              0;
@@ -30,10 +30,12 @@ StagedMatrix stage_matrix(const void* data, int element_bytes, const Axes& rows,
 
   StagedMatrix matrix{};
   matrix.data = static_cast<char*>(const_cast<void*>(data));
+  matrix.element_bytes = element_bytes;
   matrix.cols = size_of(cols);
   matrix.tile_cols = SmallDivisor(tile_cols);
   matrix.shared_pitch_bytes = width_bytes;
-  matrix.pitch_bytes = (row_axes.empty() ? matrix.cols : row_axes[0].strides[0]) * element_bytes;
+  matrix.pitch_bytes =
+      (row_axes.empty() ? matrix.cols : row_axes.back().strides[0]) * element_bytes;
 
   const bool even_rows =
       row_axes.size() <= 1 &&
@@ -50,9 +52,9 @@ StagedMatrix stage_matrix(const void* data, int element_bytes, const Axes& rows,
         SmallDivisor(chunks_covering(width_bytes, 16, starts % kSectorBytes != 0));
   } else {
     matrix.kind = StagedMatrix::Kind::kScattered;
-    Axes all = row_axes;
-    all.insert(all.end(), col_axes.begin(), col_axes.end());
-    matrix.byte_offset = Indexer<1>(merged(all), 0, element_bytes);
+    matrix.even_rows = Divisor(row_axes.empty() ? 1 : row_axes.back().extent);
+    matrix.row_offset_bytes = Indexer<1>(row_axes, 0, element_bytes);
+    matrix.col_offset_bytes = Indexer<1>(col_axes, 0, element_bytes);
   }
   matrix.shared_bytes = round_up(tile_rows * matrix.shared_pitch_bytes + kSectorBytes, 128);
   return matrix;

@@ -20,13 +20,17 @@ struct StagedMatrix {
 
   char* data;
   Kind kind;
+  int element_bytes;
   int64_t cols;
-  int64_t pitch_bytes;
+  int64_t pitch_bytes;  ///< Between rows along their fastest axis.
   int shared_pitch_bytes;
   int shared_bytes;  ///< What one tile needs.
   SmallDivisor chunks_per_row;
   SmallDivisor tile_cols;
-  Indexer<1> byte_offset;  ///< Of `row * cols + col`.
+  // For a scattered matrix.
+  Divisor even_rows;  ///< The extent of the rows' fastest axis.
+  Indexer<1> row_offset_bytes;
+  Indexer<1> col_offset_bytes;
 
   /// Whether each tile of `other` has the same layout in shared memory.
   [[nodiscard]] bool lies_like(const StagedMatrix& other) const;

@@ -12,98 +12,91 @@ struct TileBounds {
   int cols;
 };
 
-/// One tile of a StagedMatrix of `T`, in 32-byte aligned shared memory that the caller gives. All
-/// `kThreads` threads call `load` and `store`, neither of which holds a barrier.
-template <class T, int kThreads>
+/// One tile of a StagedMatrix, in 32-byte aligned shared memory that the caller gives. All
+/// `kThreads` threads call `start_load` and `store`, neither of which holds a barrier.
+template <int kThreads>
 class StagedTile {
  public:
   __device__ StagedTile(const StagedMatrix& matrix, TileBounds bounds, char* storage)
       : matrix_(matrix), bounds_(bounds), shared_(storage) {
     if (matrix.kind == Kind::kScattered) return;
-    global_ = matrix.data + bounds.first_row * matrix.pitch_bytes + bounds.first_col * sizeof(T);
+    global_ = matrix.data + bounds.first_row * matrix.pitch_bytes +
+              bounds.first_col * matrix.element_bytes;
     shared_ += static_cast<int>(reinterpret_cast<uintptr_t>(global_) % kSectorBytes);
   }
 
   [[nodiscard]] __device__ int pitch_bytes() const { return matrix_.shared_pitch_bytes; }
   [[nodiscard]] __device__ char* address(int row, int col) const {
-    return shared_ + row * pitch_bytes() + col * int{sizeof(T)};
+    return shared_ + row * pitch_bytes() + col * matrix_.element_bytes;
   }
 
-  __device__ __forceinline__ void load() const {
-    if (matrix_.kind == Kind::kScattered) {
-      gather();
-    } else {
-      for_each_run_piece([&](const RowPlace& place, int offset, auto bytes) {
-        fetch(shared_ + place.shared + offset, place.global + offset, bytes);
-      });
-    }
-    device::wait_copies();
+  /// The tile is there after `device::wait_copies()` and a barrier.
+  __device__ __forceinline__ void start_load() const {
+    for_each_transfer([](char* shared, char* global, auto bytes) { fetch(shared, global, bytes); });
   }
 
   __device__ __forceinline__ void store() const {
-    if (matrix_.kind == Kind::kScattered) {
-#pragma unroll 1
-      for (int index = threadIdx.x; index < slots(); index += kThreads) {
-        const Element element = element_at(index);
-        if (element.exists) *element.global = *element.shared;
-      }
-    } else {
-      for_each_run_piece([&](const RowPlace& place, int offset, auto bytes) {
-        using Piece = device::Word<decltype(bytes)::value>;
-        *reinterpret_cast<Piece*>(as_global(place.global) + offset) =
-            *reinterpret_cast<const Piece*>(shared_ + place.shared + offset);
-      });
-    }
+    for_each_transfer([](const char* shared, char* global, auto bytes) {
+      using Word = device::Word<decltype(bytes)::value>;
+      *reinterpret_cast<Word*>(global) = *reinterpret_cast<const Word*>(shared);
+    });
   }
 
  private:
   using Kind = StagedMatrix::Kind;
-  using Word = device::Word<sizeof(T)>;
 
-  struct Element {
-    Word* global;
-    Word* shared;
-    bool exists;
-  };
-
-  [[nodiscard]] __device__ int slots() const { return bounds_.rows * matrix_.tile_cols.value(); }
-
-  [[nodiscard]] __device__ __forceinline__ Element element_at(int index) const {
-    int row = index;
-    const int col = matrix_.tile_cols.split(row);
-    const int64_t position = (bounds_.first_row + row) * matrix_.cols + bounds_.first_col + col;
-    return {reinterpret_cast<Word*>(matrix_.data + matrix_.byte_offset(position).of[0]),
-            reinterpret_cast<Word*>(address(row, col)), row < bounds_.rows && col < bounds_.cols};
+  /// Calls `move(shared, global, Bytes<n>{})` for this thread's share of the tile.
+  template <class Move>
+  __device__ __forceinline__ void for_each_transfer(Move move) const {
+    if (matrix_.kind == Kind::kScattered) return for_each_element(move);
+    const bool flat = matrix_.kind == Kind::kFlat;
+    const int rows = flat ? 1 : bounds_.rows;
+    const int row_bytes = (flat ? bounds_.rows : 1) * bounds_.cols * matrix_.element_bytes;
+    const auto place_of = [&](int row) {
+      return RowPlace{global_ + row * matrix_.pitch_bytes, row * pitch_bytes(), row_bytes};
+    };
+    const auto move_within = [&](const RowPlace& place, int offset, auto bytes) {
+      move(shared_ + place.shared + offset, as_global(place.global) + offset, bytes);
+    };
+    for_each_chunk<kThreads, 16>(rows, matrix_.chunks_per_row, place_of, move_within);
+    const uint64_t starts = reinterpret_cast<uintptr_t>(global_) | (flat ? 0 : matrix_.pitch_bytes);
+    if ((starts | row_bytes) % 16 == 0) return;
+    with_element_bytes([&](auto bytes) {
+      for_each_end_element<kThreads, decltype(bytes)::value, 16>(rows, place_of, move_within);
+    });
   }
 
-  // Elements too small for an asynchronous copy go through registers, a few loads at a time.
-  __device__ __forceinline__ void gather() const {
-    constexpr int kBatch = sizeof(T) >= 4 ? 1 : 2;
+  /// A thread keeps to one column, and divides only where its rows stop being evenly spaced.
+  template <class Move>
+  __device__ __forceinline__ void for_each_element(Move move) const {
+    int first_row = threadIdx.x;
+    int col = matrix_.tile_cols.split(first_row);
+    const int step = max(matrix_.tile_cols.divide(kThreads), 1);
+    if (first_row >= step) return;
 #pragma unroll 1
-    for (int index = threadIdx.x; index < slots(); index += kBatch * kThreads) {
-      const Element first = element_at(index);
-      if constexpr (kBatch == 1) {
-        if (first.exists) device::copy_async<sizeof(T)>(first.shared, first.global);
-      } else {
-        const Word value = first.exists ? *first.global : Word{};
-        const Element second = element_at(index + kThreads);
-        if (second.exists) *second.shared = *second.global;
-        if (first.exists) *first.shared = value;
+    for (; col < bounds_.cols; col += kThreads) {
+      char* column = matrix_.data + matrix_.col_offset_bytes(bounds_.first_col + col).of[0];
+#pragma unroll 1
+      for (int row = first_row; row < bounds_.rows;) {
+        const int64_t position = bounds_.first_row + row;
+        const int64_t even = matrix_.even_rows.value() - matrix_.even_rows.remainder(position);
+        const int end = static_cast<int>(min(row + even, int64_t{bounds_.rows}));
+        char* global = as_global(column) + matrix_.row_offset_bytes(position).of[0];
+        with_element_bytes([&](auto bytes) {
+#pragma unroll 2
+          for (; row < end; row += step, global += step * matrix_.pitch_bytes)
+            move(address(row, col), global, bytes);
+        });
       }
     }
   }
 
-  template <class Move>
-  __device__ __forceinline__ void for_each_run_piece(Move move) const {
-    const bool flat = matrix_.kind == Kind::kFlat;
-    const int bytes = (flat ? bounds_.rows : 1) * bounds_.cols * int{sizeof(T)};
-    const bool ragged =
-        (reinterpret_cast<uintptr_t>(global_) | bytes | (flat ? 0 : matrix_.pitch_bytes)) % 16 != 0;
-    const auto place_of = [&](int row) {
-      return RowPlace{global_ + row * matrix_.pitch_bytes, row * pitch_bytes(), bytes};
-    };
-    for_each_piece<kThreads, sizeof(T), 16>(flat ? 1 : bounds_.rows, matrix_.chunks_per_row, ragged,
-                                            place_of, move);
+  template <class Visit>
+  __device__ __forceinline__ void with_element_bytes(Visit visit) const {
+    if (matrix_.element_bytes == 4) return visit(Bytes<4>{});
+    if (matrix_.element_bytes == 2) return visit(Bytes<2>{});
+    if (matrix_.element_bytes == 8) return visit(Bytes<8>{});
+    visit(Bytes<1>{});
   }
 
   const StagedMatrix& matrix_;

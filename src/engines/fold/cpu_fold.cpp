@@ -1,142 +1,118 @@
 #include "engines/fold/cpu_fold.hpp"
 
 #include <algorithm>
-#include <array>
+#include <cstdlib>
 
 #include "backend/cpu_simd.hpp"
-#include "backend/visit_dtype.hpp"
-#include "engines/common/cpu_operators.hpp"
+#include "engines/fold/cpu_loops.hpp"
+#include "operators/table.hpp"
 
 namespace smemkit::cpu {
 namespace {
 
-// Enough independent partial results to hide the latency of the op: four 32-byte vectors.
-constexpr int64_t kPartialBytes = 128;
-constexpr int64_t kShortLoop = 8;
+constexpr int64_t kConvertedElements = 2048;
+constexpr int64_t kLeastVectorRows = 16;
+constexpr int64_t kLeastVectorCols = 8;
 
-template <class Op, class Total, class T>
-Total fold_strided(const T* in, int64_t count, int64_t stride, Total total) {
-  for (int64_t index = 0; index < count; ++index) {
-    total = Op::combine(total, cast<Total>(in[index * stride]));
-  }
-  return total;
-}
-
-template <class Op, class Total, class T>
-Total fold_contiguous(const T* in, int64_t count) {
-  constexpr Total kIdentity = Op::template kIdentity<Total>;
-  if constexpr (std::is_integral_v<Total>) {
-    return fold_strided<Op>(in, count, 1, kIdentity);  // The compiler may reorder integer ops.
-  } else {
-    constexpr int64_t kPartials = kPartialBytes / sizeof(Total);
-    std::array<Total, kPartials> partials;
-    partials.fill(kIdentity);
-    const int64_t whole = count - count % kPartials;
-    for (int64_t first = 0; first < whole; first += kPartials) {
-#pragma omp simd
-      for (int64_t lane = 0; lane < kPartials; ++lane) {
-        partials[lane] = Op::combine(partials[lane], cast<Total>(in[first + lane]));
-      }
-    }
-    for (int64_t width = kPartials / 2; width > 0; width /= 2) {
-      for (int64_t lane = 0; lane < width; ++lane) {
-        partials[lane] = Op::combine(partials[lane], partials[lane + width]);
-      }
-    }
-    Total total = partials[0];
-    for (int64_t index = whole; index < whole + count % kPartials; ++index) {
-      total = Op::combine(total, cast<Total>(in[index]));
-    }
-    return total;
-  }
-}
-
-template <class Op, class Total, class T>
-void fold_down_columns(Source in, int64_t rows, int64_t cols, void* untyped_totals) {
-  auto* totals = static_cast<Total*>(untyped_totals);
-  for (int64_t col = 0; col < cols; ++col) {
-    const T* column = static_cast<const T*>(in.data) + col * in.col_stride;
-    totals[col] = Op::combine(totals[col], fold_contiguous<Op, Total>(column, rows));
-  }
-}
-
-template <class Op, class Total, class T>
-void fold_row_by_row(Source in, int64_t rows, int64_t cols, void* untyped_totals) {
-  auto* totals = static_cast<Total*>(untyped_totals);
-  const int64_t stride = in.row_stride;
-  int64_t row = 0;
-  // Four rows at once save three loads and stores of the totals.
-  for (; row + 4 <= rows; row += 4) {
-    const T* values = static_cast<const T*>(in.data) + row * stride;
-#pragma omp simd
-    for (int64_t col = 0; col < cols; ++col) {
-      const Total upper = Op::combine(cast<Total>(values[col]), cast<Total>(values[col + stride]));
-      const Total lower =
-          Op::combine(cast<Total>(values[col + 2 * stride]), cast<Total>(values[col + 3 * stride]));
-      totals[col] = Op::combine(totals[col], Op::combine(upper, lower));
-    }
-  }
-  for (; row < rows; ++row) {
-    const T* values = static_cast<const T*>(in.data) + row * stride;
-#pragma omp simd
-    for (int64_t col = 0; col < cols; ++col) {
-      totals[col] = Op::combine(totals[col], cast<Total>(values[col]));
+/// Calls `fold(part, first_col)` for parts of `plane`, converted to an 8-byte type.
+template <class Fold>
+void for_each_converted(const FoldPlane& plane, DType dtype, Convert convert, const Fold& fold) {
+  alignas(64) std::array<double, kConvertedElements> values;
+  const Elements<const void> in(plane.in.data, dtype);
+  const bool down =
+      plane.cols == 1 || std::abs(plane.in.row_stride) < std::abs(plane.in.col_stride);
+  const int64_t most_cols = down ? std::max<int64_t>(kConvertedElements / plane.rows, 1)
+                                 : std::min(plane.cols, kConvertedElements / 4);
+  const int64_t most_rows = kConvertedElements / most_cols;
+  for (int64_t col = 0; col < plane.cols; col += most_cols) {
+    for (int64_t row = 0; row < plane.rows; row += most_rows) {
+      const int64_t rows = std::min(most_rows, plane.rows - row);
+      const int64_t cols = std::min(most_cols, plane.cols - col);
+      const Target staged{values.data(), down ? 1 : cols, down ? rows : 1};
+      convert({in.at(row * plane.in.row_stride + col * plane.in.col_stride), plane.in.row_stride,
+               plane.in.col_stride},
+              staged, rows, cols);
+      fold({{staged.data, staged.row_stride, staged.col_stride},
+            rows,
+            cols,
+            plane.first_index + row * plane.index_step,
+            plane.index_step},
+           col);
     }
   }
 }
 
-template <class Op, class Total, class T>
-void fold(Source in, int64_t rows, int64_t cols, void* untyped_totals) {
-  if (in.row_stride == 1 && rows >= kPartialBytes / static_cast<int64_t>(sizeof(double))) {
-    return vectorised<fold_down_columns<Op, Total, T>>()(in, rows, cols, untyped_totals);
+template <class Op>
+class FolderOf final : public Folder {
+ public:
+  FolderOf(const FoldProblem& problem, const Op& op) : problem_(problem), op_(op) {}
+
+  void reset(void* states, int64_t count) const override {
+    std::fill_n(static_cast<State*>(states), count, op_.identity());
   }
-  if (in.col_stride == 1 && cols >= kShortLoop) {
-    return vectorised<fold_row_by_row<Op, Total, T>>()(in, rows, cols, untyped_totals);
-  }
-  auto* totals = static_cast<Total*>(untyped_totals);
-  constexpr Total kIdentity = Op::template kIdentity<Total>;
-  for (int64_t col = 0; col < cols; ++col) {
-    const T* column = static_cast<const T*>(in.data) + col * in.col_stride;
-    // Two chains, so that neither waits for the other.
-    Total even = rows % 2 == 0 ? kIdentity : cast<Total>(column[(rows - 1) * in.row_stride]);
-    Total odd = kIdentity;
-    for (int64_t row = 0; row + 1 < rows; row += 2) {
-      even = Op::combine(even, cast<Total>(column[row * in.row_stride]));
-      odd = Op::combine(odd, cast<Total>(column[(row + 1) * in.row_stride]));
+
+  void fold(const FoldPlane& plane, void* untyped) const override {
+    auto* states = static_cast<State*>(untyped);
+    const DType dtype = problem_.op.in;
+    if (size_of(dtype) == 8 && is_floating(dtype) == std::is_floating_point_v<Element>)
+      return fold_stored<Element>(plane, states);
+    if constexpr (std::is_same_v<State, double>) {
+      if (dtype == DType::kFloat32) return fold_stored<float>(plane, states);
     }
-    totals[col] = Op::combine(totals[col], Op::combine(even, odd));
+    for_each_converted(
+        plane, dtype, converter(dtype, dtype_of<Element>()),
+        [&](const FoldPlane& part, int64_t col) { fold_stored<Element>(part, states + col); });
   }
-}
 
-template <class Op, class Total>
-void reset(void* totals, int64_t count) {
-  std::fill_n(static_cast<Total*>(totals), count, Op::template kIdentity<Total>);
-}
+  void merge(const FoldPlane& plane, void* untyped) const override {
+    auto* states = static_cast<State*>(untyped);
+    for (int64_t row = 0; row < plane.rows; ++row) {
+      const State* more = static_cast<const State*>(plane.in.data) + row * plane.in.row_stride;
+      for (int64_t col = 0; col < plane.cols; ++col)
+        states[col] = op_.combine(states[col], more[col * plane.in.col_stride]);
+    }
+  }
 
-template <class Op, class Total, class T>
-Folder folder() {
-  return {dtype_of<Total>(), reset<Op, Total>, fold<Op, Total, T>, fold<Op, Total, Total>};
-}
+  void put(const void* untyped, int64_t count, Target out) const override {
+    const auto* states = static_cast<const State*>(untyped);
+    if (problem_.writes_states) {
+      for (int64_t col = 0; col < count; ++col)
+        static_cast<State*>(out.data)[col * out.col_stride] = states[col];
+      return;
+    }
+    using Result = operators::ResultOf<Op>;
+    std::array<Result, kMostFoldedColumns> results;
+    for (int64_t col = 0; col < count; ++col) results[col] = op_.finish(states[col]);
+    converter(dtype_of<Result>(), problem_.op.out)({results.data(), 0, 1}, out, 1, count);
+  }
+
+ private:
+  using Element = typename Op::Element;
+  using State = typename Op::State;
+
+  template <class T>
+  void fold_stored(const FoldPlane& plane, State* states) const {
+    if (plane.in.row_stride == 1 && plane.rows >= kLeastVectorRows) {
+      vectorised<fold_down_columns<Op, T>>()(op_, plane, states);
+    } else if (plane.in.col_stride == 1 && plane.cols >= kLeastVectorCols) {
+      vectorised<fold_row_by_row<Op, T>>()(op_, plane, states);
+    } else {
+      fold_strided<Op, T>(op_, plane, states);
+    }
+  }
+
+  const FoldProblem& problem_;
+  Op op_;
+};
 
 }  // namespace
 
-Folder folder_for(ReduceOp op, DType dtype) {
-  return visit_real<Float16, BFloat16>(dtype, [&]<class T>(std::type_identity<T>) {
-    using Wide = std::conditional_t<std::is_integral_v<T>, uint64_t, double>;
-    using Wrapping = std::conditional_t<std::is_same_v<T, int64_t>, uint64_t, T>;
-    switch (op) {
-      case ReduceOp::kSum:
-        return folder<Sum, Wide, Wrapping>();
-      case ReduceOp::kProd:
-        return folder<Product, Wide, Wrapping>();
-      case ReduceOp::kMin:
-        return folder<Min, Arithmetic<T>, T>();
-      case ReduceOp::kMax:
-        return folder<Max, Arithmetic<T>, T>();
-      default:
-        return folder<Sum, double, T>();
-    }
+std::unique_ptr<Folder> folder_for(const FoldProblem& problem) {
+  std::unique_ptr<Folder> folder;
+  operators::visit_fold_operator<operators::Backend::kCpu>(problem.op, [&]<class Op>(const Op& op) {
+    folder = std::make_unique<FolderOf<Op>>(problem, op);
   });
+  return folder;
 }
 
 }  // namespace smemkit::cpu

@@ -1,24 +1,41 @@
 #pragma once
 
+#include <cstddef>
+#include <memory>
+
 #include "backend/cpu_convert.hpp"
-#include "smemkit/reduce.hpp"
+#include "engines/fold/problem.hpp"
 
 namespace smemkit::cpu {
 
-/// Combines each column of `in` into its element of `totals`, in an order fixed by the arguments.
-using Fold = void (*)(Source in, int64_t rows, int64_t cols, void* totals);
+/// This many bytes of states stay in the first cache.
+inline constexpr int64_t kMostFoldedBytes = 16 * 1024;
+inline constexpr int64_t kMostFoldedColumns = kMostFoldedBytes / 8;
 
-/// The loops of one reduction on one input type.
-struct Folder {
-  /// Float sums and products are kept in float64, integer ones in uint64.
-  DType total_dtype;
-  /// Sets `count` totals to the op's identity.
-  void (*reset)(void* totals, int64_t count);
-  Fold fold_input;
-  Fold fold_totals;
+/// Rows of a fold's input, whose columns belong to different results.
+struct FoldPlane {
+  Source in;
+  int64_t rows;
+  int64_t cols;
+  // The index of the first element, and how it grows.
+  int64_t first_index;
+  int64_t index_step;
 };
 
-/// For a mean, the totals are sums.
-Folder folder_for(ReduceOp op, DType dtype);
+/// The loops of one fold, over an array of states with one for each column.
+class Folder {
+ public:
+  virtual ~Folder() = default;
+
+  virtual void reset(void* states, int64_t count) const = 0;
+  /// Adds each column's elements to its state, in an order fixed by the arguments.
+  virtual void fold(const FoldPlane& plane, void* states) const = 0;
+  /// The same for a plane of states.
+  virtual void merge(const FoldPlane& plane, void* states) const = 0;
+  /// Writes results, or with `writes_states` the states, to the first row of `out`.
+  virtual void put(const void* states, int64_t count, Target out) const = 0;
+};
+
+std::unique_ptr<Folder> folder_for(const FoldProblem& problem);
 
 }  // namespace smemkit::cpu

@@ -9,121 +9,155 @@
 namespace smemkit {
 namespace {
 
-constexpr int kIn = 0;
-constexpr int kOut = 1;
-constexpr int kTileBytes = 32 * 1024;
-// Enough rows per block that partial results stay under 2% of the input.
-constexpr int64_t kTilesPerBlock = 4;
+constexpr int kFoldTileBytes = 32 * 1024;
+constexpr int64_t kTilesPerPart = 4;
 constexpr int kNarrowestStripBytes = 256;
+// Bytes of input per byte of the states of a line's parts, which keeps those under 2%.
+constexpr int kLeastShrinking = 128;
+constexpr int kStatesPerThread = 32;
 
-struct Split {
+/// A pass folds `line`, which in memory lies within `outer` and around `inner`.
+struct FoldMatrix {
   Axes outer;
-  Axes reduced;
+  Axes line;
   Axes inner;
 };
 
-bool is_reduced(const Axis& axis) { return axis.role == kReduced; }
+bool is_folded(const Axis& axis) { return axis.role == kFolded; }
 
-Split split_at_largest_reduced_run(const Axes& axes) {
-  Split best{axes, {}, {}};
-  for (auto first = axes.begin(); first != axes.end();) {
-    first = std::find_if(first, axes.end(), is_reduced);
-    const auto last = std::find_if_not(first, axes.end(), is_reduced);
-    const Axes run(first, last);
-    if (size_of(run) > size_of(best.reduced))
-      best = {{axes.begin(), first}, run, {last, axes.end()}};
+Axes joined(Axes first, const Axes& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+/// Folds the most elements that neighbouring axes hold. Indices step evenly only along one axis.
+FoldMatrix along_neighbouring_axes(const Axes& axes) {
+  FoldMatrix best{axes, {}, {}};
+  for (auto first = axes.begin();
+       (first = std::find_if(first, axes.end(), is_folded)) != axes.end();) {
+    const bool has_indices = first->strides[FoldProblem::kIndex] != 0;
+    const auto last = has_indices ? first + 1 : std::find_if_not(first, axes.end(), is_folded);
+    const Axes line(first, last);
+    if (size_of(line) > size_of(best.line))
+      best = {{axes.begin(), first}, line, {last, axes.end()}};
     first = last;
   }
   return best;
 }
 
-/// Takes all reduced axes in one pass, at the price of gathering the tiles element by element.
-Split split_by_role(const Axes& axes) {
-  const auto inner = std::find_if(axes.rbegin(), axes.rend(), is_reduced).base();
-  Split split{{}, {}, {inner, axes.end()}};
-  std::partition_copy(axes.begin(), inner, std::back_inserter(split.reduced),
-                      std::back_inserter(split.outer), is_reduced);
-  return split;
+/// Folds everything in one pass, at the price of gathering the tiles element by element.
+FoldMatrix along_all_axes(const Axes& axes) {
+  const auto inner = std::find_if(axes.rbegin(), axes.rend(), is_folded).base();
+  FoldMatrix matrix{{}, {}, {inner, axes.end()}};
+  std::partition_copy(axes.begin(), inner, std::back_inserter(matrix.line),
+                      std::back_inserter(matrix.outer), is_folded);
+  return matrix;
 }
 
-Split choose_split(const Axes& axes, int element_bytes, int accumulator_bytes) {
+FoldMatrix choose_matrix(const Axes& axes, int element_bytes, int state_bytes) {
   const int64_t size = size_of(axes);
-  if (size == 0) return split_by_role(axes);
-  Split split = split_at_largest_reduced_run(axes);
-  const bool needs_more =
-      std::ranges::any_of(split.outer, is_reduced) || std::ranges::any_of(split.inner, is_reduced);
-  const bool small = size * element_bytes <= kTilesPerBlock * kTileBytes;
-  const bool shrinks_little = size_of(split.reduced) * element_bytes < 4 * accumulator_bytes;
-  return needs_more && (small || shrinks_little) ? split_by_role(axes) : split;
+  if (size == 0) return along_all_axes(axes);
+  FoldMatrix matrix = along_neighbouring_axes(axes);
+  const bool needs_more = !is_finished(matrix.outer) || !is_finished(matrix.inner);
+  const bool small = size * element_bytes <= kTilesPerPart * kFoldTileBytes;
+  const bool shrinks_little = size_of(matrix.line) * element_bytes < 4 * state_bytes;
+  return needs_more && (small || shrinks_little) ? along_all_axes(axes) : matrix;
 }
 
-void plan_teams(ReducePass& pass, int tile_cols, int element_bytes) {
+void plan_teams(ElementPass& pass) {
+  const int tile_cols = pass.in.tile_cols.value();
   const int results = pass.lines_per_tile * tile_cols;
-  const int team = std::clamp(kReduceThreads / results, 1, std::max(pass.rows_per_tile, 1));
+  const int team = std::clamp(kFoldThreads / results, 1, std::max(pass.rows_per_tile, 1));
   pass.team_log2 = std::bit_width(static_cast<unsigned>(team)) - 1;
   if (pass.lines_per_tile == 1 || pass.length == 0) return;
-  const int line_bytes = pass.rows_per_tile * pass.in.shared_pitch_bytes;
-  const int step_bytes = (tile_cols * element_bytes) << pass.team_log2;
-  const unsigned fewest_steps = pass.rows_per_tile >> pass.team_log2;
-  const int twos = std::countr_zero(static_cast<unsigned>(line_bytes));
-  if (step_bytes >= 128 || twos <= 2) return;
-  pass.rotation = {std::max(7 - twos, 0), std::max(4 / step_bytes, 1),
-                   static_cast<int>(std::bit_floor(fewest_steps)) - 1};
+  const int step_bytes = (tile_cols * pass.in.element_bytes) << pass.team_log2;
+  const int line_twos = std::countr_zero(unsigned(pass.rows_per_tile * pass.in.shared_pitch_bytes));
+  const int row_twos = std::countr_zero(unsigned(pass.rows_per_tile)) - pass.team_log2;
+  if (step_bytes >= 128 || line_twos <= 2 || row_twos <= 0) return;
+  pass.swizzle = {std::max(7 - line_twos, 0), std::max(4 / step_bytes, 1), (1 << row_twos) - 1};
 }
 
-/// The axes of a pass's dense output.
-Axes remaining_axes(const Split& split, int64_t splits) {
-  Axes axes = split.outer;
-  axes.push_back({splits, {}, kReduced});
-  axes.insert(axes.end(), split.inner.begin(), split.inner.end());
+/// Makes `axes` the dense input of the next pass, and returns where this one writes.
+Indexer<1> leave(Axes& axes) {
   int64_t stride = 1;
   for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
-    axis->strides[kIn] = stride;
+    axis->strides[FoldProblem::kIn] = stride;
+    axis->strides[FoldProblem::kIndex] = 0;
     stride *= axis->extent;
   }
-  return merged(axes);
+  axes = merged(axes);
+  return is_finished(axes) ? Indexer<1>(axes, FoldProblem::kOut) : Indexer<1>(Axes{{stride, {1}}});
 }
 
 }  // namespace
 
-ReducePass plan_reduce_pass(const void* in, int element_bytes, int accumulator_bytes, Axes& axes) {
-  const Split split = choose_split(axes, element_bytes, accumulator_bytes);
-  const int64_t cols = size_of(split.inner);
-  // A strip is as wide as whole lines allow. Long lines get narrow strips, and so few splits.
-  const int64_t whole_line_bytes = kTileBytes / std::max<int64_t>(size_of(split.reduced), 1) & -128;
-  const int tile_cols = strip_width(
-      cols,
-      static_cast<int>(std::max<int64_t>(whole_line_bytes, kNarrowestStripBytes)) / element_bytes,
-      element_bytes);
-  const int tile_rows = kTileBytes / (tile_cols * element_bytes);
+bool is_finished(const Axes& axes) { return std::ranges::none_of(axes, is_folded); }
 
-  ReducePass pass{};
-  pass.lines = size_of(split.outer);
-  pass.length = size_of(split.reduced);
+ElementPass plan_element_pass(const FoldProblem& problem, int state_bytes, Axes& axes) {
+  const auto element_bytes = static_cast<int>(size_of(problem.op.in));
+  const FoldMatrix matrix = choose_matrix(axes, element_bytes, state_bytes);
+  ElementPass pass{
+      .dtype = problem.op.in, .lines = size_of(matrix.outer), .length = size_of(matrix.line)};
+  const int64_t length = std::max<int64_t>(pass.length, 1);
+
+  // A strip is as wide as whole lines allow. Long lines get narrow strips, and so few parts.
+  const int64_t cols = size_of(matrix.inner);
+  const int strip_bytes =
+      std::max(static_cast<int>(kFoldTileBytes / length) & -128, kNarrowestStripBytes);
+  const int tile_cols = strip_width(cols, strip_bytes / element_bytes, element_bytes);
+  const int tile_rows = kFoldTileBytes / (tile_cols * element_bytes);
   pass.strips = Divisor(ceil_div(cols, tile_cols));
   pass.rows_per_tile = static_cast<int>(std::min<int64_t>(pass.length, tile_rows));
-  pass.lines_per_tile = static_cast<int>(
-      std::clamp<int64_t>(tile_rows / std::max<int64_t>(pass.length, 1), 1, pass.lines));
+  pass.lines_per_tile = static_cast<int>(std::clamp<int64_t>(tile_rows / length, 1, pass.lines));
 
-  const int64_t tiles_per_line = std::max<int64_t>(ceil_div(pass.length, tile_rows), 1);
-  const int64_t line_groups = ceil_div(pass.lines, pass.lines_per_tile) * pass.strips.value();
-  const int64_t tiles_per_block =
-      ceil_div(tiles_per_line, ceil_div(tiles_per_line, kTilesPerBlock));
-  pass.splits = Divisor(ceil_div(tiles_per_line, tiles_per_block));
-  pass.rows_per_block = tiles_per_block * tile_rows;
-  pass.blocks = line_groups * pass.splits.value();
+  const int64_t tiles = ceil_div(length, tile_rows);
+  const int64_t most_tiles = std::max<int64_t>(
+      kTilesPerPart, ceil_div(kLeastShrinking * state_bytes, tile_rows * element_bytes));
+  const int64_t tiles_per_part = ceil_div(tiles, ceil_div(tiles, most_tiles));
+  pass.parts = Divisor(ceil_div(tiles, tiles_per_part));
+  pass.rows_per_part = tiles_per_part * tile_rows;
+  pass.blocks =
+      ceil_div(pass.lines, pass.lines_per_tile) * pass.parts.value() * pass.strips.value();
 
-  Axes rows = split.outer;
-  rows.insert(rows.end(), split.reduced.begin(), split.reduced.end());
-  if (pass.length == 0) rows.clear();
-  pass.in = stage_matrix(in, element_bytes, rows, split.inner, kIn,
+  const Axes line = pass.length == 0 ? Axes{} : matrix.line;
+  const Axes rows = pass.length == 0 ? Axes{} : joined(matrix.outer, line);
+  pass.in = stage_matrix(problem.in, element_bytes, rows, matrix.inner, FoldProblem::kIn,
                          pass.lines_per_tile * pass.rows_per_tile, tile_cols);
-  plan_teams(pass, tile_cols, element_bytes);
+  plan_teams(pass);
+  pass.index = {problem.first_index,
+                Indexer<1>(joined(matrix.outer, matrix.inner), FoldProblem::kIndex),
+                Indexer<1>(line, FoldProblem::kIndex),
+                line.size() == 1 ? line[0].strides[FoldProblem::kIndex] : -1};
 
-  axes = remaining_axes(split, pass.splits.value());
-  pass.is_last = std::ranges::none_of(axes, is_reduced);
-  pass.out_size = size_of(axes);
-  pass.out_offset = pass.is_last ? Indexer<1>(axes, kOut) : Indexer<1>(Axes{{pass.out_size, {1}}});
+  axes = joined(joined(matrix.outer, {{pass.parts.value(), {}, kFolded}}), matrix.inner);
+  pass.out_offset = leave(axes);
+  return pass;
+}
+
+StatePass plan_state_pass(Axes& axes) {
+  Axes folded;
+  Axes kept;
+  std::ranges::partition_copy(axes, std::back_inserter(folded), std::back_inserter(kept),
+                              is_folded);
+  StatePass pass{.results = size_of(kept),
+                 .length = size_of(folded),
+                 .result_offset = Indexer<1>(kept, FoldProblem::kIn),
+                 .state_offset = Indexer<1>(folded, FoldProblem::kIn)};
+
+  // A warp takes neighbouring results where there are that many, and a thread at least 4 states.
+  const auto power_of_two = [](int64_t count, int64_t most) {
+    return static_cast<int>(std::bit_ceil(static_cast<uint64_t>(std::min(count, most))));
+  };
+  const int team =
+      power_of_two(ceil_div(pass.length, 4), kFoldThreads / power_of_two(pass.results, 32));
+  pass.results_per_block_log2 = std::countr_zero(static_cast<unsigned>(kFoldThreads / team));
+  pass.states_per_part = team * kStatesPerThread;
+  pass.result_groups = Divisor(ceil_div(pass.results, kFoldThreads / team));
+  const int64_t parts = ceil_div(pass.length, pass.states_per_part);
+  pass.blocks = parts * pass.result_groups.value();
+
+  axes = joined({{parts, {}, kFolded}}, kept);
+  pass.out_offset = leave(axes);
   return pass;
 }
 

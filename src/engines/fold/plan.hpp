@@ -3,45 +3,67 @@
 #include <cstdint>
 
 #include "engines/common/staged_matrix.hpp"
+#include "engines/fold/problem.hpp"
 
+// On a GPU, a first pass folds elements. Unless that leaves one state per result, further passes
+// merge the states.
 namespace smemkit {
 
-inline constexpr int kReduceThreads = 256;
+inline constexpr int kFoldThreads = 256;
 
-/// The `Axis::role` of a reduced axis.
-inline constexpr int kReduced = 1;
-
-/// One launch, which reduces each `length` rows (a line) of a matrix, column by column.
+/// Folds each `length` rows (a line) of a matrix, column by column.
 ///
-/// Short lines go several to a tile. A long line is cut into `splits` parts of a few tiles, one
-/// part per block, and a later pass reduces the parts. A team of threads works on each result.
-struct ReducePass {
+/// Short lines go several to a tile. A long line is cut into `parts` of a few tiles, one part per
+/// block. A team of threads works on each line's column.
+struct ElementPass {
   StagedMatrix in;
+  DType dtype;
   int64_t lines;
   int64_t length;
-  int64_t rows_per_block;  ///< Of one line.
-  Divisor splits;
+  int64_t rows_per_part;
+  Divisor parts;
   Divisor strips;
   int64_t blocks;
   int lines_per_tile;
   int rows_per_tile;  ///< Of one line.
   int team_log2;
-  /// Lines of even length would put a warp in few banks, so line `l` of a tile starts its loop
-  /// `((l >> shift) * scale) & mask` steps in, and wraps.
+  /// Lines of even length would put a warp in few banks, so in line `l` of a tile a thread takes
+  /// its rows in another order: their numbers are XORed with `((l >> shift) * scale) & mask`.
   struct {
     int shift;
     int scale;
     int mask;
-  } rotation;
-  Indexer<1> out_offset;  ///< Of `(line * splits + split) * cols + col`.
-
-  bool is_last;
-  /// Elements in its output, which is dense unless the pass is the last.
-  int64_t out_size;
+  } swizzle;
+  /// An element's index is the sum of `first`, its line's part and its row's part.
+  struct {
+    int64_t first;
+    Indexer<1> of_line;  ///< By `line * cols + col`.
+    Indexer<1> of_row;
+    int64_t step;  ///< From row to row, or -1 if that varies.
+  } index;
+  Indexer<1> out_offset;  ///< By `(line * parts + part) * cols + col`.
 };
 
-/// Plans the next pass over `axes`, which hold the input's and the final output's strides, and
-/// replaces them with the axes that remain. No kept axis is empty.
-ReducePass plan_reduce_pass(const void* in, int element_bytes, int accumulator_bytes, Axes& axes);
+/// Merges `length` states for each result. A block takes one of its `parts` for some neighbouring
+/// results, with a team of threads for each.
+struct StatePass {
+  int64_t results;
+  int64_t length;
+  int states_per_part;
+  Divisor result_groups;
+  int64_t blocks;
+  int results_per_block_log2;
+  Indexer<1> result_offset;
+  Indexer<1> state_offset;
+  Indexer<1> out_offset;  ///< By `part * results + result`.
+};
+
+/// Each planner takes the axes that remain to be folded, and replaces them with those that its pass
+/// leaves, over a dense array.
+ElementPass plan_element_pass(const FoldProblem& problem, int state_bytes, Axes& axes);
+StatePass plan_state_pass(Axes& axes);
+
+/// Whether no pass need follow the one that left `axes`, which therefore wrote to the output.
+bool is_finished(const Axes& axes);
 
 }  // namespace smemkit

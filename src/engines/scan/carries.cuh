@@ -3,33 +3,93 @@
 #include <cstdint>
 #include <cstring>
 
+#include "engines/common/element_batch.cuh"
 #include "engines/scan/plan.hpp"
 #include "smemkit/device/thread.cuh"
 
 namespace smemkit {
 
+/// A state as one block hands it to another. Each word has its own ready flag, so no fence is
+/// needed. The bit that the flag displaces goes in the last word.
+template <class State>
+class CarrySlot {
+ public:
+  CarrySlot() = default;
+  __device__ __forceinline__ explicit CarrySlot(State state) : words_{} {
+    memcpy(words_, &state, sizeof(State));
+    words_[kLast] = words_[kLast] << 32 | 1;
+#pragma unroll
+    for (int word = 0; word < kLast; ++word) {
+      words_[kLast] |= (words_[word] & 1) << (word + 1);
+      words_[word] |= 1;
+    }
+  }
+
+  __device__ __forceinline__ void store(CarrySlot* global) const {
+#pragma unroll
+    for (int word = 0; word <= kLast; ++word) {
+      asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(global->words_ + word),
+                   "l"(words_[word])
+                   : "memory");
+    }
+  }
+
+  __device__ __forceinline__ void load(const CarrySlot* global) {
+#pragma unroll
+    for (int word = 0; word <= kLast; ++word) {
+      asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];"
+                   : "=l"(words_[word])
+                   : "l"(global->words_ + word)
+                   : "memory");
+    }
+  }
+
+  [[nodiscard]] __device__ __forceinline__ bool is_ready() const {
+    uint32_t flags = 1;
+    for (const uint64_t word : words_) flags &= static_cast<uint32_t>(word);
+    return flags != 0;
+  }
+
+  [[nodiscard]] __device__ __forceinline__ State state() const {
+    uint64_t bits[kLast + 1];
+#pragma unroll
+    for (int word = 0; word < kLast; ++word)
+      bits[word] = words_[word] ^ (~words_[kLast] >> (word + 1) & 1);
+    bits[kLast] = words_[kLast] >> 32;
+    State state;
+    memcpy(&state, bits, sizeof(State));
+    return state;
+  }
+
+ private:
+  static constexpr int kLast = carry_words(sizeof(State)) - 1;
+
+  uint64_t words_[kLast + 1];
+};
+
 /// How tiles hand their totals to the tiles below them, within one launch.
 ///
 /// Totals form a tree: level 0 has one per tile, level 1 one per `radix` tiles, and so on. A tile's
-/// carry is a few totals from each level, picked by the digits of its number. So the order of
-/// additions is the same in every run, and no tile waits for a long chain of others. A total covers
-/// only the rows since the last start of a line. Tiles wait only for blocks with lower numbers,
-/// which GPUs start first.
-template <class Acc>
+/// carry is a few totals from each level, picked by the digits of its number. So the grouping is
+/// the same in every run, and no tile waits for a long chain of others. A total covers only the
+/// rows since the last start of a line. Tiles wait only for blocks with lower numbers, which GPUs
+/// start first.
+template <class State>
 class CarryTree {
  public:
-  /// `memory` is `bytes(...)` of zeros.
-  CarryTree(uint64_t* memory, int64_t tiles, int64_t cols)
-      : memory_(memory), tiles_(tiles), cols_(cols) {}
+  /// `memory` is `bytes(...)` of zeros. A slot stands for hundreds of bytes of the output, so 32
+  /// bits count them.
+  CarryTree(void* memory, int64_t tiles, int64_t cols)
+      : slots_(static_cast<Slot*>(memory)), last_tile_(tiles - 1), cols_(cols) {}
 
   static std::size_t bytes(int64_t tiles, int64_t cols) {
     const int radix = 1 << carry_digit_bits(cols);
-    return ((tiles - 1) * radix / (radix - 1) + 1) * cols * kWords * sizeof(uint64_t);
+    return ((tiles - 1) * radix / (radix - 1) + 1) * cols * sizeof(Slot);
   }
 
-  /// Publishes the total of one column of `tile`.
-  __device__ void publish(int tile, int64_t col, Acc total) const {
-    if (tile < tiles_ - 1) write(memory_ + (tile * cols_ + col) * kWords, total);
+  /// Publishes the total of one column of `tile`. Nobody reads the last tile's.
+  __device__ __forceinline__ void publish(uint32_t tile, uint32_t col, State total) const {
+    if (tile < last_tile_) Slot(total).store(slots_ + (tile * cols_ + col));
   }
 
   /// What levels `first_level` to `last_level` add to that column's carry, from `first_tile` on,
@@ -37,125 +97,94 @@ class CarryTree {
   /// Each level must get one such call, which also publishes the total above it if this tile
   /// completes one. Calls for different levels may wait for each other, so they use different
   /// warps. With a single column a whole warp calls, and only lane 0's result counts.
-  template <class Op>
-  __device__ __forceinline__ Acc collect(int tile, int first_tile, int64_t col, bool restarts,
-                                         int first_level, int last_level, Op op,
-                                         Acc identity) const {
+  template <class Combine>
+  __device__ __forceinline__ State collect(uint32_t tile, uint32_t first_tile, uint32_t col,
+                                           bool restarts, int first_level, int last_level,
+                                           Combine combine, State identity) const {
     const int digit_bits = carry_digit_bits(cols_);
-    const int last_digit = (1 << digit_bits) - 1;
-    Acc carry = identity;
-    uint64_t* totals = memory_ + col * kWords;
-    const int64_t step = cols_ * kWords;
-    auto level_size = static_cast<unsigned>(tiles_ - 1);  // Nobody reads the last tile's total.
-    bool completes = tile < static_cast<int>(level_size);
+    const uint32_t last_digit = (1 << digit_bits) - 1;
+    State carry = identity;
+    uint32_t level_start = col;
+    uint32_t level_size = last_tile_;
+    bool completes = tile < last_tile_;
     for (int level = 0; level <= last_level && (completes || tile > first_tile); ++level) {
-      const int digit = tile & last_digit;
+      const uint32_t digit = tile & last_digit;
       completes = completes && digit == last_digit;
-      uint64_t* totals_above = totals + level_size * step;
-      if (level >= first_level) {
-        const Wanted wanted{totals + tile * step, min(digit, tile - first_tile), completes};
-        const auto [earlier, own] = cols_ == 1 ? fold_by_warp(wanted, op, identity)
-                                               : fold_alone(wanted, step, op, identity);
-        if (completes && (cols_ > 1 || threadIdx.x % device::kWarpSize == 0)) {
-          write(totals_above + (tile >> digit_bits) * step, restarts ? own : op(earlier, own));
-        }
-        carry = op(earlier, carry);
-      }
-      totals = totals_above;
+      const uint32_t own_slot = level_start + tile * cols_;
+      // Bit n stands for the total n places back.
+      const uint32_t wanted = (2U << min(digit, tile - first_tile)) - (completes ? 1 : 2);
+      level_start += level_size * cols_;
       level_size >>= digit_bits;
       tile >>= digit_bits;
       first_tile >>= digit_bits;
+      if (level < first_level) continue;
+      const auto [earlier, own] = cols_ == 1 ? fold_by_warp(own_slot, wanted, combine, identity)
+                                             : fold_alone(own_slot, wanted, combine, identity);
+      if (completes && (cols_ > 1 || threadIdx.x % device::kWarpSize == 0))
+        Slot(restarts ? own : combine(earlier, own)).store(slots_ + (level_start + tile * cols_));
+      carry = combine(earlier, carry);
     }
     return carry;
   }
 
  private:
-  // Each word holds 32 bits of a total beside its own ready flag, so no fence is needed.
-  static constexpr int kWords = sizeof(Acc) / 4;
-  static constexpr uint64_t kReady = uint64_t{1} << 32;
-
-  __device__ static void write(uint64_t* entry, Acc value) {
-    uint32_t parts[kWords];
-    memcpy(parts, &value, sizeof(Acc));
-    for (int word = 0; word < kWords; ++word) {
-      asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(entry + word),
-                   "l"(kReady | parts[word])
-                   : "memory");
-    }
-  }
-
-  /// Whether the entry was ready.
-  __device__ __forceinline__ static bool read(const uint64_t* entry, Acc& value) {
-    uint32_t parts[kWords];
-    bool ready = true;
-    for (int word = 0; word < kWords; ++word) {
-      uint64_t bits = 0;
-      asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];"
-                   : "=l"(bits)
-                   : "l"(entry + word)
-                   : "memory");
-      parts[word] = static_cast<uint32_t>(bits);
-      ready &= bits >= kReady;
-    }
-    memcpy(&value, parts, sizeof(Acc));
-    return ready;
-  }
-
-  /// The `count` totals before `entry`, and with `with_own` also the entry's.
-  struct Wanted {
-    const uint64_t* entry;
-    int count;
-    bool with_own;
-
-    [[nodiscard]] __device__ bool includes(int back) const {
-      return back == 0 ? with_own : back <= count;
-    }
-  };
+  using Slot = CarrySlot<State>;
 
   struct Folded {
-    Acc earlier;
-    Acc own;
+    State earlier;
+    State own;
   };
 
-  template <class Op>
-  __device__ __forceinline__ static Folded fold_by_warp(Wanted wanted, Op op, Acc identity) {
+  template <class Combine>
+  __device__ __forceinline__ Folded fold_by_warp(uint32_t own_slot, uint32_t wanted,
+                                                 Combine combine, State identity) const {
     const int back = threadIdx.x % device::kWarpSize;
-    Acc value = identity;
-    for (bool ready = !wanted.includes(back); !__all_sync(device::kAllLanes, ready);) {
-      if (!ready) ready = read(wanted.entry - back * kWords, value);
+    Slot total = (wanted >> back & 1U) != 0 ? Slot{} : Slot(identity);
+    while (!__all_sync(device::kAllLanes, total.is_ready())) {
+      if (!total.is_ready()) total.load(slots_ + (own_slot - back));
     }
-    Acc earlier = back == 0 ? identity : value;
+    State earlier = back == 0 ? identity : total.state();
 #pragma unroll
-    for (int distance = 1; distance < device::kWarpSize; distance *= 2) {
-      earlier = op(device::shuffle(earlier, back + distance), earlier);
-    }
-    return {earlier, value};
+    for (int distance = 1; distance < device::kWarpSize; distance *= 2)
+      earlier = combine(device::shuffle(earlier, back + distance), earlier);
+    return {earlier, total.state()};
   }
 
-  template <class Op>
-  __device__ __forceinline__ static Folded fold_alone(Wanted wanted, int64_t step, Op op,
-                                                      Acc identity) {
+  /// Polls as many totals at once as the registers hold, the oldest first.
+  template <class Combine>
+  __device__ __forceinline__ Folded fold_alone(uint32_t own_slot, uint32_t wanted, Combine combine,
+                                               State identity) const {
     constexpr int kRadix = 1 << carry_digit_bits(2);
-    Acc values[kRadix];
-    unsigned missing = (2U << wanted.count) - (wanted.with_own ? 1 : 2);
-    for (Acc& value : values) value = identity;
-    while (missing != 0) {
-      const unsigned asked = missing;
+    constexpr int kAtOnce = sizeof(Slot) <= 16 ? 8 : sizeof(Slot) <= 32 ? 4 : 2;
+    Folded folded{identity, identity};
+#pragma unroll 1
+    for (int nearest = kRadix - kAtOnce; nearest >= 0; nearest -= kAtOnce) {
+      if (wanted >> nearest == 0) continue;
+      Slot totals[kAtOnce];
 #pragma unroll
-      for (int back = 0; back < kRadix; ++back) {
-        if ((asked >> back & 1U) != 0 && read(wanted.entry - back * step, values[back]))
-          missing ^= 1U << back;
+      for (int k = 0; k < kAtOnce; ++k)
+        totals[k] = (wanted >> (nearest + k) & 1U) != 0 ? Slot{} : Slot(identity);
+      for (bool ready = false; !ready;) {
+        const uint32_t step = afresh(cols_);
+#pragma unroll
+        for (int k = 0; k < kAtOnce; ++k) {
+          if (!totals[k].is_ready()) totals[k].load(slots_ + (own_slot - (nearest + k) * step));
+        }
+        ready = true;
+        for (const Slot& total : totals) ready &= total.is_ready();
       }
-    }
-    Acc earlier = identity;
 #pragma unroll
-    for (int back = 1; back < kRadix; ++back) earlier = op(values[back], earlier);
-    return {earlier, values[0]};
+      for (int k = kAtOnce - 1; k > 0; --k)
+        folded.earlier = combine(folded.earlier, totals[k].state());
+      folded.own = totals[0].state();
+      if (nearest > 0) folded.earlier = combine(folded.earlier, folded.own);
+    }
+    return folded;
   }
 
-  uint64_t* memory_;
-  int64_t tiles_;
-  int64_t cols_;
+  Slot* slots_;
+  uint32_t last_tile_;
+  uint32_t cols_;
 };
 
 }  // namespace smemkit

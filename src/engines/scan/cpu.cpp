@@ -1,175 +1,119 @@
-#include "backend/cpu_simd.hpp"
-#include "backend/dtype_traits.hpp"
-#include "backend/visit_dtype.hpp"
-#include "engines/common/cpu_lines.hpp"
-#include "engines/common/cpu_operators.hpp"
-#include "engines/scan/cpu_tile.hpp"
-#include "engines/scan/problem.hpp"
+#include <utility>
 
-// Lines are cut into segments by their shape alone, and a result is the carry from the earlier
-// segments combined with a running value within its own. One thread can go through the segments in
-// order; several first find the segments' totals. Both ways give the same bits.
+#include "backend/cpu_simd.hpp"
+#include "engines/scan/cpu_staging.hpp"
+#include "operators/table.hpp"
+
+// A few long lines are cut into segments, by their shape alone, so that threads can share them. A
+// segment's carry is the one before it combined with that segment's own total, whatever the number
+// of threads, so the bits are always the same.
 namespace smemkit {
 namespace cpu {
 namespace {
 
-constexpr int64_t kTileElements = 2048;
-constexpr int64_t kMostLines = 512;
 constexpr int64_t kSegmentElements = 32 * 1024;
-// A line of this many elements pays for a tile of its own.
-constexpr int64_t kLongLine = 64;
+constexpr int64_t kEnoughLineGroups = 8;
 
-/// A scan in `T`, which is double or a 64-bit integer.
-template <class T>
+template <class Op>
 class Scan {
  public:
-  template <class Op>
-  Scan(const ScanProblem& problem, Op /*op*/, T identity)
-      : scan_tile_(vectorised<scan_tile<Op, T, /*kStores=*/true>>()),
-        total_tile_(vectorised<scan_tile<Op, T, /*kStores=*/false>>()),
-        combine_rows_(combine_rows<Op, T>),
-        identity_(identity),
-        lines_(problem.in, problem.out, problem.axis, kLongLine, kMostLines),
-        in_(readable(problem.in)),
-        out_(writable(problem.out)),
-        load_(is_usable_in_place(problem.in, 0) ? nullptr
-                                                : converter(problem.in.dtype(), dtype_of<T>())),
-        store_(is_usable_in_place(problem.out, 1) ? nullptr
-                                                  : converter(dtype_of<T>(), problem.out.dtype())),
-        segment_rows_(kSegmentElements / lines_.width()),
-        segments_(ceil_div(lines_.along().extent, segment_rows_)),
-        elements_(problem.in.size()),
-        exclusive_(problem.exclusive) {}
+  Scan(const ScanProblem& problem, const Op& op)
+      : problem_(problem),
+        op_(op),
+        staging_(problem, dtype_of<typename Op::Element>()),
+        groups_(staging_.lines().groups()),
+        length_(staging_.lines().along().extent),
+        segment_rows_(groups_.count() >= kEnoughLineGroups
+                          ? length_
+                          : kSegmentElements / staging_.lines().width()),
+        segments_(ceil_div(length_, segment_rows_)) {}
 
   void run() const {
-    const int64_t groups = lines_.groups().count();
-    const int threads = threads_for(groups * segments_, elements_);
-    // Finding the totals first nearly doubles the work, so it must at least double the threads.
-    if (segments_ > 1 && threads >= 2 * groups) return run_segments_side_by_side(threads);
-    parallel_for(groups, threads_for(groups, elements_), [&](int64_t begin, int64_t end, int) {
-      Row carries;
-      Row totals;
-      lines_.groups().for_each(begin, end, [&](const Tile& group) {
-        std::fill_n(carries.data(), group.cols, identity_);
-        for (int64_t segment = 0; segment < segments_; ++segment) {
-          if (segment > 0) combine_rows_(carries.data(), totals.data(), group.cols);
-          scan_segment(group, segment, carries.data(), totals.data());
-        }
+    const int64_t tasks = groups_.count() * segments_;
+    const int threads = threads_for(tasks, problem_.in.size());
+    if (segments_ > 1) return run_in_segments(tasks, threads);
+    parallel_for(tasks, threads, [&](int64_t begin, int64_t end, int) {
+      States states;
+      groups_.for_each(begin, end, [&](const Tile& group) {
+        start_lines(group, states);
+        walk</*kStores=*/true>(group, 0, states);
+        end_lines(group, states);
       });
     });
   }
 
  private:
-  using Row = std::array<T, kMostLines>;
-
-  [[nodiscard]] bool is_usable_in_place(const View& view, int array) const {
-    return size_of(view.dtype()) == sizeof(T) &&
-           (lines_.width() < kLeastVectorLines || lines_.groups().cols().strides[array] == 1);
-  }
+  using State = typename Op::State;
+  using States = std::array<State, kMostScannedLines>;
 
   /// Each thread totals a segment, takes its turn with the carry, and scans the segment while it is
   /// still in the cache.
-  void run_segments_side_by_side(int threads) const {
-    Row passed_on;
+  void run_in_segments(int64_t tasks, int threads) const {
+    States passed_on;
     Progress turns;
-    parallel_in_order(lines_.groups().count() * segments_, threads, [&](int64_t task) {
-      const Tile group = lines_.groups().tile(task / segments_);
+    parallel_in_order(tasks, threads, [&](int64_t task) {
+      const Tile group = groups_.tile(task / segments_);
       const int64_t segment = task % segments_;
-      Row carries;
-      Row totals;
-      scan_segment(group, segment, nullptr, totals.data());
+      const bool is_last = segment == segments_ - 1;
+      States states;
+      std::fill_n(states.data(), group.cols, op_.identity());
+      if (!is_last) walk</*kStores=*/false>(group, segment, states);
       turns.wait_for(task);
-      if (segment == 0) passed_on.fill(identity_);
-      std::copy_n(passed_on.data(), group.cols, carries.data());
-      combine_rows_(passed_on.data(), totals.data(), group.cols);
+      if (segment == 0) start_lines(group, passed_on);
+      for (int64_t col = 0; col < group.cols; ++col)
+        states[col] = std::exchange(passed_on[col], op_.combine(passed_on[col], states[col]));
       turns.advance();
-      scan_segment(group, segment, carries.data(), totals.data());
+      walk</*kStores=*/true>(group, segment, states);
+      if (is_last) end_lines(group, states);
     });
   }
 
-  /// Without `carries`, it only finds the totals.
-  void scan_segment(const Tile& group, int64_t segment, const T* carries, T* totals) const {
-    const bool stores = carries != nullptr;
-    alignas(64) std::array<T, kTileElements> tile;
-    const int64_t tile_rows = kTileElements / group.cols;
-    const int64_t end = std::min((segment + 1) * segment_rows_, lines_.along().extent);
-    std::fill_n(totals, group.cols, identity_);
-    for (int64_t first = segment * segment_rows_; first < end; first += tile_rows) {
-      const int64_t rows = std::min(tile_rows, end - first);
-      const Target staged{tile.data(), group.cols, 1};
-      Source in = lines_.rows(in_, 0, group, first);
-      const Target out = lines_.rows(out_, 1, group, first);
-      if (load_ != nullptr) {
-        load_(in, staged, rows, group.cols);
-        in = {tile.data(), group.cols, 1};
-      }
-      (stores ? scan_tile_ : total_tile_)(in, store_ != nullptr ? staged : out, rows, group.cols,
-                                          carries, totals, exclusive_);
-      if (stores && store_ != nullptr) store_({tile.data(), group.cols, 1}, out, rows, group.cols);
+  template <bool kStores>
+  void walk(const Tile& group, int64_t segment, States& states) const {
+    const int64_t first = segment * segment_rows_;
+    staging_.for_each_tile(group, first, std::min(first + segment_rows_, length_), kStores,
+                           [this, &states](const ScanPlanes& tile) {
+                             vectorised<scan_tile<Op, kStores>>()(op_, tile, states.data());
+                           });
+  }
+
+  [[nodiscard]] int64_t carry_offset(const Tile& group, int64_t col) const {
+    return group.offsets[ScanProblem::kCarry] + col * groups_.cols().strides[ScanProblem::kCarry];
+  }
+
+  void start_lines(const Tile& group, States& states) const {
+    std::array<double, kMostScannedLines> initial;
+    if (const auto* before = static_cast<const State*>(problem_.carry.before)) {
+      for (int64_t col = 0; col < group.cols; ++col) states[col] = before[carry_offset(group, col)];
+    } else if (staging_.read_initial(group, initial.data())) {
+      for (int64_t col = 0; col < group.cols; ++col)
+        states[col] = operators::start(op_, initial[col]);
+    } else {
+      std::fill_n(states.data(), group.cols, operators::start(op_, problem_.initial.number()));
     }
   }
 
-  using TileKernel = void (*)(Source, Target, int64_t, int64_t, const T*, T*, bool);
+  void end_lines(const Tile& group, const States& states) const {
+    if (auto* after = static_cast<State*>(problem_.carry.after)) {
+      for (int64_t col = 0; col < group.cols; ++col) after[carry_offset(group, col)] = states[col];
+    }
+  }
 
-  TileKernel scan_tile_;
-  TileKernel total_tile_;
-  void (*combine_rows_)(T*, const T*, int64_t);
-  T identity_;
-  Lines lines_;
-  Elements<const void> in_;
-  Elements<void> out_;
-  // Null for an array that the kernels use where it lies.
-  Convert load_;
-  Convert store_;
+  const ScanProblem& problem_;
+  Op op_;
+  ScanStaging staging_;
+  const Tiling& groups_;
+  int64_t length_;
   int64_t segment_rows_;
   int64_t segments_;
-  int64_t elements_;
-  bool exclusive_;
 };
-
-template <class Op>
-void accumulate(const ScanProblem& problem) {
-  if (is_floating(problem.in.dtype())) {
-    Scan<double>(problem, Op{}, Op::template kIdentity<double>).run();
-  } else {
-    Scan<uint64_t>(problem, Op{}, Op::template kIdentity<uint64_t>).run();
-  }
-}
-
-/// The identity is the extreme of the array's own type, since an exclusive scan shows it.
-template <class Op>
-void select(const ScanProblem& problem) {
-  const DType dtype = problem.in.dtype();
-  if (is_floating(dtype)) return accumulate<Op>(problem);
-  const uint64_t identity =
-      visit_real<float, float>(dtype, [&]<class T>(std::type_identity<T>) -> uint64_t {
-        if constexpr (std::is_integral_v<T>) {
-          constexpr T kExtreme = Op::template kIdentity<T>;
-          return dtype == DType::kBool ? kExtreme & 1 : kExtreme;
-        }
-        return 0;
-      });
-  if (dtype == DType::kUInt64) {
-    Scan<uint64_t>(problem, Op{}, identity).run();
-  } else {
-    Scan<int64_t>(problem, Op{}, static_cast<int64_t>(identity)).run();
-  }
-}
 
 }  // namespace
 }  // namespace cpu
 
 void scan_cpu(const ScanProblem& problem, Stream /*stream*/) {
-  switch (problem.op) {
-    case ScanOp::kSum:
-      return cpu::accumulate<cpu::Sum>(problem);
-    case ScanOp::kProd:
-      return cpu::accumulate<cpu::Product>(problem);
-    case ScanOp::kMin:
-      return cpu::select<cpu::Min>(problem);
-    case ScanOp::kMax:
-      return cpu::select<cpu::Max>(problem);
-  }
+  operators::visit_scan_operator<operators::Backend::kCpu>(
+      problem.op, [&](const auto& op) { cpu::Scan(problem, op).run(); });
 }
 
 }  // namespace smemkit

@@ -1,69 +1,87 @@
 #pragma once
 
-#include <utility>
+#include <type_traits>
 
 #include "backend/cpu_convert.hpp"
+#include "operators/operator.hpp"
 
 namespace smemkit::cpu {
 
 /// With fewer columns than this, `scan_tile` takes any strides; with more, rows must be contiguous.
 inline constexpr int64_t kLeastVectorLines = 8;
 
-/// Returns `running` combined with all the elements. They are combined in fours first, so that only
-/// one op in four waits for the last.
-template <class Op, class T, bool kStores>
-T scan_column(const T* in, int64_t in_stride, T* out, int64_t out_stride, int64_t rows, T carry,
-              T running, bool exclusive) {
-  const auto advance = [&](int64_t row, T with) {
-    const T without = std::exchange(running, with);
-    if constexpr (kStores) out[row * out_stride] = Op::combine(carry, exclusive ? without : with);
-  };
-  int64_t row = 0;
-  for (; row + 4 <= rows; row += 4) {
-    const T before = running;
-    T local = in[row * in_stride];
-#pragma GCC unroll 4
-    for (int64_t next = 0; next < 4; ++next) {
-      if (next > 0) local = Op::combine(local, in[(row + next) * in_stride]);
-      advance(row + next, Op::combine(before, local));
-    }
+/// Rows of some lines, as the operator's elements. `out` may be exactly an input.
+struct ScanPlanes {
+  Source factor;
+  Source in;
+  Target out;
+  int64_t rows;
+  int64_t cols;
+  bool exclusive;
+};
+
+/// Moves `state` on by the elements at these offsets, and with `kStores` writes the result.
+template <class Op, bool kStores>
+[[gnu::always_inline]] inline void scan_step(const Op& op, const ScanPlanes& tile,
+                                             typename Op::State& state, int64_t factor, int64_t in,
+                                             int64_t out) {
+  using T = typename Op::Element;
+  const auto before = state;
+  const T value = static_cast<const T*>(tile.in.data)[in];
+  if constexpr (operators::TakesTwoInputs<Op>) {
+    state = operators::append(op, before, static_cast<const T*>(tile.factor.data)[factor], value);
+  } else {
+    state = operators::append(op, before, value);
   }
-  for (; row < rows; ++row) advance(row, Op::combine(running, in[row * in_stride]));
-  return running;
+  if constexpr (kStores)
+    static_cast<T*>(tile.out.data)[out] = op.finish(tile.exclusive ? before : state);
 }
 
-/// Moves each column's `running` value on past the tile. With `kStores`, it also writes each value
-/// on the way, combined with the column's carry, to `out`, which may be exactly `in`.
-template <class Op, class T, bool kStores>
-void scan_tile(Source in, Target out, int64_t rows, int64_t cols, const T* carries, T* running,
-               bool exclusive) {
-  const auto* values = static_cast<const T*>(in.data);
-  auto* results = static_cast<T*>(out.data);
-  if (cols < kLeastVectorLines) {
-    for (int64_t col = 0; col < cols; ++col) {
-      const T carry = kStores ? carries[col] : T{};
-      running[col] = scan_column<Op, T, kStores>(values + col * in.col_stride, in.row_stride,
-                                                 results + col * out.col_stride, out.row_stride,
-                                                 rows, carry, running[col], exclusive);
-    }
-    return;
-  }
-  for (int64_t row = 0; row < rows; ++row) {
-#pragma omp simd
-    for (int64_t col = 0; col < cols; ++col) {
-      const T without = running[col];
-      const T with = Op::combine(without, values[row * in.row_stride + col]);
-      running[col] = with;
-      if constexpr (kStores) {
-        results[row * out.row_stride + col] = Op::combine(carries[col], exclusive ? without : with);
+template <class Op, bool kStores, class State = typename Op::State>
+State scan_column(const Op op, const ScanPlanes tile, int64_t col, State state) {
+  const auto offset = [&](const auto& plane, int64_t row) {
+    return row * plane.row_stride + col * plane.col_stride;
+  };
+  int64_t row = 0;
+  if constexpr (std::is_arithmetic_v<State>) {
+    // Elements are combined in fours first, so that only one op in four waits for the last.
+    const auto* in = static_cast<const State*>(tile.in.data);
+    auto* out = static_cast<State*>(tile.out.data);
+    for (; row + 4 <= tile.rows; row += 4) {
+      const State before = state;
+      State local = op.lift(in[offset(tile.in, row)]);
+#pragma GCC unroll 4
+      for (int64_t next = row; next < row + 4; ++next) {
+        if (next > row) local = op.combine(local, op.lift(in[offset(tile.in, next)]));
+        const State without = state;
+        state = op.combine(before, local);
+        if constexpr (kStores)
+          out[offset(tile.out, next)] = op.finish(tile.exclusive ? without : state);
       }
     }
   }
+  for (; row < tile.rows; ++row) {
+    scan_step<Op, kStores>(op, tile, state, offset(tile.factor, row), offset(tile.in, row),
+                           offset(tile.out, row));
+  }
+  return state;
 }
 
-template <class Op, class T>
-void combine_rows(T* totals, const T* values, int64_t cols) {
-  for (int64_t col = 0; col < cols; ++col) totals[col] = Op::combine(totals[col], values[col]);
+/// Moves each column's state on past the tile. With `kStores`, it writes the results on the way.
+template <class Op, bool kStores>
+void scan_tile(const Op op, const ScanPlanes tile, typename Op::State* states) {
+  if (tile.cols < kLeastVectorLines) {
+    for (int64_t col = 0; col < tile.cols; ++col)
+      states[col] = scan_column<Op, kStores>(op, tile, col, states[col]);
+    return;
+  }
+  for (int64_t row = 0; row < tile.rows; ++row) {
+#pragma omp simd
+    for (int64_t col = 0; col < tile.cols; ++col) {
+      scan_step<Op, kStores>(op, tile, states[col], row * tile.factor.row_stride + col,
+                             row * tile.in.row_stride + col, row * tile.out.row_stride + col);
+    }
+  }
 }
 
 }  // namespace smemkit::cpu

@@ -1,18 +1,40 @@
+#include "backend/cuda_device.hpp"
+#include "backend/scratch.hpp"
+#include "engines/common/grid.hpp"
 #include "engines/scan/kernel.cuh"
+#include "operators/table.hpp"
+#include "smemkit/device/launch.cuh"
 
 namespace smemkit {
+namespace {
+
+template <class Op>
+void launch_scan(const ScanProblem& problem, const Op& op, Stream stream) {
+  using Element = typename Op::Element;
+  using Tree = CarryTree<typename Op::State>;
+  const Device gpu = problem.out.device();
+  const ScanPlan plan =
+      plan_scan(problem, sizeof(typename Op::State), gpu_limits(gpu).shared_bytes_per_block);
+  const unsigned grid = grid_of(plan.row_tiles * plan.strips.value());
+
+  const std::size_t tree_bytes = plan.carries ? Tree::bytes(plan.row_tiles, plan.in.cols) : 0;
+  const Scratch tree(tree_bytes, gpu, stream);
+  if (plan.carries) {
+    device::throw_if_failed(cudaMemsetAsync(tree.data(), 0, tree_bytes, stream.handle),
+                            "clearing a scan's carries");
+  }
+  const ScanOperator<Op> scanned{op, operators::start(op, problem.initial.number()),
+                                 static_cast<Element>(problem.factor.number())};
+  const ScanArena arena{plan.in.shared_bytes, plan.factor.shared_bytes, plan.out_shared_bytes()};
+  device::launch(scan_kernel<Op>, {grid, kScanThreads, arena.bytes(), stream.handle}, plan, scanned,
+                 arena, Tree(tree.data(), plan.row_tiles, plan.in.cols));
+}
+
+}  // namespace
 
 void scan_cuda(const ScanProblem& problem, Stream stream) {
-  switch (problem.op) {
-    case ScanOp::kSum:
-      return launch_scan<Sum>(problem, stream);
-    case ScanOp::kProd:
-      return launch_scan<Product>(problem, stream);
-    case ScanOp::kMin:
-      return launch_scan<Min>(problem, stream);
-    case ScanOp::kMax:
-      return launch_scan<Max>(problem, stream);
-  }
+  operators::visit_scan_operator<operators::Backend::kGpu>(
+      problem.op, [&](const auto& op) { launch_scan(problem, op, stream); });
 }
 
 }  // namespace smemkit

@@ -9,16 +9,35 @@ namespace smemkit {
 
 inline constexpr int kScanThreads = 256;
 
-/// The base of the tree of carries, as a power of two. A single column is read by a warp, a total
+/// The base of the tree of carries, as a power of two. A single column is read by a warp, a state
 /// per lane; otherwise each thread reads its own column.
 SMEMKIT_HOST_DEVICE constexpr int carry_digit_bits(int64_t cols) { return cols == 1 ? 5 : 3; }
 
+/// The 64-bit words that hold a state in that tree. Each gives up a bit to say that it is ready.
+SMEMKIT_HOST_DEVICE constexpr int carry_words(int state_bytes) { return state_bytes / 8 + 1; }
+
+/// The arrays with an entry per line: where lines start from, and what they end in.
+struct LineEnds {
+  Carry carry;
+  const char* initial;  ///< Null for a number.
+  DType initial_dtype;
+  int initial_bytes;
+  bool any;  ///< One of the three is there.
+  /// Into `initial` and into the carries, by `line * cols + col`.
+  Indexer<2> offsets;
+};
+
 /// Every scan runs down the columns of a matrix, and starts afresh each `length` rows: the scanned
 /// axis and the slower ones are the rows, the faster ones the columns. In a tile, each thread takes
-/// `rows_per_thread` rows of one column; the threads of one such band are a group.
+/// `rows_per_thread` rows of one column; the threads of one such band are a group. In reverse, rows
+/// are counted from the matrix's last.
 struct ScanPlan {
   StagedMatrix in;
   StagedMatrix out;
+  StagedMatrix factor;  ///< Has no data for a number.
+  DType in_dtype;
+  DType out_dtype;
+  DType factor_dtype;
   int64_t rows;
   Divisor length;
   Divisor strips;     ///< Tiles side by side.
@@ -33,8 +52,15 @@ struct ScanPlan {
   /// A tile waits for the slowest load above it, so each fetches one this far below into the cache.
   int prefetch_tiles;
   bool exclusive;
+  bool reverse;
+  LineEnds ends;
+
+  [[nodiscard]] int out_shared_bytes() const { return shares_tile ? 0 : out.shared_bytes; }
+  [[nodiscard]] int shared_bytes() const {
+    return in.shared_bytes + factor.shared_bytes + out_shared_bytes();
+  }
 };
 
-ScanPlan plan_scan(const ScanProblem& problem, int shared_bytes_per_block);
+ScanPlan plan_scan(const ScanProblem& problem, int state_bytes, int shared_bytes_per_block);
 
 }  // namespace smemkit

@@ -19,7 +19,8 @@ ScanPlan scan_plan(DType dtype, const Dims& shape, int axis, const Dims& strides
                    int shared_bytes = kH100SharedBytes) {
   const View in(memory, dtype, shape, Device::cuda(), strides);
   const View out(memory, dtype == DType::kInt32 ? DType::kInt64 : dtype, shape, Device::cuda());
-  return plan_scan({in, out, axis, ScanOp::kSum, false}, shared_bytes);
+  return plan_scan({in, out, axis, {operators::Kind::kSum, dtype, out.dtype()}},
+                   size_of(out.dtype()) == 8 ? 8 : 4, shared_bytes);
 }
 
 TEST(ScanPlanner, CarriesOnlyWhereLinesCrossTiles) {
@@ -50,35 +51,42 @@ TEST(ScanPlanner, FitsTheSmallestSharedMemory) {
   EXPECT_LT(plan.rows_per_thread, scan_plan(DType::kInt32, {99999}, 0).rows_per_thread);
 }
 
-ReducePass first_pass(Axes axes, int element_bytes = 4) {
+ElementPass first_pass(Axes axes, DType dtype = DType::kFloat32, bool* is_last = nullptr) {
   int64_t stride = 1;
   for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
     axis->strides[0] = stride;
     stride *= axis->extent;
   }
-  return plan_reduce_pass(memory, element_bytes, 4, axes);
+  const ElementPass pass = plan_element_pass(
+      {.op = {operators::Kind::kSum, dtype, DType::kFloat32}, .in = memory}, 4, axes);
+  if (is_last != nullptr) *is_last = is_finished(axes);
+  return pass;
 }
 
 Axis kept(int64_t extent) { return {extent}; }
-Axis reduced(int64_t extent) { return {extent, {}, kReduced}; }
+Axis reduced(int64_t extent) { return {extent, {}, kFolded}; }
 
 TEST(ReducePlanner, SplitsLongLinesAndPacksShortOnes) {
-  EXPECT_GT(first_pass({reduced(100000)}).splits.value(), 1);
+  EXPECT_GT(first_pass({reduced(100000)}).parts.value(), 1);
   EXPECT_EQ(first_pass({kept(1024), reduced(64)}).lines_per_tile, 128);
-  EXPECT_GT(first_pass({reduced(3), kept(20001)}, 1).in.tile_cols.value(), kReduceThreads);
+  EXPECT_GT(first_pass({reduced(3), kept(20001)}, DType::kUInt8).in.tile_cols.value(),
+            kFoldThreads);
 }
 
-TEST(ReducePlanner, RotatesOnlyLinesThatWouldShareBanks) {
-  EXPECT_NE(first_pass({kept(1024), reduced(64)}).rotation.mask, 0);
-  EXPECT_EQ(first_pass({kept(1024), reduced(63)}).rotation.mask, 0);
+TEST(ReducePlanner, SwizzlesOnlyLinesThatWouldShareBanks) {
+  EXPECT_NE(first_pass({kept(1024), reduced(64)}).swizzle.mask, 0);
+  EXPECT_EQ(first_pass({kept(1024), reduced(63)}).swizzle.mask, 0);
 }
 
 TEST(ReducePlanner, GathersSeparatedAxesOnlyInSmallArrays) {
-  const ReducePass small = first_pass({reduced(9), kept(20), reduced(30)});
-  EXPECT_TRUE(small.is_last);
+  bool is_last = false;
+  const ElementPass small =
+      first_pass({reduced(9), kept(20), reduced(30)}, DType::kFloat32, &is_last);
+  EXPECT_TRUE(is_last);
   EXPECT_EQ(small.in.kind, Kind::kScattered);
-  const ReducePass large = first_pass({reduced(50), kept(20), reduced(60)});
-  EXPECT_FALSE(large.is_last);
+  const ElementPass large =
+      first_pass({reduced(50), kept(20), reduced(60)}, DType::kFloat32, &is_last);
+  EXPECT_FALSE(is_last);
   EXPECT_EQ(large.in.kind, Kind::kFlat);
 }
 

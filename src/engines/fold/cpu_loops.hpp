@@ -1,0 +1,89 @@
+#pragma once
+
+#include <array>
+
+#include "engines/fold/cpu_fold.hpp"
+#include "operators/operator.hpp"
+
+// The inner loops of a fold, on elements stored as `T`.
+namespace smemkit::cpu {
+
+template <class Op, class T, class State = typename Op::State>
+[[gnu::always_inline]] inline State with_element(const Op& op, State state, T stored,
+                                                 [[maybe_unused]] int64_t index) {
+  const auto value = cast<typename Op::Element>(stored);
+  if constexpr (operators::TakesIndex<Op>) {
+    return operators::append(op, state, value, index);
+  } else {
+    return operators::append(op, state, value);
+  }
+}
+
+/// For contiguous columns. Each is dealt among enough states to hide the latency of the op.
+template <class Op, class T, class State = typename Op::State>
+void fold_down_columns(const Op op, const FoldPlane plane, State* states) {
+  constexpr int64_t kChains = 128 / sizeof(State);
+  const int64_t whole = plane.rows - plane.rows % kChains;
+  for (int64_t col = 0; col < plane.cols; ++col) {
+    const T* column = static_cast<const T*>(plane.in.data) + col * plane.in.col_stride;
+    const auto with_row = [&](State state, int64_t row) {
+      return with_element(op, state, column[row], plane.first_index + row * plane.index_step);
+    };
+    std::array<State, kChains> chains;
+    chains.fill(op.identity());
+    for (int64_t first = 0; first < whole; first += kChains) {
+#pragma omp simd
+      for (int64_t chain = 0; chain < kChains; ++chain)
+        chains[chain] = with_row(chains[chain], first + chain);
+    }
+    for (int64_t width = kChains / 2; width > 0; width /= 2) {
+      for (int64_t chain = 0; chain < width; ++chain)
+        chains[chain] = op.combine(chains[chain], chains[chain + width]);
+    }
+    State total = chains[0];
+    for (int64_t row = whole; row < plane.rows; ++row) total = with_row(total, row);
+    states[col] = op.combine(states[col], total);
+  }
+}
+
+/// For contiguous rows. Four at once save three loads and stores of the states.
+template <class Op, class T, class State = typename Op::State>
+void fold_row_by_row(const Op op, const FoldPlane plane, State* states) {
+  const auto take = [&]<int kRows>(int64_t first, std::integral_constant<int, kRows>) {
+    const T* values = static_cast<const T*>(plane.in.data) + first * plane.in.row_stride;
+#pragma omp simd
+    for (int64_t col = 0; col < plane.cols; ++col) {
+      State state = states[col];
+#pragma GCC unroll 4
+      for (int row = 0; row < kRows; ++row) {
+        state = with_element(op, state, values[row * plane.in.row_stride + col],
+                             plane.first_index + (first + row) * plane.index_step);
+      }
+      states[col] = state;
+    }
+  };
+  int64_t row = 0;
+  for (; row + 4 <= plane.rows; row += 4) take(row, std::integral_constant<int, 4>{});
+  for (; row < plane.rows; ++row) take(row, std::integral_constant<int, 1>{});
+}
+
+/// For any strides. Two chains, so that neither waits for the other.
+template <class Op, class T, class State = typename Op::State>
+void fold_strided(const Op op, const FoldPlane plane, State* states) {
+  for (int64_t col = 0; col < plane.cols; ++col) {
+    const T* column = static_cast<const T*>(plane.in.data) + col * plane.in.col_stride;
+    const auto with_row = [&](State state, int64_t row) {
+      return with_element(op, state, column[row * plane.in.row_stride],
+                          plane.first_index + row * plane.index_step);
+    };
+    State even = plane.rows % 2 == 0 ? op.identity() : with_row(op.identity(), plane.rows - 1);
+    State odd = op.identity();
+    for (int64_t row = 0; row + 1 < plane.rows; row += 2) {
+      even = with_row(even, row);
+      odd = with_row(odd, row + 1);
+    }
+    states[col] = op.combine(states[col], op.combine(even, odd));
+  }
+}
+
+}  // namespace smemkit::cpu

@@ -1,0 +1,82 @@
+#pragma once
+
+#include "engines/common/element_batch.cuh"
+#include "engines/common/staged_tile.cuh"
+#include "engines/scan/plan.hpp"
+#include "smemkit/device/arena.cuh"
+
+namespace smemkit {
+
+/// The input's, the factor's and the result's tiles.
+using ScanArena = device::Arena<char, char, char>;
+
+/// Elements of one column of a tile, in the order of the scan.
+struct ColumnCursor {
+  char* next;
+  int pitch_bytes;
+
+  /// The addresses of the next `count` elements, which it moves past.
+  __device__ __forceinline__ auto take(int count) {
+    const auto address = [first = next, pitch = afresh(pitch_bytes)](int row) {
+      return first + row * pitch;
+    };
+    next = address(count);
+    return address;
+  }
+};
+
+/// This block's tile. Its rows are numbered in the order of the scan. Each phase of the kernel
+/// makes its own, which is cheaper than the registers to keep one.
+class ScanTile {
+ public:
+  __device__ ScanTile(const ScanPlan& plan, ScanArena arena)
+      : number(static_cast<int>(plan.strips.divide(afresh(blockIdx.x)))),
+        first_row(int64_t{number} * plan.tile_rows),
+        first_col((blockIdx.x - number * plan.strips.value()) * plan.in.tile_cols.value()),
+        rows(static_cast<int>(min(plan.rows - first_row, int64_t{plan.tile_rows}))),
+        cols(static_cast<int>(min(plan.in.cols - first_col, int64_t{plan.in.tile_cols.value()}))),
+        plan_(plan),
+        arena_(arena) {}
+
+  using Staged = StagedTile<kScanThreads>;
+  [[nodiscard]] __device__ Staged in() const { return staged(plan_.in, arena_.get<0>()); }
+  [[nodiscard]] __device__ Staged factor() const { return staged(plan_.factor, arena_.get<1>()); }
+  [[nodiscard]] __device__ Staged out() const {
+    return staged(plan_.out, plan_.shares_tile ? arena_.get<0>() : arena_.get<2>());
+  }
+
+  [[nodiscard]] __device__ ColumnCursor cursor(const Staged& tile, int row, int col) const {
+    if (plan_.reverse) return {tile.address(rows - 1 - row, col), -tile.pitch_bytes()};
+    return {tile.address(row, col), tile.pitch_bytes()};
+  }
+
+  /// Brings a later tile of `matrix` into the cache. One thread calls.
+  __device__ void prefetch(const StagedMatrix& matrix) const {
+    if (plan_.prefetch_tiles == 0 || number + plan_.prefetch_tiles >= plan_.row_tiles - 1) return;
+    if (matrix.data == nullptr || matrix.kind != StagedMatrix::Kind::kFlat) return;
+    const int64_t row = in_memory(first_row + plan_.prefetch_tiles * plan_.tile_rows);
+    const char* ahead = matrix.data + row * matrix.pitch_bytes;
+    device::prefetch_to_l2(ahead - reinterpret_cast<uintptr_t>(ahead) % 16,
+                           static_cast<int>(rows * matrix.pitch_bytes) & -16);
+  }
+
+  const int number;  ///< Among the tiles of its strip.
+  const int64_t first_row;
+  const int64_t first_col;
+  const int rows;
+  const int cols;
+
+ private:
+  /// The lowest row in memory of a tile like this one that starts at `row`.
+  [[nodiscard]] __device__ int64_t in_memory(int64_t row) const {
+    return plan_.reverse ? plan_.rows - row - rows : row;
+  }
+  [[nodiscard]] __device__ Staged staged(const StagedMatrix& matrix, char* storage) const {
+    return {matrix, {in_memory(first_row), first_col, rows, cols}, storage};
+  }
+
+  const ScanPlan& plan_;
+  ScanArena arena_;
+};
+
+}  // namespace smemkit
