@@ -7,6 +7,8 @@ add_library(smemkit_check_analysis STATIC
   attempt.cpp
   bad_accesses.cpp
   bank_conflicts.cpp
+  breach_wording.cpp
+  breaches.cpp
   checked_launch.cpp
   coalescing.cpp
   cost_analysis.cpp

@@ -62,6 +62,7 @@ std::unique_ptr<Analysis> make_bad_accesses(const Context& context);
 std::unique_ptr<Analysis> make_undefined_uses(const Context& context);
 std::unique_ptr<Analysis> make_warp_masks(const Context& context);
 std::unique_ptr<Analysis> make_halts(const Context& context);
+std::unique_ptr<Analysis> make_breaches(const Context& context);
 std::unique_ptr<Analysis> make_bank_conflicts(const Context& context);
 std::unique_ptr<Analysis> make_coalescing(const Context& context);
 // Null unless a trace is wanted.

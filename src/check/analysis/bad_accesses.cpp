@@ -41,7 +41,7 @@ class BadAccesses final : public FaultAnalysis {
     if (access.space == sim::Space::kGlobal)
       return static_cast<int64_t>(access.address - object.start);
     if (access.space == sim::Space::kLocal) return static_cast<int32_t>(access.address);
-    return sim::shared_offset(access.address) - static_cast<int64_t>(object.start);
+    return static_cast<int32_t>(access.address) - static_cast<int64_t>(object.start);
   }
 
   diag::Finding describe(const sim::BadAccess& access) const {
@@ -107,7 +107,16 @@ class BadAccesses final : public FaultAnalysis {
     if (access.space == sim::Space::kShared) {
       const sim::SharedLayout& layout = narrator_.shared_layout();
       const sim::SharedVariable* const own = layout.tagged(sim::shared_tag(access.address));
-      const sim::SharedVariable* const hit = layout.at(sim::shared_offset(access.address));
+      const sim::SharedVariable* const hit = layout.at(static_cast<int32_t>(access.address));
+      const sim::Block& block = access.who.warp.block();
+      if (const uint32_t ranks_on = sim::shared_rank(access.address);
+          ranks_on != 0 && own != nullptr && layout.at(sim::shared_offset(access.address)) == own) {
+        finding.help.push_back(
+            fmt::format("that is an address in the block of rank {}, but the "
+                        "cluster has {}",
+                        (block.rank() + ranks_on) % 256, counted(block.cluster().size(), "block")));
+        return;
+      }
       if (hit != nullptr && hit != own)
         finding.notes.push_back(
             fmt::format("on the GPU it lands in `{}`, without any error", hit->name));

@@ -1,4 +1,4 @@
-// The faults that end a launch: barrier-divergence, deadlock and trap.
+// Threads that cannot go on, or not together: barrier-divergence, deadlock and trap.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -16,21 +16,16 @@ class Halts final : public FaultAnalysis {
  public:
   explicit Halts(const Narrator& narrator) : narrator_(narrator) {}
 
-  void on_barrier_divergence(const sim::Block& block,
-                             std::span<const sim::ThreadGroup> groups) override {
-    const bool is_skipped = groups.back().state == State::kSkippedBarrier;
-    diag::Finding finding =
-        describe(diag::Kind::kBarrierDivergence,
-                 is_skipped ? "some threads skip a barrier and go on using shared memory"
-                            : "threads of one block wait at different barriers",
-                 block, groups);
-    finding.help.emplace_back(
-        "move `__syncthreads()` out of the branch, or make the condition or the "
-        "loop's trip count the same for the whole block");
-    keep(std::move(finding));
+  void on_barrier_divergence(const sim::Block& block, std::span<const sim::ThreadGroup> groups,
+                             bool ends_launch) override {
+    note({groups.front().site, groups.back().site, ends_launch ? 1U : 2U}, 1, ends_launch ? 1 : 0,
+         [&] { return describe_divergence(block, groups, ends_launch); });
   }
 
   void on_deadlock(const sim::Block& block, std::span<const sim::ThreadGroup> groups) override {
+    const auto starved =
+        std::ranges::find(groups, State::kAtRegisterPool, &sim::ThreadGroup::state);
+    if (starved != groups.end()) return keep(describe_starvation(block, *starved));
     diag::Finding finding =
         describe(diag::Kind::kDeadlock, "no thread of a block can go on", block, groups);
     if (std::ranges::count(groups, State::kLooping, &sim::ThreadGroup::state) != 0) {
@@ -91,19 +86,56 @@ class Halts final : public FaultAnalysis {
     note({}, 1, 0, [&] { return std::move(finding); });
   }
 
+  diag::Finding describe_divergence(const sim::Block& block,
+                                    std::span<const sim::ThreadGroup> groups,
+                                    bool ends_launch) const {
+    const bool is_by_round = groups.back().rounds_ahead != 0;
+    diag::Finding finding = describe(
+        diag::Kind::kBarrierDivergence,
+        groups.back().state == State::kSkippedBarrier
+            ? "some threads skip a barrier and go on using shared memory"
+        : is_by_round ? "threads of one block meet at a barrier in different rounds of a loop"
+                      : "threads of one block wait at different barriers",
+        block, groups, ends_launch);
+    finding.stopped_launch = ends_launch;
+    finding.help.emplace_back(
+        is_by_round ? "let every thread reach `__syncthreads()` in every round: guard the round's "
+                      "work, and not the barrier"
+                    : "move `__syncthreads()` out of the branch, or make the condition or the "
+                      "loop's trip count the same for the whole block");
+    return finding;
+  }
+
+  diag::Finding describe_starvation(const sim::Block& block, const sim::ThreadGroup& group) const {
+    diag::Finding finding =
+        describe(diag::Kind::kInvalidInstruction,
+                 "`setmaxnreg` asks for registers that no warp gives up", block, {&group, 1});
+    finding.help.emplace_back(
+        "the warpgroups' counts may add up to no more than they started with: lower this one, or "
+        "let another warpgroup run `setmaxnreg.dec` first");
+    return finding;
+  }
+
   diag::Finding describe(diag::Kind kind, std::string_view what, const sim::Block& block,
-                         std::span<const sim::ThreadGroup> groups) const {
+                         std::span<const sim::ThreadGroup> groups, bool ends_launch = true) const {
     diag::Finding finding = narrator_.finding(kind, diag::Severity::kError, what);
     for (const sim::ThreadGroup& group : groups.first(std::min(groups.size(), kMaxGroupsShown))) {
       narrator_.add_location(finding, group.site, label(group));
       if (group.state == State::kAtMbarrier) add_mbarrier_note(block, group.barrier, finding);
-      if (group.expected != 0)
+      if (group.state == State::kAtRegisterPool) {
+        finding.notes.push_back(
+            fmt::format("a warp needs {} more for each thread, and the block has {} to spare",
+                        group.expected, group.arrived));
+      } else if (group.expected != 0) {
         finding.notes.push_back(fmt::format("barrier {} has {} of the {} threads that it needs",
                                             group.barrier, group.arrived, group.expected));
+      }
     }
-    finding.notes.push_back(fmt::format("seen in {}, which has {}; the launch ends here",
-                                        narrator_.block(block.index()),
-                                        counted(narrator_.launch().threads(), "thread")));
+    finding.notes.push_back(
+        fmt::format("seen in {}, which has {}; {}", narrator_.block(block.index()),
+                    counted(narrator_.launch().threads(), "thread"),
+                    ends_launch ? "the launch ends here"
+                                : "no warp is split, so the launch goes on as on a GPU"));
     return finding;
   }
 
@@ -130,11 +162,15 @@ class Halts final : public FaultAnalysis {
                                             "went on to here",
                                             "waiting here for an mbarrier",
                                             "waiting here for the cluster",
-                                            "waiting here for the warpgroup"};
+                                            "waiting here for the warpgroup",
+                                            "waiting here for registers"};
     const std::string who = narrator_.thread(group.first_thread);
     return fmt::format(
-        "{}: {}", group.threads == 1 ? who : fmt::format("{} and {} more", who, group.threads - 1),
-        kDoings[static_cast<size_t>(group.state)]);
+        "{}: {}{}",
+        group.threads == 1 ? who : fmt::format("{} and {} more", who, group.threads - 1),
+        kDoings[static_cast<size_t>(group.state)],
+        group.rounds_ahead == 0 ? ""
+                                : fmt::format(", {} ahead", counted(group.rounds_ahead, "round")));
   }
 
   const Narrator& narrator_;

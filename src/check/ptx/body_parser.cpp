@@ -28,7 +28,7 @@ class BodyParser {
         parse_scope(scope, depth + 1);
       } else if (lexer_.accept_directive("loc")) {
         parse_location();
-      } else if (lexer_.accept_directive("pragma")) {
+      } else if (accept_inert(lexer_, "pragma")) {
         parse_pragma();
       } else if (const bool is_extern = lexer_.accept_directive("extern");
                  is_extern || at_declaration(lexer_)) {
@@ -90,8 +90,7 @@ class BodyParser {
 
   void parse_label(std::string_view name, uint32_t scope) {
     Label label{name, static_cast<uint32_t>(body_.instructions.size())};
-    if (lexer_.accept_directive("callprototype") || lexer_.accept_directive("calltargets"))
-      return lexer_.skip_statement();
+    if (skip_inert(lexer_, "callprototype") || skip_inert(lexer_, "calltargets")) return;
     if (lexer_.accept_directive("branchtargets")) {
       do label.branch_targets.push_back(lexer_.expect(TokenKind::kWord, "a label"));
       while (lexer_.accept(','));
@@ -174,6 +173,8 @@ class BodyParser {
 }  // namespace
 
 Body parse_body(Module& module, const Function& function) {
+  if (!function.unknown_directive.empty())
+    throw SyntaxError("unknown directive `." + std::string(function.unknown_directive) + "`");
   return BodyParser(module, function.body_offset.value_or(0)).parse();
 }
 

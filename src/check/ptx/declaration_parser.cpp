@@ -4,6 +4,7 @@
 #include <bit>
 #include <charconv>
 
+#include "check/ptx/inert.hpp"
 #include "check/ptx/parser.hpp"
 
 namespace smemkit::ptx {
@@ -59,6 +60,10 @@ Variable parse_attributes(Lexer& lexer) {
   Variable variable{.space = *space, .alignment = 0};
   bool describes_pointee = false;
   while (lexer.at(TokenKind::kDirective)) {
+    if (accept_inert(lexer, "ptr")) {
+      describes_pointee = true;
+      continue;
+    }
     const std::string_view word = lexer.take().text;
     if (const std::optional<Type> type = find_type(word)) {
       variable.type = *type;
@@ -68,14 +73,14 @@ Variable parse_attributes(Lexer& lexer) {
       if (!describes_pointee) variable.alignment = alignment;
     } else if (word == "v2" || word == "v4") {
       variable.vector_length = word[1] - '0';
-    } else if (word == "ptr") {
-      describes_pointee = true;
     } else if (word == "attribute") {
-      for (lexer.expect('('); !lexer.accept(')');)
-        variable.is_managed |= lexer.take().text == "managed";
+      lexer.expect('(');
+      if (!lexer.accept_directive("managed")) lexer.fail("`.managed`");
+      lexer.expect(')');
+      variable.is_managed = true;
     } else if (word == "texref" || word == "samplerref" || word == "surfref") {
       variable.type = Type::kB64;
-    } else if (!find_space(word)) {
+    } else if (!describes_pointee || !find_space(word)) {
       lexer.fail("a known type before this");
     }
   }
@@ -146,6 +151,17 @@ void parse_initializer(Lexer& lexer, Variable& variable, uint32_t depth) {
 }
 
 }  // namespace
+
+bool accept_inert(Lexer& lexer, std::string_view directive) {
+  return lexer.peek().text == directive && is_inert(Inert::Part::kDirective, directive) &&
+         lexer.accept_directive(directive);
+}
+
+bool skip_inert(Lexer& lexer, std::string_view directive) {
+  if (!accept_inert(lexer, directive)) return false;
+  lexer.skip_statement();
+  return true;
+}
 
 bool at_declaration(const Lexer& lexer) {
   return lexer.at(TokenKind::kDirective) && find_space(lexer.peek().text);

@@ -8,6 +8,11 @@
 
 namespace smemkit::ptx {
 
+// Takes the directive if it comes next, and the table of inert parts has it.
+bool accept_inert(Lexer& lexer, std::string_view directive);
+// The same, with the rest of its statement.
+bool skip_inert(Lexer& lexer, std::string_view directive);
+
 // Whether the next token is a state space, and so starts a declaration.
 bool at_declaration(const Lexer& lexer);
 

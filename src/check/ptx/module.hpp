@@ -93,6 +93,12 @@ struct Function {
   uint64_t max_threads = 0;           // 0 if not stated
   std::optional<std::array<uint32_t, 3>> required_block;
   std::optional<std::array<uint32_t, 3>> required_cluster;
+  uint32_t max_registers = 0;       // per thread; 0 if not stated
+  uint32_t min_blocks_per_sm = 0;   // 0 if not stated
+  uint32_t max_cluster_blocks = 0;  // 0 if not stated
+  bool needs_cluster_launch = false;
+  bool grid_counts_clusters = false;   // and `required_block` replaces the launch's block
+  std::string_view unknown_directive;  // which makes its body unreadable
 };
 
 struct Module {

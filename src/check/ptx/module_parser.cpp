@@ -2,6 +2,7 @@
 #include <unordered_map>
 
 #include "check/ptx/declaration_parser.hpp"
+#include "check/ptx/inert.hpp"
 #include "check/ptx/parser.hpp"
 
 namespace smemkit::ptx {
@@ -18,19 +19,40 @@ std::vector<Variable> parse_parameter_list(Lexer& lexer) {
   return parameters;
 }
 
-void parse_tuning_directive(Lexer& lexer, Function& function) {
-  const std::string_view name = lexer.take().text;
-  if (name == "pragma") return lexer.skip_statement();
-  std::array<uint32_t, 3> size = {1, 1, 1};
-  for (uint32_t& extent : size) {
+// Extents that are left out are 1.
+std::array<uint32_t, 3> parse_extents(Lexer& lexer) {
+  std::array<uint32_t, 3> extents = {1, 1, 1};
+  for (uint32_t& extent : extents) {
     if (!lexer.at(TokenKind::kNumber)) break;
     extent = lexer.expect_integer();
     lexer.accept(',');
   }
-  const uint64_t volume = uint64_t{size[0]} * size[1] * size[2];
-  if (name == "maxntid") function.max_threads = volume;
-  if (name == "reqntid") function.required_block = size;
-  if (name == "reqnctapercluster") function.required_cluster = size;
+  return extents;
+}
+
+void parse_function_directive(Lexer& lexer, Function& function) {
+  if (skip_inert(lexer, "pragma")) return;
+  const std::string_view name = lexer.take().text;
+  const std::array<uint32_t, 3> extents = parse_extents(lexer);
+  if (name == "maxntid") {
+    function.max_threads = uint64_t{extents[0]} * extents[1] * extents[2];
+  } else if (name == "reqntid") {
+    function.required_block = extents;
+  } else if (name == "reqnctapercluster") {
+    function.required_cluster = extents;
+  } else if (name == "maxnreg") {
+    function.max_registers = extents[0];
+  } else if (name == "minnctapersm") {
+    function.min_blocks_per_sm = extents[0];
+  } else if (name == "maxclusterrank") {
+    function.max_cluster_blocks = extents[0];
+  } else if (name == "explicitcluster") {
+    function.needs_cluster_launch = true;
+  } else if (name == "blocksareclusters") {
+    function.grid_counts_clusters = true;
+  } else if (!is_inert(Inert::Part::kDirective, name)) {
+    function.unknown_directive = name;
+  }
 }
 
 Function parse_function(Lexer& lexer, bool is_kernel) {
@@ -38,7 +60,7 @@ Function parse_function(Lexer& lexer, bool is_kernel) {
   function.results = parse_parameter_list(lexer);
   function.name = lexer.expect(TokenKind::kWord, "a function's name");
   function.parameters = parse_parameter_list(lexer);
-  while (lexer.at(TokenKind::kDirective)) parse_tuning_directive(lexer, function);
+  while (lexer.at(TokenKind::kDirective)) parse_function_directive(lexer, function);
   if (!lexer.accept(';')) {
     function.body_offset = lexer.offset();
     lexer.skip_braces();
@@ -49,9 +71,13 @@ Function parse_function(Lexer& lexer, bool is_kernel) {
 void parse_target(Lexer& lexer, Module& module) {
   do {
     const std::string_view word = lexer.expect(TokenKind::kWord, "a target");
-    if (word == "debug") module.is_debug = true;
-    if (word.starts_with("sm_"))
+    if (word == "debug") {
+      module.is_debug = true;
+    } else if (word.starts_with("sm_")) {
       std::from_chars(word.data() + 3, word.data() + word.size(), module.target);
+    } else if (!word.starts_with("texmode_")) {  // textures are refused where they are used
+      lexer.fail("a known target before this");
+    }
   } while (lexer.accept(','));
 }
 
@@ -61,18 +87,35 @@ void parse_file(Lexer& lexer, LineTable& lines) {
   while (lexer.accept(',')) lexer.expect_integer();
 }
 
+using FunctionIndices = std::unordered_map<std::string_view, size_t>;
+
+void parse_alias(Lexer& lexer, const FunctionIndices& indices, std::vector<Function>& functions) {
+  const auto expect_function = [&]() -> Function& {
+    const auto found = indices.find(lexer.peek().text);
+    if (found == indices.end()) lexer.fail("a declared function");
+    lexer.take();
+    return functions[found->second];
+  };
+  Function& alias = expect_function();
+  lexer.expect(',');
+  const std::string_view name = alias.name;
+  alias = expect_function();
+  alias.name = name;
+  lexer.expect(';');
+}
+
 }  // namespace
 
 Module parse_module(std::string_view text) {
   Module module{.text = text};
-  std::unordered_map<std::string_view, size_t> function_indices;
+  FunctionIndices function_indices;
   Lexer lexer(text);
-  if (!lexer.accept_directive("version")) lexer.fail("`.version`");
+  if (!accept_inert(lexer, "version")) lexer.fail("`.version`");
   lexer.expect(TokenKind::kNumber, "a version");
   while (!lexer.at(TokenKind::kEnd)) {
     const bool is_extern = lexer.accept_directive("extern");
     for (const std::string_view linkage : {"visible", "weak", "common"})
-      lexer.accept_directive(linkage);
+      accept_inert(lexer, linkage);
     if (at_declaration(lexer)) {
       parse_declaration(lexer, is_extern, module.variables);
     } else if (const bool is_kernel = lexer.accept_directive("entry");
@@ -89,12 +132,12 @@ Module parse_module(std::string_view text) {
       lexer.take();
     } else if (lexer.accept_directive("file")) {
       parse_file(lexer, module.lines);
-    } else if (lexer.accept_directive("section")) {
+    } else if (accept_inert(lexer, "section")) {
       while (!lexer.at('{')) lexer.take();
       lexer.skip_braces();
-    } else if (lexer.accept_directive("pragma") || lexer.accept_directive("alias")) {
-      lexer.skip_statement();
-    } else {
+    } else if (lexer.accept_directive("alias")) {
+      parse_alias(lexer, function_indices, module.functions);
+    } else if (!skip_inert(lexer, "pragma")) {
       lexer.fail("a declaration");
     }
   }

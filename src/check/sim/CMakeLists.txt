@@ -1,15 +1,20 @@
 add_library(smemkit_check_sim STATIC
+  barrier_divergence.cpp
   barriers.cpp
   block.cpp
+  breach.cpp
   bulk_transfer.cpp
   decode/atomic_dependence.cpp
   decode/block_order.cpp
   decode/decoder.cpp
   decode/flow_graph.cpp
+  decode/insertions.cpp
   decode/known_bits.cpp
   decode/neighbouring_accesses.cpp
   decode/program_builder.cpp
   decode/register_allocation.cpp
+  decode/round_counters.cpp
+  decode/shared_tags.cpp
   decode/speculated_loads.cpp
   decode/symbols.cpp
   executor.cpp
@@ -34,7 +39,11 @@ add_library(smemkit_check_sim STATIC
   isa/mbarrier.cpp
   isa/memory.cpp
   isa/move.cpp
+  isa/operand_checks.cpp
   isa/packed_integer.cpp
+  isa/product_registers.cpp
+  isa/register_limit.cpp
+  isa/shared_address.cpp
   isa/special_registers.cpp
   isa/warp_wide.cpp
   isa/warpgroup.cpp
@@ -48,6 +57,7 @@ add_library(smemkit_check_sim STATIC
   schedule.cpp
   shape.cpp
   shared_memory.cpp
+  shared_place.cpp
   store.cpp
   tensor_map.cpp
   undefined_values.cpp

@@ -1,31 +1,60 @@
 // Block barriers. As on the GPU they count warps: a warp arrives once all its live lanes have.
-#include <algorithm>
-
 #include "check/sim/block.hpp"
+#include "check/sim/breach.hpp"
 #include "check/sim/executor.hpp"
 
 namespace smemkit::sim {
 namespace {
 
-uint32_t thread_count(Warp& warp, const Path& path, const Instruction& barrier) {
-  warp.enter(*path.at.frame);
-  return warp.row(barrier.input(1))[first_lane(path.lanes)];
-}
-
 BarrierKind kind_of(const Instruction& barrier) {
   return static_cast<BarrierKind>(barrier.mode.variant);
 }
 
-void describe_wait(const Awaited& awaited, ThreadGroup& group) {
-  using State = ThreadGroup::State;
-  group.state = awaited.kind == Awaited::Kind::kMbarrier         ? State::kAtMbarrier
-                : awaited.kind == Awaited::Kind::kClusterBarrier ? State::kAtClusterBarrier
-                                                                 : State::kAtWarpgroupWait;
-  group.site = awaited.site;
-  group.barrier = awaited.offset;
+// Reports operands that PTX does not allow. Returns the thread count, which is 0 for all.
+uint32_t check_operands(Warp& warp) {
+  Executor& executor = warp.executor();
+  uint32_t threads = 0;
+  for (const Path& path : warp.paths()) {
+    const Instruction& barrier = executor.program().code[path.at.pc];
+    warp.enter(*path.at.frame);
+    const Culprits who = warp.culprits(barrier, path.lanes);
+    for (const Operand& operand : {barrier.input(0), barrier.input(1)})
+      warp.require_defined(barrier, operand, path.lanes, UndefinedUse::Use::kBranch);
+    const Row &numbers = warp.row(barrier.input(0)), &counts = warp.row(barrier.input(1));
+    const uint32_t number = numbers[first_lane(path.lanes)];
+    if (&path == &warp.paths().front()) threads = counts[first_lane(path.lanes)];
+    if ((path.lanes & ~(lanes_equal_to(numbers, number) & lanes_equal_to(counts, threads))) != 0)
+      report({who, Rule::kBarrierOperandsAgree});
+    if (number >= kBarrierCount) report({who, Rule::kBarrierNumber, {number}});
+    if (threads % kWarpSize != 0 || (threads == 0 && kind_of(barrier) == BarrierKind::kArrive))
+      report({who, Rule::kBarrierThreadCount, {threads}});
+  }
+  return threads;
 }
 
 }  // namespace
+
+// The warp is about to join others at a barrier, which it expects `expected` warps to reach.
+void Block::check_agreement(const Warp& warp, uint32_t expected) {
+  const Path& path = warp.paths().front();
+  const Barrier& barrier = barriers_[path.barrier];
+  const Culprits who{warp, executor_.frames().site(path.at), path.lanes};
+  const Site earlier = executor_.frames().site(barrier.first);
+  const auto means_all = [&](uint32_t warps) {
+    return warps == 0 || warps >= count_lanes(live_warps_);
+  };
+  const auto threads = [&](uint32_t warps) -> int64_t {
+    return kWarpSize * (warps != 0 ? warps : warps_.size());
+  };
+  const bool both_mean_all =
+      expected * barrier.expected == 0 && means_all(expected) && means_all(barrier.expected);
+  if (expected != barrier.expected && !both_mean_all)
+    report(
+        {who, Rule::kBarrierCountsAgree, {threads(expected), threads(barrier.expected)}, earlier});
+  const std::vector<Instruction>& code = executor_.program().code;
+  if (code[path.at.pc].output_count != code[barrier.first.pc].output_count)
+    report({who, Rule::kBarrierReductionAlone, {path.barrier}, earlier});
+}
 
 void Block::arrive_if_complete(Warp& warp) {
   const Path& first = warp.paths().front();
@@ -34,7 +63,14 @@ void Block::arrive_if_complete(Warp& warp) {
   const uint32_t id = first.barrier;
   const Instruction& instruction = executor_.program().code[first.at.pc];
   Barrier& barrier = barriers_[id];
-  barrier.expected = (thread_count(warp, first, instruction) + kWarpSize - 1) / kWarpSize;
+  const uint32_t expected = (uint64_t{check_operands(warp)} + kWarpSize - 1) / kWarpSize;
+  if (expected != 0 && warp.paths().size() > 1) check_warp_convergence(warp);
+  if (barrier.arrived == 0) {
+    barrier.first = first.at;
+  } else {
+    check_agreement(warp, expected);
+  }
+  barrier.expected = expected;
   ++barrier.arrived;
   if (barrier.expected != 0) executor_.notify(&Observer::on_barrier_arrival, warp, id);
   if (kind_of(instruction) == BarrierKind::kArrive) {
@@ -58,7 +94,7 @@ void Block::release_if_complete(uint32_t id) {
     const Position at = warps_[std::countr_zero(waiting)].paths().front().at;
     site = executor_.frames().site(at);
     if (barrier.expected == 0) {
-      check_convergence(waiting);
+      check_convergence(waiting, false);
       check_for_skippers(at);
     }
     if (executor_.program().code[at.pc].output_count != 0) reduce_predicates(waiting);
@@ -66,51 +102,6 @@ void Block::release_if_complete(uint32_t id) {
   executor_.notify(&Observer::on_barrier_release,
                    BarrierRelease{*this, site, id, waiting, is_whole_block});
   for (const uint32_t index : Each(waiting)) warps_[index].leave_barrier();
-}
-
-// All threads that wait at a `__syncthreads` must wait at the same one, by the same calls.
-void Block::check_convergence(uint32_t waiting_warps) {
-  Position common;
-  for (const uint32_t index : Each(waiting_warps)) {
-    for (const Path& path : warps_[index].paths()) {
-      const Instruction& instruction = executor_.program().code[path.at.pc];
-      if (path.state != Path::State::kAtBarrier || !instruction.is_aligned ||
-          thread_count(warps_[index], path, instruction) != 0)
-        continue;
-      if (common.frame != nullptr && path.at != common) {
-        Position own = path.at;
-        const bool is_one_line = executor_.frames().site(own) == executor_.frames().site(common);
-        if (is_one_line) lift_to_common_frame(own, common);
-        report_divergence(thread_groups(is_one_line ? own.frame : nullptr));
-      }
-      common = path.at;
-    }
-  }
-}
-
-// A thread that exits counts as arrived, unless it went past the barrier and used shared memory.
-void Block::check_for_skippers(Position barrier) {
-  Frames& frames = executor_.frames();
-  // In a loop, a thread that passed this barrier or a later one has not skipped it, but left.
-  const bool is_next_round = previous_barrier_.frame && !precedes(previous_barrier_, barrier);
-  previous_barrier_ = barrier;
-  ThreadGroup skippers{ThreadGroup::State::kSkippedBarrier, kNoSite, 0, 0};
-  for (Warp& warp : warps_) {
-    LastUse& last_use = warp.last_shared_use();
-    for (const uint32_t lane : Each(last_use.lanes() & ~warp.live_lanes())) {
-      const Position use = last_use.of(lane);
-      if (!frames.follows(use, barrier) || (is_next_round && frames.share_loop(use, barrier)))
-        continue;
-      if (skippers.threads++ != 0) continue;
-      skippers.site = frames.site(use);
-      skippers.first_thread = warp.thread(lane);
-    }
-    last_use.clear();
-  }
-  if (skippers.threads == 0) return;
-  std::vector<ThreadGroup> groups = thread_groups();
-  groups.push_back(skippers);
-  report_divergence(groups);
 }
 
 void Block::reduce_predicates(uint32_t waiting_warps) {
@@ -139,42 +130,6 @@ void Block::reduce_predicates(uint32_t waiting_warps) {
          lanes);
     warp.define(instruction.output(), lanes);
   });
-}
-
-std::vector<ThreadGroup> Block::thread_groups(const Frame* seen_from) const {
-  std::vector<ThreadGroup> groups;
-  for (const Warp& warp : warps_) {
-    for (const Path& path : warp.paths()) {
-      Position at = path.at;
-      if (Position viewer{seen_from}; seen_from != nullptr) lift_to_common_frame(at, viewer);
-      ThreadGroup group{ThreadGroup::State::kLooping, executor_.frames().site(at),
-                        warp.thread(first_lane(path.lanes)), count_lanes(path.lanes)};
-      if (path.state == Path::State::kAtWarpSync) group.state = ThreadGroup::State::kAtWarpSync;
-      if (path.state == Path::State::kYielded && warp.awaited().is_barrier())
-        describe_wait(warp.awaited(), group);
-      if (path.state == Path::State::kAtBarrier) {
-        group.state = ThreadGroup::State::kAtBarrier;
-        group.barrier = path.barrier;
-        group.arrived = barriers_[path.barrier].arrived * kWarpSize;
-        group.expected = barriers_[path.barrier].expected * kWarpSize;
-      }
-      const auto same = std::ranges::find_if(groups, [&](const ThreadGroup& other) {
-        return other.site == group.site && other.barrier == group.barrier;
-      });
-      if (same == groups.end()) {
-        groups.push_back(group);
-      } else {
-        same->threads += group.threads;
-        same->first_thread = std::min(same->first_thread, group.first_thread);
-      }
-    }
-  }
-  return groups;
-}
-
-void Block::report_divergence(const std::vector<ThreadGroup>& groups) {
-  executor_.notify(&Observer::on_barrier_divergence, *this, std::span(groups));
-  throw Stop{Stop::Reason::kHang};
 }
 
 }  // namespace smemkit::sim

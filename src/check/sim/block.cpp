@@ -6,6 +6,7 @@
 
 #include "check/sim/address_space.hpp"
 #include "check/sim/executor.hpp"
+#include "check/sim/isa/register_limit.hpp"
 
 namespace smemkit::sim {
 namespace {
@@ -32,9 +33,8 @@ Block::Block(Executor& executor, uint32_t slot)
 }
 
 Block& Block::resolve(uint32_t& address) {
-  const uint32_t rank = shared_peer(address) - 1;
-  if (rank >= cluster_.size() || rank == rank_) return *this;
-  address = with_peer(address, 0);
+  const uint32_t rank = shared_rank(address) < cluster_.size() ? shared_rank(address) : rank_;
+  address -= rank << kRankShift;
   return *cluster_[rank];
 }
 
@@ -43,6 +43,7 @@ void Block::start(uint64_t index, std::span<Block* const> cluster, uint32_t rank
   cluster_.assign(cluster.begin(), cluster.end());
   rank_ = rank;
   polled_ = {};
+  warpgroup_members_.clear();
   coordinates_ = coordinates_in(executor_.launch().grid, index);
   shared_.reset(executor_.shared_layout());
   barriers_ = {};
@@ -84,6 +85,7 @@ Block::Turn Block::run() {
       return had_long_turn_ ? Turn::kRanLong : Turn::kWaited;
     }
   }
+  if (executor_.program().largest_register_limit != 0) isa::check_register_limits(*this);
   return Turn::kFinished;
 }
 
@@ -91,7 +93,7 @@ void Block::handle_standstill() {
   bool any_freed = false;
   for (Warp& warp : warps_) any_freed |= warp.abandon_warp_sync();
   if (any_freed) return;
-  check_convergence(live_warps_);
+  check_convergence(live_warps_, true);
   report_deadlock();
 }
 

@@ -10,6 +10,7 @@
 #include "check/diag/launch.hpp"
 #include "check/sim/shared_memory.hpp"
 #include "check/sim/warp.hpp"
+#include "check/sim/warpgroup_state.hpp"
 
 namespace smemkit::sim {
 
@@ -22,13 +23,18 @@ struct Mbarrier {
   int32_t pending = 0;
   int64_t pending_bytes = 0;  // negative while copies are ahead of their announcement
   uint32_t phase = 0;
+  bool is_valid = true;
+  bool is_previous_phase_awaited = true;
+  Site changed_at = kNoSite;  // where it was initialised or invalidated
 };
 
 // The state of the barriers that threads poll.
 struct PolledBarriers {
   std::map<uint32_t, Mbarrier> mbarriers;                // by offset
   std::array<LaneMask, kMaxWarps> at_cluster_barrier{};  // arrived in its current phase
+  std::array<LaneMask, kMaxWarps> owes_cluster_wait{};   // arrived, in whichever phase
   std::array<uint32_t, kMaxWarps> wgmma_groups{};        // committed
+  uint32_t spare_registers = 0;                          // per lane, given up by `setmaxnreg`
 };
 
 class Block {
@@ -51,12 +57,16 @@ class Block {
   SharedMemory& shared() { return shared_; }
   PolledBarriers& polled() { return polled_; }
   const PolledBarriers& polled() const { return polled_; }
+  WarpgroupMember& warpgroup_member(uint32_t warp) {
+    warpgroup_members_.resize(warps_.size());
+    return warpgroup_members_[warp];
+  }
   bool has_finished() const { return live_warps_ == 0; }
 
   // The blocks of its cluster, by rank. They keep their memory until all have finished.
   std::span<Block* const> cluster() const { return cluster_; }
   uint32_t rank() const { return rank_; }
-  // The block that a shared address points into; `address` becomes the one that it has there.
+  // The block that a shared address points into; `address` becomes its offset there.
   Block& resolve(uint32_t& address);
 
   void start(uint64_t index, std::span<Block* const> cluster, uint32_t rank);
@@ -85,17 +95,23 @@ class Block {
     uint32_t arrived = 0;   // warps
     uint32_t expected = 0;  // warps; 0 for all that are live
     uint32_t waiting_warps = 0;
+    Position first;  // of the arrivals
   };
 
   // barriers.cpp
   void arrive_if_complete(Warp& warp);
   void release_if_complete(uint32_t id);
-  void check_convergence(uint32_t waiting_warps);
-  void check_for_skippers(Position barrier);
+  void check_agreement(const Warp& warp, uint32_t expected);
   void reduce_predicates(uint32_t waiting_warps);
+
+  // barrier_divergence.cpp
+  void check_convergence(uint32_t waiting_warps, bool is_stuck);
+  void check_warp_convergence(Warp& warp);
+  void check_for_skippers(Position barrier);
+  void report_places(Position one, Position other, bool ends_launch);
   // With `seen_from`, a thread in a function that this frame called is placed at the call.
   std::vector<ThreadGroup> thread_groups(const Frame* seen_from = nullptr) const;
-  [[noreturn]] void report_divergence(const std::vector<ThreadGroup>& groups);
+  void report_divergence(const std::vector<ThreadGroup>& groups, bool ends_launch);
 
   // block.cpp
   void handle_standstill();
@@ -113,6 +129,7 @@ class Block {
   std::array<Barrier, kBarrierCount> barriers_{};
   Position previous_barrier_;
   PolledBarriers polled_;
+  std::vector<WarpgroupMember> warpgroup_members_;  // empty until one is needed
   std::vector<Block*> cluster_;
   uint32_t rank_ = 0;
 

@@ -124,13 +124,15 @@ struct MemoryMode {
   bool polls : 1 = true;          // a volatile read whose value is tested, and not just passed on
   bool heeds_atomics : 1 = true;  // whether it is made may depend on what an atomic read
   bool is_async : 1 = false;
-  bool is_matrix : 1 = false;    // ldmatrix or stmatrix
-  bool is_fragment : 1 = false;  // part of a `wmma` load or store
-  bool in_frame : 1 = false;     // the address is relative to the function's local frame
+  bool is_cluster_wide : 1 = false;  // a shared address may be in another block
+  bool is_matrix : 1 = false;        // ldmatrix or stmatrix
+  bool is_fragment : 1 = false;      // part of a `wmma` load or store
+  bool in_frame : 1 = false;         // the address is relative to the function's local frame
   // The width that the assembler gives a shared access: larger if it absorbs neighbours, and 0 if
   // it is absorbed.
   uint8_t issued_width = 4;
   uint8_t sibling_bytes = 0;  // how many bytes before it the same statement loads as well
+  uint8_t tag = 0;            // of the shared variable that the address is known to derive from
   LoadRole role = LoadRole::kPlain;
   uint32_t used_bytes = ~0U;
   int64_t offset = 0;
@@ -170,6 +172,10 @@ struct Instruction {
   const Operand& input(size_t index) const { return operands[output_count + index]; }
   std::span<const Operand> outputs() const { return std::span(operands).first(output_count); }
   std::span<const Operand> inputs() const { return std::span(operands).subspan(output_count); }
+  // The last inputs of a barrier or call, which count the rounds of the loops around it.
+  std::span<const Operand> round_counters() const {
+    return inputs().subspan(flow == Flow::kCall ? 1 : 2 + output_count);
+  }
   bool falls_through() const {
     return is_guarded || (flow != Flow::kBranch && flow != Flow::kReturn && flow != Flow::kExit);
   }

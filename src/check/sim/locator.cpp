@@ -1,5 +1,7 @@
 #include "check/sim/locator.hpp"
 
+#include "check/sim/shared_place.hpp"
+
 namespace smemkit::sim {
 
 using Problem = BadAccess::Problem;
@@ -9,7 +11,10 @@ void Locator::refuse(uint32_t lane, Problem problem) {
   part_.lanes &= ~bit;
   refused_ |= bit;
   problems_[static_cast<size_t>(problem)] |= bit;
-  if (part_.space == Space::kShared) refused_shared_ |= bit;
+  if (part_.space == Space::kShared) {
+    refused_shared_ |= bit;
+    high_[lane] = generic_shared(low_[lane], tag_) >> 32;
+  }
   if (part_.space == Space::kLocal) refused_local_ |= bit;
 }
 
@@ -19,8 +24,7 @@ void Locator::refuse_if_misaligned(uint32_t lane) {
   if (part_.kind != AccessKind::kStore) return;
   // What the store was meant to write counts as written, so that this fault breeds no other.
   if (part_.space == Space::kShared) {
-    std::fill_n(&part_.owner->shared().undefined_bits[shared_offset(low_[lane])], part_.width,
-                std::byte{0});
+    std::fill_n(&part_.owner->shared().undefined_bits[low_[lane]], part_.width, std::byte{0});
   } else if (part_.space == Space::kGlobal) {
     const uint64_t offset = address(lane) - part_.allocation->address;
     if (Journal* const journal = part_.warp->executor().journal())
@@ -33,6 +37,10 @@ void Locator::refuse_if_misaligned(uint32_t lane) {
 bool Locator::sift_shared() {
   const SharedLayout& layout = part_.warp->executor().shared_layout();
   Block& own = part_.warp->block();
+  const MemoryMode& mode = part_.instruction->memory;
+  if (mode.space == Space::kShared && !mode.is_cluster_wide)
+    for (const uint32_t lane : Each(part_.lanes))
+      low_[lane] = in_own_block({*part_.warp, part_.site, lane_bit(lane)}, low_[lane]);
   uint32_t first = low_[first_lane(part_.lanes)];
   part_.owner = &own.resolve(first);
   part_.memory = part_.owner->shared().data.data();
@@ -48,12 +56,11 @@ bool Locator::sift_shared() {
       continue;
     }
     low_[lane] = address;
-    if (!layout.allows(low_[lane], reach_)) {
+    if (!layout.allows(low_[lane], reach_, tag_)) {
       refuse(lane, Problem::kOutOfBounds);
       continue;
     }
     refuse_if_misaligned(lane);
-    if (has_lane(part_.lanes, lane)) low_[lane] = shared_offset(low_[lane]);
   }
   return part_.lanes != 0 && measure_from(0);
 }
@@ -106,14 +113,13 @@ void Locator::report_refusals() {
       const LaneMask lanes = problems_[static_cast<size_t>(problem)] & in_space;
       if (lanes == 0) continue;
       const uint32_t lane = first_lane(lanes);
-      part_.warp->executor().notify(
-          &Observer::on_bad_access,
-          BadAccess{{*part_.warp, part_.site, lanes},
-                    problem,
-                    space,
-                    part_.kind,
-                    part_.width,
-                    space == Space::kGlobal ? address(lane) : low_[lane]});
+      part_.warp->executor().notify(&Observer::on_bad_access,
+                                    BadAccess{{*part_.warp, part_.site, lanes},
+                                              problem,
+                                              space,
+                                              part_.kind,
+                                              part_.width,
+                                              space == Space::kLocal ? low_[lane] : address(lane)});
     }
   }
 }

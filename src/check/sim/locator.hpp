@@ -46,17 +46,19 @@ inline bool measure(WarpAccess& access, const Row& addresses, uint32_t addend) {
   return ((shape.any_bits | start) & (access.width - 1)) == 0;
 }
 
-// True if all the access's lanes lie properly within the variable that the first one names.
-inline bool locate_in_variable(WarpAccess& access, const Row& addresses, uint32_t addend) {
+// True if all the access's lanes lie properly within one variable of their own block: that of the
+// tag, or with none, the one that the first lane is in.
+inline bool locate_in_variable(WarpAccess& access, const Row& addresses, uint32_t addend,
+                               uint32_t tag) {
   access.space = Space::kShared;
   access.owner = &access.warp->block();
   access.memory = access.owner->shared().data.data();
   access.allocation = nullptr;
   access.window = 0;
-  const uint32_t tag = shared_tag(addresses[first_lane(access.lanes)] + addend);
-  const SharedVariable* const variable = access.warp->executor().shared_layout().tagged(tag);
-  return variable != nullptr && measure(access, addresses, addend - (tag << kTagShift)) &&
-         access.lowest >= variable->offset &&
+  const SharedLayout& layout = access.warp->executor().shared_layout();
+  if (!measure(access, addresses, addend - (access.owner->rank() << kRankShift))) return false;
+  const SharedVariable* const variable = tag != 0 ? layout.tagged(tag) : layout.at(access.lowest);
+  return variable != nullptr && access.lowest >= variable->offset &&
          uint64_t{access.highest} + std::bit_width(access.used_bytes) <=
              variable->offset + variable->size;
 }
@@ -66,8 +68,15 @@ inline bool locate_plain_shared(WarpAccess& access, Warp& warp, const Instructio
                                 LaneMask lanes) {
   describe_request(access, warp, instruction, instruction.memory.used_bytes);
   access.lanes = lanes;
-  return warp.undefined_lanes(instruction.input(0)) == 0 &&
-         locate_in_variable(access, warp.row(instruction.input(0)), instruction.memory.offset);
+  const Operand& address = instruction.input(0);
+  const Row* const words = warp.rows(address);
+  uint32_t tag = instruction.memory.tag;
+  if (tag == 0 && address.rows > 1) {
+    if ((lanes & ~lanes_equal_to(words[1], words[1][first_lane(lanes)])) != 0) return false;
+    tag = shared_tag(warp.value(address, first_lane(lanes)));
+  }
+  return warp.undefined_lanes(address) == 0 &&
+         locate_in_variable(access, words[0], instruction.memory.offset, tag);
 }
 
 // The instruction's first input is the address. Besides the spaces that observers see, a part may
@@ -75,7 +84,7 @@ inline bool locate_plain_shared(WarpAccess& access, Warp& warp, const Instructio
 class Locator {
  public:
   Locator(Warp& warp, const Instruction& instruction, LaneMask lanes, uint32_t used_bytes)
-      : remaining_(lanes) {
+      : remaining_(lanes), tag_(instruction.memory.tag) {
     const MemoryMode& mode = instruction.memory;
     const Operand& address = instruction.input(0);
     warp.require_defined(instruction, address, lanes, UndefinedUse::Use::kAddress);
@@ -86,7 +95,9 @@ class Locator {
     const Row* const words = warp.rows(address);
     const auto low = static_cast<uint32_t>(offset), high = static_cast<uint32_t>(offset >> 32);
     for (uint32_t lane = 0; lane < kWarpSize; ++lane) low_[lane] = words[0][lane] + low;
-    if (mode.space == Space::kShared || mode.space == Space::kLocal) return;
+    has_high_words_ =
+        mode.space == Space::kShared ? tag_ == 0 && address.rows > 1 : mode.space != Space::kLocal;
+    if (!has_high_words_) return;
     for (uint32_t lane = 0; lane < kWarpSize; ++lane)
       high_[lane] = words[1][lane] + high + (low_[lane] < low ? 1 : 0);
   }
@@ -96,9 +107,9 @@ class Locator {
     while (remaining_ != 0) {
       part_.lanes = remaining_;
       part_.space = part_.instruction->memory.space;
-      if (part_.space != Space::kShared && part_.space != Space::kLocal) classify();
+      if (has_high_words_) classify();
       remaining_ &= ~part_.lanes;
-      if (part_.space == Space::kShared ? locate_in_variable(part_, low_, 0) || sift_shared()
+      if (part_.space == Space::kShared ? locate_in_variable(part_, low_, 0, tag_) || sift_shared()
                                         : find_other()) {
         part_.continues = std::exchange(found_any_, true);
         return &part_;
@@ -118,8 +129,10 @@ class Locator {
     const uint32_t high = high_[first_lane(part_.lanes)];
     part_.lanes &= lanes_equal_to(high_, high);
     const bool is_generic = part_.space == Space::kGeneric;
-    if (is_generic && high == kSharedWindow >> 32) {
+    const uint64_t first = address(first_lane(part_.lanes));
+    if (part_.space == Space::kShared || (is_generic && is_shared(first))) {
       part_.space = Space::kShared;
+      tag_ = shared_tag(first);
     } else if ((is_generic && high == kLocalWindow >> 32) ||
                (part_.space == Space::kParam && high == 0)) {
       part_.space = Space::kLocal;
@@ -168,6 +181,8 @@ class Locator {
   Row high_;
   uint32_t reach_;  // bytes from an address to the end of the last one used
   LaneMask remaining_;
+  uint32_t tag_;  // of a part in shared memory
+  bool has_high_words_;
   LaneMask refused_ = 0;
   bool found_any_ = false;
   std::array<LaneMask, 3> problems_{};  // by BadAccess::Problem

@@ -14,6 +14,7 @@
 namespace smemkit::sim {
 
 class Block;
+struct Breach;
 
 // The valid, aligned lanes of one access that go to shared memory or to one allocation. A load or
 // store is announced before it happens, an atomic afterwards.
@@ -87,6 +88,7 @@ struct ThreadGroup {
     kAtMbarrier,  // `barrier` is its offset
     kAtClusterBarrier,
     kAtWarpgroupWait,
+    kAtRegisterPool,  // `expected` is how many more each thread needs, `arrived` how many are spare
   };
   State state;
   Site site;
@@ -95,6 +97,7 @@ struct ThreadGroup {
   uint32_t barrier = 0;
   uint32_t arrived = 0;  // threads, at that barrier
   uint32_t expected = 0;
+  uint32_t rounds_ahead = 0;  // of others that wait at the same barrier of a loop
 };
 
 struct BarrierRelease {
@@ -196,8 +199,11 @@ class Observer {
   virtual void on_undefined_use(const UndefinedUse&) {}
   virtual void on_bad_mask(const BadMask&) {}
 
+  virtual void on_breach(const Breach&, bool /*ends_launch*/) {}
+  virtual void on_barrier_divergence(const Block&, std::span<const ThreadGroup>,
+                                     bool /*ends_launch*/) {}
+
   // These end the launch.
-  virtual void on_barrier_divergence(const Block&, std::span<const ThreadGroup>) {}
   virtual void on_deadlock(const Block&, std::span<const ThreadGroup>) {}
   // `assertion` is empty for a plain trap.
   virtual void on_trap(const Culprits&, std::string_view /*assertion*/) {}

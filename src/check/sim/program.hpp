@@ -72,6 +72,9 @@ struct Program {
   bool has_fine_ordering = false;   // it orders threads by more than block and warp barriers
   bool uses_async_proxy = false;    // it has bulk copies or wgmma
 
+  uint32_t largest_register_limit = 0;  // that a `setmaxnreg` names
+  uint32_t product_registers = 0;       // how many are followed for the sake of `wgmma`
+
   // The user's lines for a site, innermost first; failing those, whatever line is known.
   std::vector<diag::SourceLocation> source_lines(Site site) const;
   // Whether control can pass from `from` to `to` within their function.

@@ -21,14 +21,19 @@ const SharedVariable* SharedLayout::at(int64_t offset) const {
   return found == variables_.end() ? nullptr : &*found;
 }
 
-bool SharedLayout::allows(uint32_t address, uint32_t bytes) const {
-  const int64_t offset = shared_offset(address);
-  if (offset < 0) return false;
-  if (shared_tag(address) == 0 && offset + bytes <= reserved_bytes_) return true;
-  const SharedVariable* variable =
-      shared_tag(address) == 0 ? at(offset) : tagged(shared_tag(address));
+uint32_t SharedLayout::tag_at(int64_t offset) const {
+  const SharedVariable* const variable = at(offset);
+  const size_t tag = variable != nullptr ? variable - variables_.data() + 1 : 0;
+  return tag <= kMaxTag ? tag : 0;
+}
+
+bool SharedLayout::allows(uint32_t offset, uint32_t bytes, uint32_t tag) const {
+  const uint64_t end = uint64_t{offset} + bytes;
+  const SharedVariable* variable = tagged(tag);
+  if (variable == nullptr && end <= reserved_bytes_) return true;
+  if (variable == nullptr) variable = at(offset);
   return variable != nullptr && offset >= variable->offset &&
-         offset + bytes <= variable->offset + variable->size;
+         end <= variable->offset + variable->size;
 }
 
 void SharedMemory::reset(const SharedLayout& layout) {

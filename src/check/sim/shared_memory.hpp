@@ -25,8 +25,9 @@ class SharedLayout {
     return tag - 1 < variables_.size() ? &variables_[tag - 1] : nullptr;
   }
   const SharedVariable* at(int64_t offset) const;
-  // Whether `bytes` at a tagged address lie inside the variable that the tag names.
-  bool allows(uint32_t address, uint32_t bytes) const;
+  uint32_t tag_at(int64_t offset) const;
+  // Whether `bytes` at `offset` lie inside the variable that the tag names, or else inside any.
+  bool allows(uint32_t offset, uint32_t bytes, uint32_t tag = 0) const;
 
  private:
   std::vector<SharedVariable> variables_;

@@ -2,6 +2,7 @@
 #include <cstring>
 #include <utility>
 
+#include "check/sim/breach.hpp"
 #include "check/sim/locator.hpp"
 #include "check/sim/memory_access.hpp"
 #include "check/sim/vectorized.hpp"
@@ -186,7 +187,7 @@ void run_atomic(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   Locator locator(warp, instruction, lanes, ~0U);
   while (WarpAccess* const access = locator.next()) {
     if (access->space == Space::kLocal)
-      throw Stop{Stop::Reason::kUnsupported, access->site, "atom.local"};
+      report_and_stop({{warp, access->site, access->lanes}, Rule::kAtomicSpace});
     if (access->space == Space::kGlobal) before_global_write(*access);
     if (access->width == 2) update_atomically<uint16_t>(*access);
     if (access->width == 4) update_atomically<uint32_t>(*access);

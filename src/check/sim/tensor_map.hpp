@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
@@ -33,6 +34,7 @@ struct TensorMap {
   uint8_t swizzle_bytes = 16;
   bool rounds_to_tf32 : 1 = false;
   bool fills_with_nan : 1 = false;
+  uint64_t callers_word = 0;  // CUTLASS and Triton clear a bit here, so it holds nothing
   uint64_t address = 0;
   std::array<uint64_t, kMaxRank> extents{};
   std::array<uint64_t, kMaxRank> strides_bytes{};
@@ -50,6 +52,6 @@ struct TensorMap {
   // Of the box at `corner`, when it lies at `offset` in shared memory.
   std::vector<Chunk> chunks(const Coordinates& corner, uint32_t offset) const;
 };
-static_assert(sizeof(TensorMap) <= 128);
+static_assert(sizeof(TensorMap) <= 128 && offsetof(TensorMap, callers_word) == 8);
 
 }  // namespace smemkit::sim

@@ -55,10 +55,17 @@ class LastUse {
 
 // What a warp last looked at, and may be waiting for.
 struct Awaited {
-  enum class Kind : uint8_t { kShared, kGlobal, kMbarrier, kClusterBarrier, kWarpgroup };
+  enum class Kind : uint8_t {
+    kShared,
+    kGlobal,
+    kMbarrier,
+    kClusterBarrier,
+    kWarpgroup,
+    kRegisters
+  };
 
   Kind kind = Kind::kShared;
-  uint32_t offset = 0;  // of an mbarrier
+  uint32_t offset = 0;  // of an mbarrier; or how many registers are lacking
   Site site = kNoSite;
   uint64_t address = 0;  // in global memory
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "check/sim/breach.hpp"
 #include "check/sim/executor.hpp"
 #include "check/sim/warp.hpp"
 
@@ -119,11 +120,10 @@ void Warp::run_across_paths(LaneMask lanes) {
 }
 
 void Warp::report_missing(const Meeting& meeting, LaneMask missing, Site elsewhere) {
-  executor_->notify(&Observer::on_bad_mask,
-                    BadMask{{*this, executor_->frames().site(meeting.at), meeting.present},
-                            meeting.mask,
-                            missing,
-                            elsewhere});
+  const Culprits who{*this, executor_->frames().site(meeting.at), meeting.present};
+  if (code_[meeting.at.pc].is_aligned)
+    return report({who, Rule::kWholeWarp, {who.lanes}, elsewhere});
+  executor_->notify(&Observer::on_bad_mask, BadMask{who, meeting.mask, missing, elsewhere});
 }
 
 // Lanes that do more than leave were live when they failed to come. An instruction without a line

@@ -11,26 +11,6 @@ namespace {
 
 constexpr uint32_t kUnreachable = ~0U;
 
-// The reachable blocks in reverse post-order.
-std::vector<uint32_t> reverse_post_order(const std::vector<BasicBlock>& blocks) {
-  std::vector<uint32_t> order;
-  std::vector<bool> seen(blocks.size());
-  std::vector<std::pair<uint32_t, size_t>> stack = {{0, 0}};
-  seen[0] = true;
-  while (!stack.empty()) {
-    auto& [block, visited] = stack.back();
-    if (visited == blocks[block].successors.size()) {
-      order.push_back(block);
-      stack.pop_back();
-    } else if (const uint32_t next = blocks[block].successors[visited++]; !seen[next]) {
-      seen[next] = true;
-      stack.emplace_back(next, 0);
-    }
-  }
-  std::ranges::reverse(order);
-  return order;
-}
-
 // A block, or the jump that is added to end a loop with several backward branches.
 struct Piece {
   std::vector<uint32_t> key;  // the ranks of its loops' headers, outermost first, then its own

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
+#include "check/ptx/inert.hpp"
+#include "check/sim/address_space.hpp"
 #include "check/sim/isa/float_format.hpp"
 #include "check/sim/isa/instruction_set.hpp"
+#include "check/sim/isa/shared_address.hpp"
 
 namespace smemkit::sim {
 namespace {
@@ -43,8 +46,12 @@ std::vector<Instruction> Decoder::decode(const ptx::Body& body) && {
 }
 
 void Decoder::decode(const ptx::Instruction& syntax) {
+  if (ptx::is_inert(syntax)) return;
   syntax_ = &syntax;
   modifiers_ = syntax.modifiers;
+  is_read_.assign(syntax.operands.size(), false);
+  if (std::ranges::count(modifiers_, "L2::cache_hint") != 0 && !is_read_.empty())
+    is_read_.pop_back();
   common_ = {.in_user_code = program_.lines->has_user_line(syntax.location),
              .has_own_line = syntax.has_own_line,
              .location = syntax.location,
@@ -58,12 +65,22 @@ void Decoder::decode(const ptx::Instruction& syntax) {
     }
     const std::optional<Type> first_type = peek_type();
     isa::find_definition(syntax.opcode, first_type && ptx::is_float(*first_type))(*this);
-    require(modifiers_.empty());
+    require_all_used();
   } catch (const Refusal& refusal) {
     code_.resize(start);
     emit(Flow::kUnsupported).target = program_.spellings.size();
     program_.spellings.push_back(refusal.what.empty() ? spelling(syntax) : refusal.what);
   }
+}
+
+void Decoder::require_all_used() const {
+  for (const std::string_view modifier : modifiers_)
+    require(ptx::is_inert(ptx::Inert::Part::kModifier, modifier, syntax_->opcode));
+  require(std::ranges::count(is_read_, false) == 0);
+}
+
+void Decoder::expect(std::initializer_list<std::string_view> modifiers) {
+  for (const std::string_view modifier : modifiers) require(accept(modifier));
 }
 
 bool Decoder::accept(std::string_view modifier) {
@@ -120,19 +137,25 @@ Type Decoder::type(std::initializer_list<Type> allowed) {
   return found;
 }
 
-const ptx::Operand& Decoder::operand(size_t index) const {
+const ptx::Operand& Decoder::operand(size_t index) {
   require(index < operand_count());
+  is_read_[index] = true;
   return syntax_->operands[index];
 }
 
-std::span<const ptx::Operand> Decoder::members(size_t index) const {
+void Decoder::skip_operands(size_t first, std::string_view name) {
+  require(ptx::is_inert(ptx::Inert::Part::kOperand, name, syntax_->opcode));
+  for (size_t index = first; index < operand_count(); ++index) is_read_[index] = true;
+}
+
+std::span<const ptx::Operand> Decoder::members(size_t index) {
   const ptx::Operand& whole = operand(index);
   if (whole.kind != Kind::kVector && whole.kind != Kind::kPair) return {&whole, 1};
   require(!whole.elements.empty());
   return whole.elements;
 }
 
-uint64_t Decoder::integer(size_t index) const {
+uint64_t Decoder::integer(size_t index) {
   require(operand(index).kind == Kind::kInteger);
   return operand(index).value;
 }
@@ -176,6 +199,8 @@ Operand Decoder::input(const ptx::Operand& operand, Type type) {
     return input(operand.elements[0], type);
   require(operand.kind == Kind::kName);
   const std::optional<Symbol> found = symbol(operand.name);
+  if (found && found->space == Space::kShared)
+    return isa::variable_address(*this, found->address + operand.value, type);
   if (found && found->kind == Symbol::Kind::kAddress)
     return constant(found->address + operand.value, type);
   if (found && found->kind == Symbol::Kind::kArgument)
@@ -212,6 +237,7 @@ Operand Decoder::output(const ptx::Operand& operand, Type type) {
 Operand Decoder::address(const ptx::Operand& operand, MemoryMode& mode) {
   require(operand.kind == Kind::kAddress && operand.elements.empty());
   mode.offset = static_cast<int64_t>(operand.value);
+  mode.is_cluster_wide = std::ranges::count(syntax_->modifiers, "shared::cluster") != 0;
   if (operand.name.empty()) return constant(0, Type::kB64);
   const std::optional<Symbol> found = symbol(operand.name);
   if (!found) refuse(std::string(operand.name));
@@ -230,7 +256,11 @@ Operand Decoder::address(const ptx::Operand& operand, MemoryMode& mode) {
       return constant(program_.arguments->address, Type::kB64);
     default:
       if (mode.space == Space::kGeneric) mode.space = found->space;
-      return constant(found->address, Type::kB64);
+      if (found->space != Space::kShared) return constant(found->address, Type::kB64);
+      require(mode.space == Space::kShared);
+      mode.tag = shared_tag(found->address);
+      mode.is_cluster_wide = false;
+      return constant(found->address);
   }
 }
 

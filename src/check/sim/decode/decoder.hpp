@@ -1,5 +1,7 @@
 // What an instruction's definition uses to read its modifiers and operands and to emit the
-// Instructions that carry it out. A modifier that nobody accepts makes the instruction unsupported.
+// Instructions that carry it out. Nothing can be dropped: a definition must use each modifier that
+// it accepts, and a modifier or operand that it leaves makes the instruction unsupported, unless
+// the table in ptx/inert.cpp has it.
 #pragma once
 
 #include <initializer_list>
@@ -33,22 +35,28 @@ class Decoder {
   }
 
   // Modifiers, in any order. Each is accepted once.
-  bool accept(std::string_view modifier);
+  [[nodiscard]] bool accept(std::string_view modifier);
+  // For those that the instruction's only supported form has.
+  void expect(std::initializer_list<std::string_view> modifiers);
   // The index of the one that was there.
-  std::optional<uint8_t> accept_any(std::initializer_list<std::string_view> modifiers);
-  uint8_t expect_any(std::initializer_list<std::string_view> modifiers);
-  std::optional<std::string_view> accept_prefix(std::string_view prefix);
-  Space accept_space();
+  [[nodiscard]] std::optional<uint8_t> accept_any(
+      std::initializer_list<std::string_view> modifiers);
+  [[nodiscard]] uint8_t expect_any(std::initializer_list<std::string_view> modifiers);
+  [[nodiscard]] std::optional<std::string_view> accept_prefix(std::string_view prefix);
+  [[nodiscard]] Space accept_space();
   std::optional<Type> peek_type() const;
-  Type type();
-  Type type(std::initializer_list<Type> allowed);
-  std::span<const std::string_view> remaining_modifiers() const { return modifiers_; }
+  [[nodiscard]] Type type();
+  [[nodiscard]] Type type(std::initializer_list<Type> allowed);
+  size_t modifiers_left() const { return modifiers_.size(); }
 
   const ptx::Instruction& syntax() const { return *syntax_; }
-  size_t operand_count() const { return syntax_->operands.size(); }
-  const ptx::Operand& operand(size_t index) const;
+  // A cache policy does not count.
+  size_t operand_count() const { return is_read_.size(); }
+  const ptx::Operand& operand(size_t index);
+  // Passes over the operands from `first` on, which the table of inert parts has under `name`.
+  void skip_operands(size_t first, std::string_view name);
   // The members of `{a, b}` or `a|b`; any other operand is its own only member.
-  std::span<const ptx::Operand> members(size_t index) const;
+  std::span<const ptx::Operand> members(size_t index);
 
   Operand input(const ptx::Operand& operand, Type type);
   Operand input(size_t index, Type type) { return input(operand(index), type); }
@@ -60,7 +68,7 @@ class Decoder {
   Operand constant(const Row& values);
   Operand carry_flag();
   Operand temporary(Type type = Type::kB32) { return symbols_.new_register(type, true); }
-  uint64_t integer(size_t index) const;
+  uint64_t integer(size_t index);
   // The base of `[base+offset]`; the offset goes to `mode`, whose space is already set.
   Operand address(const ptx::Operand& operand, MemoryMode& mode);
   std::optional<Symbol> symbol(std::string_view name) {
@@ -79,6 +87,7 @@ class Decoder {
 
  private:
   void decode(const ptx::Instruction& syntax);
+  void require_all_used() const;
   Operand literal(const ptx::Operand& operand, Type type);
 
   Program& program_;
@@ -88,6 +97,7 @@ class Decoder {
   const ptx::Instruction* syntax_ = nullptr;
   uint32_t syntax_index_ = 0;
   std::vector<std::string_view> modifiers_;
+  std::vector<bool> is_read_;  // by operand
   std::optional<Operand> carry_flag_;
   Instruction common_;  // the guard and line of whatever is emitted
 };

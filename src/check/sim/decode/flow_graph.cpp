@@ -1,5 +1,8 @@
 #include "check/sim/decode/flow_graph.hpp"
 
+#include <algorithm>
+#include <utility>
+
 namespace smemkit::sim {
 
 std::vector<BasicBlock> basic_blocks(const std::vector<Instruction>& code) {
@@ -25,6 +28,25 @@ std::vector<BasicBlock> basic_blocks(const std::vector<Instruction>& code) {
       blocks[successor].predecessors.push_back(index);
   }
   return blocks;
+}
+
+std::vector<uint32_t> reverse_post_order(const std::vector<BasicBlock>& blocks) {
+  std::vector<uint32_t> order;
+  std::vector<bool> seen(blocks.size());
+  std::vector<std::pair<uint32_t, size_t>> stack = {{0, 0}};
+  seen[0] = true;
+  while (!stack.empty()) {
+    auto& [block, visited] = stack.back();
+    if (visited == blocks[block].successors.size()) {
+      order.push_back(block);
+      stack.pop_back();
+    } else if (const uint32_t next = blocks[block].successors[visited++]; !seen[next]) {
+      seen[next] = true;
+      stack.emplace_back(next, 0);
+    }
+  }
+  std::ranges::reverse(order);
+  return order;
 }
 
 }  // namespace smemkit::sim

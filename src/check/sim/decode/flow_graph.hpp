@@ -18,4 +18,7 @@ struct BasicBlock {
 // In the order of the code, whose last instruction does not fall through.
 std::vector<BasicBlock> basic_blocks(const std::vector<Instruction>& code);
 
+// Of the reachable blocks.
+std::vector<uint32_t> reverse_post_order(const std::vector<BasicBlock>& blocks);
+
 }  // namespace smemkit::sim

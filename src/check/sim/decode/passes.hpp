@@ -21,6 +21,15 @@ void mark_sibling_loads(std::vector<Instruction>& code);
 // the lanes that use its value.
 void echo_speculated_loads(std::vector<Instruction>& code, uint32_t register_count);
 
+// Puts a check before each use of a register that `wgmma` takes.
+void follow_product_registers(std::vector<Instruction>& code, Program& program);
+
+// Gives each barrier and call its `round_counters`.
+void count_rounds_of_barriers(std::vector<Instruction>& code, Symbols& symbols);
+
+// Tells each access to the shared space which variable its address derives from.
+void tag_shared_accesses(std::vector<Instruction>& code, Symbols& symbols, const Program& program);
+
 // Reorders the code so that every branch goes forward, but for one at the very end of each loop.
 void order_blocks(std::vector<Instruction>& code);
 

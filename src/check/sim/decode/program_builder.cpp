@@ -13,7 +13,7 @@
 namespace smemkit::sim {
 namespace {
 
-// Far more than any device has, and small enough to leave an address's tag alone.
+// Far more than any device has, and small enough to leave an address's rank alone.
 constexpr uint64_t kMaxStaticSharedBytes = 1 << 22;
 
 // The functions and module-level shared variables that a kernel may use.
@@ -86,7 +86,7 @@ SharedAddresses lay_out_shared(const Dependencies& dependencies, Program& progra
                                         static_cast<uint32_t>(variable.size_bytes),
                                         variable.is_extern});
     const auto tag = static_cast<uint32_t>(program.shared_variables.size());
-    return (tag <= kMaxTag ? tag << kTagShift : 0) + offset;
+    return generic_shared(offset, tag <= kMaxTag ? tag : 0);
   };
   for (auto variable = variables.begin(); variable != dynamic.begin(); ++variable)
     addresses[*variable] = place(**variable, (*variable)->alignment);
@@ -98,7 +98,7 @@ SharedAddresses lay_out_shared(const Dependencies& dependencies, Program& progra
   uint32_t alignment = 16;
   for (const ptx::Variable* variable : dynamic)
     alignment = std::max(alignment, variable->alignment);
-  const uint32_t address = place(*dynamic.front(), alignment);
+  const uint64_t address = place(*dynamic.front(), alignment);
   for (const ptx::Variable* variable : dynamic) addresses[variable] = address;
   program.dynamic_shared_offset = program.shared_variables.back().offset;
   return addresses;
@@ -140,6 +140,9 @@ Program build_program(Module& module, const ptx::Function& kernel) {
     if (!module.syntax().is_debug) merge_shared_accesses(code, symbols.register_count(), program);
     mark_sibling_loads(code);
     echo_speculated_loads(code, symbols.register_count());
+    follow_product_registers(code, program);
+    count_rounds_of_barriers(code, symbols);
+    tag_shared_accesses(code, symbols, program);
     order_blocks(code);
     if (syntax == &kernel) mark_accesses_blind_to_atomics(code, symbols.register_count());
     allocate_registers(code, symbols.registers(), function);

@@ -12,7 +12,7 @@
 
 namespace smemkit::sim {
 
-using SharedAddresses = std::map<const ptx::Variable*, uint32_t>;
+using SharedAddresses = std::map<const ptx::Variable*, uint64_t>;  // generic, in rank 0
 
 constexpr uint64_t round_up(uint64_t value, uint64_t multiple) {
   return (value + multiple - 1) / multiple * multiple;

@@ -6,6 +6,7 @@
 #include "check/sim/isa/float_arithmetic.hpp"
 #include "check/sim/isa/instruction_set.hpp"
 #include "check/sim/isa/lanewise.hpp"
+#include "check/sim/isa/operand_checks.hpp"
 #include "check/sim/memory_access.hpp"
 
 namespace smemkit::sim::isa {
@@ -86,14 +87,17 @@ void define_update(Decoder& decoder, bool has_result) {
                     .width = static_cast<uint8_t>(ptx::size_bytes(mode.type))};
   memory.compares = update == kCompareAndSwap;
   accept_ordering(decoder, memory);
-  accept_cache_hints(decoder);
-  decoder.accept("noftz");
-  decoder.accept_any({"v2", "v4", "v8"});
+  const auto vector = decoder.accept_any({"v2", "v4", "v8"});
 
   const size_t first = has_result ? 1 : 0;
   const Operand address = decoder.address(decoder.operand(first), memory);
   const std::span<const ptx::Operand> values = decoder.members(first + 1);
-  Decoder::require(!has_result || decoder.members(0).size() == values.size());
+  Decoder::require(values.size() == (vector ? 2U << *vector : 1) &&
+                   (!has_result || decoder.members(0).size() == values.size()));
+  if (vector) {
+    emit_space_check(decoder, address, memory, Rule::kVectorAtomicSpace);
+    emit_alignment_check(decoder, address, memory, values.size() * memory.width);
+  }
   for (size_t i = 0; i < values.size(); ++i, memory.offset += memory.width) {
     std::vector<Operand> outputs, inputs = {address, decoder.input(values[i], mode.type)};
     if (update == kCompareAndSwap) inputs.push_back(decoder.input(first + 2, mode.type));
@@ -116,16 +120,11 @@ void run_proxy_fence(Warp& warp, const Instruction& instruction, LaneMask lanes)
                          instruction.memory.space);
 }
 
-// The other proxies serve aliased mappings and tensor maps, whose fences are not looked for.
 void define_proxy_fence(Decoder& decoder) {
-  const bool is_async = decoder.accept_any({"async", "async::generic"}).has_value();
-  Decoder::require(is_async || decoder.accept_any({"alias", "tensormap::generic"}));
-  decoder.accept_any({"acquire", "release"});
+  Decoder::require(decoder.accept_any({"async", "async::generic"}).has_value());
   const bool is_restricted = decoder.accept_prefix("sync_restrict::").has_value();
-  accept_scope(decoder);
   const Space space = is_restricted ? Space::kShared : decoder.accept_space();
-  if (is_async)
-    decoder.emit(run_proxy_fence, {}, {}).memory = {.space = space, .scope = Scope::kBlock};
+  decoder.emit(run_proxy_fence, {}, {}).memory = {.space = space, .scope = Scope::kBlock};
 }
 
 void define_fence(Decoder& decoder) {
@@ -154,7 +153,6 @@ constexpr InstructionDef kInstructions[] = {
 Family atomic_instructions() { return kInstructions; }
 
 void accept_ordering(Decoder& decoder, MemoryMode& mode) {
-  decoder.accept_any({"weak", "mmio"});
   const auto ordering = decoder.accept_any({"relaxed", "acquire", "release", "acq_rel"});
   mode.is_volatile = decoder.accept("volatile");
   if (!ordering && !mode.is_volatile && mode.kind != AccessKind::kAtomic) return;

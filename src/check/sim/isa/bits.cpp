@@ -4,6 +4,7 @@
 
 #include "check/sim/isa/instruction_set.hpp"
 #include "check/sim/isa/lanewise.hpp"
+#include "check/sim/isa/operand_checks.hpp"
 
 namespace smemkit::sim::isa {
 namespace {
@@ -187,13 +188,18 @@ Instruction& define_field(Decoder& decoder, LaneFunction function, size_t typed,
   return define_per_lane(decoder, function, mode, mode.type, inputs);
 }
 
+void define_fns(Decoder& decoder) {
+  at_most(decoder, decoder.input(2, Type::kU32), 31, Rule::kBitPosition);
+  define_field(decoder, find_nth_bit, 1, 2);
+}
+
 void define_bfind(Decoder& decoder) {
   const Mode mode{.type = decoder.type(), .variant = decoder.accept("shiftamt")};
   define_per_lane(decoder, find_top_bit, mode, Type::kU32, {mode.type});
 }
 
 void define_shf(Decoder& decoder) {
-  decoder.type({Type::kB32});
+  decoder.expect({"b32"});
   constexpr Instruction& (*kVariants[2][2])(Decoder&) = {
       {Lanewise<funnel_shift<false, false>>::define, Lanewise<funnel_shift<false, true>>::define},
       {Lanewise<funnel_shift<true, false>>::define, Lanewise<funnel_shift<true, true>>::define}};
@@ -228,7 +234,7 @@ constexpr InstructionDef kInstructions[] = {
     {"bfi", [](Decoder& d) { moves(define_field(d, insert_field, 2, 2), 2); }},
     {"szext", [](Decoder& d) { moves(define_field(d, extend_field, 1, 1), 1); }},
     {"bmsk", [](Decoder& d) { define_field(d, make_mask, 0, 2); }},
-    {"fns", [](Decoder& d) { define_field(d, find_nth_bit, 1, 2); }},
+    {"fns", define_fns},
     {"lop3", [](Decoder& d) { define_field(d, look_up, 3, 1); }},
 };
 

@@ -61,7 +61,8 @@ class Caller {
                                              UndefinedUse::Use::kOutput, undefined.origin});
       return warp_.locals().values()[low / 4][lane_] >> low % 4 * 8;
     }
-    if (address - low == kSharedWindow && warp_.executor().shared_layout().allows(low, 1))
+    if (is_shared(address) &&
+        warp_.executor().shared_layout().allows(shared_offset(low), 1, shared_tag(address)))
       return static_cast<uint8_t>(warp_.block().shared().data[shared_offset(low)]);
     const Allocation* const allocation = warp_.executor().launch().memory->find(address);
     if (allocation == nullptr || !allocation->contains(address, 1)) return 0;

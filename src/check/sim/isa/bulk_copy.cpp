@@ -3,24 +3,29 @@
 #include <cstring>
 
 #include "check/sim/address_space.hpp"
+#include "check/sim/breach.hpp"
 #include "check/sim/bulk_transfer.hpp"
 #include "check/sim/executor.hpp"
 #include "check/sim/isa/instruction_set.hpp"
+#include "check/sim/isa/shared_address.hpp"
 
 namespace smemkit::sim::isa {
 namespace {
 
 constexpr uint32_t kBoxAlignment = 128;
+constexpr uint32_t kMapAlignment = 64;
+constexpr uint32_t kMaxBoxBytes = 1 << 18;  // more than any block has
 
-// The instruction's inputs. A tensor's address is that of its map, and its coordinates come last.
+// The instruction's inputs. Addresses are generic. A tensor's is that of its map, and its
+// coordinates come last.
 enum Input : uint8_t { kTo, kFrom, kMbarrier, kBytes, kRanks, kCoordinates };
 
 struct BulkCopy {
   bool to_global = false;
   bool from_global = false;
   bool is_multicast = false;
-  uint32_t rank = 0;                 // 0 for plain bytes
-  std::array<int64_t, 3> offsets{};  // of the addresses
+  uint32_t rank = 0;  // 0 for plain bytes
+  int64_t global_offset = 0;
 };
 
 // One thread's copy. One that is refused moves nothing, but is still counted by its mbarrier.
@@ -36,19 +41,20 @@ class Issue {
     if (copy_.rank != 0) read_map();
     if (copy_.to_global) return store();
     if (!copy_.is_multicast) return deliver(input(kTo), input(kMbarrier));
-    const Block& block = who_.warp.block();
-    for (const uint32_t rank : Each(input(kRanks) & 0xFFFF)) {
-      const uint32_t peer = rank == block.rank() ? 0 : rank + 1;
-      deliver(with_peer(input(kTo), peer), with_peer(input(kMbarrier), peer));
-    }
+    for (const uint32_t rank : Each(input(kRanks) & 0xFFFF))
+      deliver(in_rank(kTo, rank), in_rank(kMbarrier, rank));
   }
 
  private:
   uint64_t input(size_t index) const {
-    return who_.warp.value(instruction_.input(index), first_lane(who_.lanes)) +
-           (index < copy_.offsets.size() ? copy_.offsets[index] : 0);
+    return who_.warp.value(instruction_.input(index), first_lane(who_.lanes));
   }
-  uint64_t global_address() const { return input(copy_.to_global ? kTo : kFrom); }
+  uint64_t in_rank(Input address, uint32_t rank) const {
+    return generic_shared(with_rank(input(address), rank), shared_tag(input(address)));
+  }
+  uint64_t global_address() const {
+    return input(copy_.to_global ? kTo : kFrom) + copy_.global_offset;
+  }
   Executor& executor() const { return who_.warp.executor(); }
 
   void read_map() {
@@ -57,7 +63,11 @@ class Issue {
     if (allocation == nullptr || !allocation->contains(address, sizeof map_)) trap();
     std::memcpy(&map_, allocation->data + (address - allocation->address), sizeof map_);
     if (!map_.is_valid() || map_.rank != copy_.rank) trap();
-    bytes_ = std::min<uint64_t>(map_.box_bytes(), 1U << kPeerShift);
+    if (address % kMapAlignment != 0)
+      executor().notify(&Observer::on_bad_access,
+                        BadAccess{who_, BadAccess::Problem::kMisaligned, Space::kGlobal,
+                                  AccessKind::kLoad, kMapAlignment, address});
+    bytes_ = std::min<uint64_t>(map_.box_bytes(), kMaxBoxBytes);
   }
 
   [[noreturn]] void trap() const {
@@ -67,9 +77,9 @@ class Issue {
     throw Stop{Stop::Reason::kTrap};
   }
 
-  std::optional<SharedPlace> locate(uint32_t address, AccessKind kind) const {
+  std::optional<SharedPlace> locate(uint64_t address, AccessKind kind) const {
     if (copy_.rank != 0) {
-      const uint64_t span = std::min<uint64_t>(map_.lines(), 1U << kPeerShift) * map_.pitch_bytes();
+      const uint64_t span = std::min<uint64_t>(map_.lines(), kMaxBoxBytes) * map_.pitch_bytes();
       return locate_shared(who_, address, span, kBoxAlignment, kind);
     }
     const auto place = locate_shared(who_, address, bytes_, kChunkBytes, kind);
@@ -108,6 +118,9 @@ class Issue {
   }
 
   void store() const {
+    for (uint32_t axis = 0; axis < copy_.rank; ++axis)
+      if (const auto start = static_cast<int32_t>(input(kCoordinates + axis)); start < 0)
+        report({who_, Rule::kStoreCoordinate, {axis, start}});
     const std::optional<SharedPlace> from = locate(input(kFrom), AccessKind::kLoad);
     if (!from) return;
     const std::vector<Chunk> chunks = chunks_at(from->offset);
@@ -115,17 +128,19 @@ class Issue {
     store_chunks(who_, chunks, from->owner->shared());
   }
 
-  void deliver(uint32_t address, uint32_t mbarrier_address) const {
-    const auto mbarrier = locate_shared(who_, mbarrier_address, 8, 8, AccessKind::kAtomic);
-    if (!mbarrier) throw Stop{Stop::Reason::kHang};
-    const MbarrierAccess counter(who_, *mbarrier);
+  void deliver(uint64_t address, uint64_t mbarrier_address) const {
+    const SharedPlace mbarrier = locate_mbarrier(who_, mbarrier_address);
+    const MbarrierAccess counter(who_, mbarrier);
     if (const std::optional<SharedPlace> to = locate(address, AccessKind::kStore)) {
+      if (to->owner != mbarrier.owner)
+        report_and_stop(
+            {who_, Rule::kCopyMbarrierBlock, {mbarrier.owner->rank(), to->owner->rank()}});
       const std::vector<Chunk> chunks = chunks_at(to->offset);
-      announce(*to->owner, chunks, true, *mbarrier);
+      announce(*to->owner, chunks, true, mbarrier);
       if (copy_.from_global) {
         load_chunks(who_, chunks, copy_.rank != 0 ? &map_ : nullptr, to->owner->shared());
       } else if (const std::optional<SharedPlace> from = locate(input(kFrom), AccessKind::kLoad)) {
-        announce(*from->owner, chunks_at(from->offset), false, *mbarrier);
+        announce(*from->owner, chunks_at(from->offset), false, mbarrier);
         copy_shared(*to, *from, bytes_);
       }
     }
@@ -167,8 +182,6 @@ void define_transfer(Decoder& decoder) {
                 .from_global = accept_side(decoder),
                 .is_multicast = decoder.accept("multicast::cluster")};
   if (decoder.accept("tensor")) copy.rank = 1 + decoder.expect_any({"1d", "2d", "3d", "4d", "5d"});
-  decoder.accept("tile");
-  accept_cache_hints(decoder);
   Decoder::require(decoder.accept(copy.to_global ? "bulk_group" : "mbarrier::complete_tx::bytes") &&
                    (copy.to_global != copy.from_global || (copy.rank == 0 && !copy.to_global)));
 
@@ -184,8 +197,10 @@ void define_transfer(Decoder& decoder) {
       address.elements.clear();
     }
     MemoryMode mode{.space = is_global ? Space::kGlobal : Space::kShared};
-    inputs[input] = decoder.address(address, mode);
-    copy.offsets[input] = mode.offset;
+    const Operand base = decoder.address(address, mode);
+    mode.is_cluster_wide &= input != kFrom;
+    if (is_global) copy.global_offset = mode.offset;
+    inputs[input] = is_global ? base : emit_generic_address(decoder, base, mode);
   };
   read_address(kTo, copy.to_global);
   read_address(kFrom, copy.from_global);

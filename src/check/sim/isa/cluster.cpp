@@ -1,5 +1,5 @@
-// A cluster's barrier, and the addresses of its blocks' shared memory.
-#include "check/sim/address_space.hpp"
+// A cluster's barrier.
+#include "check/sim/breach.hpp"
 #include "check/sim/executor.hpp"
 #include "check/sim/isa/instruction_set.hpp"
 
@@ -8,6 +8,10 @@ namespace {
 
 LaneMask& arrived_lanes(const Warp& warp) {
   return warp.block().polled().at_cluster_barrier[warp.index()];
+}
+
+LaneMask& lanes_owing_wait(const Warp& warp) {
+  return warp.block().polled().owes_cluster_wait[warp.index()];
 }
 
 // Threads that have exited are not waited for.
@@ -27,7 +31,10 @@ void complete_if_all_arrived(const Culprits& who) {
 
 void arrive(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   const Culprits who = warp.culprits(instruction, lanes);
+  if (const LaneMask again = arrived_lanes(warp) & lanes)
+    report({warp.culprits(instruction, again), Rule::kClusterArrivalOnce});
   arrived_lanes(warp) |= lanes;
+  lanes_owing_wait(warp) |= lanes;
   warp.executor().notify(&Observer::on_cluster_barrier, who, PhaseStep::kArrive,
                          instruction.memory);
   complete_if_all_arrived(who);
@@ -39,6 +46,9 @@ void test_phase(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   const bool has_passed = (arrived_lanes(warp) & lanes) == 0;
   fill(warp.row(instruction.output()), has_passed ? ~0U : 0, lanes);
   if (has_passed) {
+    if (const LaneMask absent = lanes & ~lanes_owing_wait(warp))
+      report({warp.culprits(instruction, absent), Rule::kClusterArrivalBeforeWait});
+    lanes_owing_wait(warp) &= ~lanes;
     warp.executor().notify(&Observer::on_cluster_barrier, who, PhaseStep::kPass,
                            instruction.memory);
   } else {
@@ -46,46 +56,7 @@ void test_phase(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   }
 }
 
-void map_address(Warp& warp, const Instruction& instruction, LaneMask lanes) {
-  const Block& block = warp.block();
-  for (const uint32_t lane : Each(lanes)) {
-    const uint64_t address = warp.value(instruction.input(0), lane);
-    const uint32_t rank = warp.row(instruction.input(1))[lane];
-    const uint32_t peer = rank == block.rank()            ? 0
-                          : rank < block.cluster().size() ? rank + 1
-                                                          : kNoSuchPeer;
-    Row* const output = warp.rows(instruction.output());
-    output[0][lane] = with_peer(address, peer);
-    if (instruction.output().rows > 1) output[1][lane] = address >> 32;
-  }
-}
-
-void read_rank(Warp& warp, const Instruction& instruction, LaneMask lanes) {
-  for (const uint32_t lane : Each(lanes)) {
-    uint32_t address = warp.row(instruction.input(0))[lane];
-    warp.row(instruction.output())[lane] = warp.block().resolve(address).rank();
-  }
-}
-
-void define_mapa(Decoder& decoder) {
-  decoder.accept("shared::cluster");
-  const Type type = decoder.type({Type::kU32, Type::kU64});
-  decoder.emit(map_address, {decoder.output(0, type)},
-               {decoder.input(1, type), decoder.input(2, Type::kU32)});
-}
-
-void define_getctarank(Decoder& decoder) {
-  decoder.accept("shared::cluster");
-  const Type type = decoder.type({Type::kU32, Type::kU64});
-  decoder.emit(read_rank, {decoder.output(0, Type::kU32)}, {decoder.input(1, type)});
-}
-
-constexpr InstructionDef kInstructions[] = {{"mapa", define_mapa},
-                                            {"getctarank", define_getctarank}};
-
 }  // namespace
-
-Family cluster_instructions() { return kInstructions; }
 
 void define_cluster_barrier(Decoder& decoder) {
   const MemoryMode mode = accept_barrier_ordering(decoder, Scope::kCluster);

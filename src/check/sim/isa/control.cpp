@@ -1,22 +1,24 @@
 // Branches, calls and barriers. The warp's own loop carries these out.
 #include "check/sim/executor.hpp"
 #include "check/sim/isa/instruction_set.hpp"
+#include "check/sim/isa/operand_checks.hpp"
 
 namespace smemkit::sim::isa {
 namespace {
 
 void define_bra(Decoder& decoder) {
-  decoder.accept("uni");
   const uint32_t target = decoder.label(decoder.operand(0).name).instruction;
   decoder.emit(Flow::kBranch).target = target;
 }
 
 void define_brx(Decoder& decoder) {
   Decoder::require(decoder.accept("idx") && !decoder.syntax().guard);
-  decoder.accept("uni");
-  const Operand index = decoder.input(0, Type::kU32);
+  const std::vector<std::string_view>& names =
+      decoder.label(decoder.operand(1).name).branch_targets;
+  const Operand index =
+      at_most(decoder, decoder.input(0, Type::kU32), names.size() - 1, Rule::kBranchIndex);
   uint32_t number = 0;
-  for (const std::string_view name : decoder.label(decoder.operand(1).name).branch_targets) {
+  for (const std::string_view name : names) {
     const Operand is_chosen = equals(decoder, index, number++);
     Instruction& branch = decoder.emit(Flow::kBranch);
     branch.target = decoder.label(name).instruction;
@@ -37,10 +39,10 @@ std::vector<Slot> slots_of(Decoder& decoder, size_t index) {
 }
 
 void define_call(Decoder& decoder) {
-  decoder.accept("uni");
   const size_t callee = decoder.operand(0).kind == ptx::Operand::Kind::kList ? 1 : 0;
   Call call{.arguments = slots_of(decoder, callee + 1)};
   if (callee == 1) call.results = slots_of(decoder, 0);
+  decoder.skip_operands(callee + 2, "prototype");
   Program& program = decoder.program();
   const std::string_view name = decoder.operand(callee).name;
   if (decoder.symbols().is_external_function(name)) {
@@ -56,7 +58,6 @@ void define_call(Decoder& decoder) {
 
 template <Flow kFlow>
 void define_leaving(Decoder& decoder) {
-  decoder.accept("uni");
   decoder.emit(kFlow);
 }
 
@@ -75,12 +76,14 @@ void define_nanosleep(Decoder& decoder) {
 
 // `bar` is `barrier.aligned`.
 void define_barrier(Decoder& decoder, bool is_aligned) {
-  if (decoder.accept("cluster")) return define_cluster_barrier(decoder);
+  if (decoder.accept("cluster")) {
+    if (is_aligned) emit_convergence_check(decoder);
+    return define_cluster_barrier(decoder);
+  }
   if (decoder.accept("warp") && decoder.accept("sync")) {
     emit_warp_sync(decoder, decoder.input(0, Type::kB32));
     return;
   }
-  decoder.accept("cta");
   const bool reduces = decoder.accept("red");
   const uint8_t kind = reduces ? 2 + decoder.expect_any({"popc", "and", "or"})
                                : decoder.expect_any({"sync", "arrive"});
@@ -112,11 +115,6 @@ void define_griddepcontrol(Decoder& decoder) {
   decoder.emit(kHandlers[decoder.expect_any({"wait", "launch_dependents"})], {}, {});
 }
 
-void define_setmaxnreg(Decoder& decoder) {
-  decoder.expect_any({"inc", "dec"});
-  Decoder::require(decoder.accept("sync") && decoder.accept("aligned") && decoder.accept("u32"));
-}
-
 constexpr InstructionDef kInstructions[] = {
     {"bra", define_bra},
     {"brx", define_brx},
@@ -129,7 +127,6 @@ constexpr InstructionDef kInstructions[] = {
     {"bar", [](Decoder& d) { define_barrier(d, true); }},
     {"barrier", [](Decoder& d) { define_barrier(d, d.accept("aligned")); }},
     {"griddepcontrol", define_griddepcontrol},
-    {"setmaxnreg", define_setmaxnreg},
 };
 
 }  // namespace

@@ -161,7 +161,7 @@ void define_cvt(Decoder& decoder) {
   Mode mode{.type = decoder.type(), .source_type = decoder.type()};
   const bool from_float = ptx::is_float(mode.source_type), to_float = ptx::is_float(mode.type);
   const Operand output = decoder.wide_output(decoder.operand(0), mode.type);
-  if (!from_float && !to_float && decoder.remaining_modifiers().empty())
+  if (!from_float && !to_float && decoder.modifiers_left() == 0)
     return define_between_integers(decoder, mode.type, mode.source_type, output);
 
   const auto rounding = decoder.accept_any({"rn", "rz", "rm", "rp", "rna"});
@@ -169,7 +169,7 @@ void define_cvt(Decoder& decoder) {
   mode.rounding = Rounding{rounding.value_or(integer_rounding.value_or(0))};
   mode.integral = integer_rounding.has_value();
   const bool is_plain =
-      decoder.remaining_modifiers().empty() && output.rows == (ptx::size_bytes(mode.type) + 3) / 4;
+      decoder.modifiers_left() == 0 && output.rows == (ptx::size_bytes(mode.type) + 3) / 4;
   mode.flush_subnormals = decoder.accept("ftz");
   mode.saturate = decoder.accept("sat");
   mode.relu = decoder.accept("relu");

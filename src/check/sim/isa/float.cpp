@@ -84,7 +84,6 @@ Instruction& define_operation(Decoder& decoder, FloatOperation operation, size_t
             .relu = decoder.accept("relu"),
             .propagate_nan = decoder.accept("NaN"),
             .xor_sign = decoder.accept("xorsign") && decoder.accept("abs")};
-  decoder.accept_any({"approx", "full"});
   Instruction& instruction =
       define_per_lane(decoder, float_arithmetic, mode, mode.type, std::vector(inputs, mode.type));
   if (ptx::is_packed(mode.type)) instruction.dataflow = Dataflow::kHalves;

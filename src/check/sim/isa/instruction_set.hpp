@@ -30,7 +30,7 @@ Family warp_instructions();
 Family matrix_memory_instructions();
 Family matrix_instructions();
 Family mbarrier_instructions();
-Family cluster_instructions();
+Family shared_address_instructions();
 Family warpgroup_instructions();
 
 // Forms of `cp` and `barrier`, once the modifiers that tell them apart are accepted.
@@ -64,7 +64,6 @@ Operand read_special_register(Decoder& decoder, const ptx::Operand& name);
 void accept_ordering(Decoder& decoder, MemoryMode& mode);
 // The same for a polled barrier, whose arrival releases and whose wait acquires unless relaxed.
 MemoryMode accept_barrier_ordering(Decoder& decoder, Scope default_scope);
-void accept_cache_hints(Decoder& decoder);
 // Null if the runtime has no function of that name.
 Handler builtin_function(std::string_view name, const Call& call);
 

@@ -219,7 +219,7 @@ void define_carrying(Decoder& decoder, Operation operation, bool reads_carry, bo
 }
 
 bool is_plain(const Decoder& decoder) {
-  return decoder.remaining_modifiers().size() == 1 && decoder.peek_type() &&
+  return decoder.modifiers_left() == 1 && decoder.peek_type() &&
          !ptx::is_packed(decoder.peek_type().value_or(Type::kB32));
 }
 
@@ -242,7 +242,7 @@ void define_extreme(Decoder& decoder) {
 void define_mul(Decoder& decoder) {
   if (decoder.accept("wide")) return lanewise<MulWide, U16, S16, U32, S32>(decoder);
   if (decoder.accept("hi")) return lanewise<MulHigh, U16, S16, U32, S32, U64, S64>(decoder);
-  decoder.accept("lo");
+  decoder.expect({"lo"});
   lanewise<MulLow, B16, B32, B64>(decoder);
 }
 

@@ -20,7 +20,6 @@ void define_product(Decoder& decoder, Type d, Type a, Type b, Type c, uint32_t t
                               .d = Fragment(MatrixRole::kAccumulator, d, shape),
                               .terms = terms != 0 ? terms : shape.k,
                               .saturates = decoder.accept("satfinite")};
-  decoder.accept("rn");
   std::vector<Operand> inputs;
   size_t index = 1;
   for (const Fragment& fragment : {product.a, product.b, product.c}) {
@@ -31,20 +30,16 @@ void define_product(Decoder& decoder, Type d, Type a, Type b, Type c, uint32_t t
 }
 
 void define_mma(Decoder& decoder) {
-  for (const std::string_view modifier : {"sync", "aligned", "row", "col"})
-    Decoder::require(decoder.accept(modifier));
+  decoder.expect({"sync", "aligned", "row", "col"});
   const Type d = decoder.type(), a = decoder.type(), b = decoder.type(), c = decoder.type();
   define_product(decoder, d, a, b, c);
 }
 
-// A fragment's registers hold the same elements whichever way its matrix lay in memory.
 void define_wmma(Decoder& decoder) {
-  Decoder::require(decoder.accept("sync") && decoder.accept("aligned"));
+  decoder.expect({"sync", "aligned"});
   const uint8_t step = decoder.expect_any({"load", "store", "mma"});
   if (step != 2)
     return define_wmma_access(decoder, step == 0 ? AccessKind::kLoad : AccessKind::kStore);
-  decoder.expect_any({"row", "col"});
-  decoder.expect_any({"row", "col"});
   const Type d = decoder.type(), second = decoder.type();
   if (!decoder.peek_type()) return define_product(decoder, d, Type::kF16, Type::kF16, second);
   const Type b = decoder.type(), c = decoder.type();

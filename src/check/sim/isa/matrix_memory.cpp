@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "check/sim/executor.hpp"
 #include "check/sim/isa/fragment.hpp"
 #include "check/sim/isa/instruction_set.hpp"
 #include "check/sim/isa/lanewise.hpp"
+#include "check/sim/isa/operand_checks.hpp"
+#include "check/sim/isa/shared_address.hpp"
 #include "check/sim/memory_access.hpp"
 
 namespace smemkit::sim::isa {
@@ -90,15 +93,17 @@ void emit_matrix_access(Decoder& decoder, MemoryMode mode, const Operand& addres
     emit_rearrangement<kRowsToFragment>(decoder, fragment, rows, transposed);
 }
 
-void emit_whole_warp_sync(Decoder& decoder) {
-  Instruction& sync = emit_warp_sync(decoder, decoder.constant(kAllLanes));
-  sync.is_aligned = true;
+void sync_whole_warp(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  const Culprits who = warp.culprits(instruction, lanes);
+  require_whole_warp(who);
+  warp.executor().notify(&Observer::on_warp_sync, who);
 }
 
-void accept_8x8(Decoder& decoder) {
-  for (const std::string_view modifier : {"sync", "aligned", "m8n8", "b16"})
-    Decoder::require(decoder.accept(modifier));
+void emit_whole_warp_sync(Decoder& decoder) {
+  emit_for_whole_warp(decoder, sync_whole_warp, {}, {});
 }
+
+void accept_8x8(Decoder& decoder) { decoder.expect({"sync", "aligned", "m8n8", "b16"}); }
 
 template <AccessKind kKind>
 void define_matrix_access(Decoder& decoder) {
@@ -112,13 +117,14 @@ void define_matrix_access(Decoder& decoder) {
   MemoryMode mode{.kind = kKind, .space = decoder.accept_space()};
   const Operand address = decoder.address(decoder.operand(kLoads ? 1 : 0), mode);
   emit_whole_warp_sync(decoder);
+  emit_space_check(decoder, address, mode, Rule::kMatrixRowSpace, low_bits(8 * fragment.size()));
   emit_matrix_access(decoder, mode, address, fragment, decoder.accept("trans"), Type::kB16);
   emit_whole_warp_sync(decoder);
 }
 
 void define_movmatrix(Decoder& decoder) {
   accept_8x8(decoder);
-  Decoder::require(decoder.accept("trans"));
+  decoder.expect({"trans"});
   const std::vector<Operand> rows = four_words(decoder);
   emit_whole_warp_sync(decoder);
   emit_rearrangement<kFragmentToRows>(decoder, rows, {decoder.input(1, Type::kB32)}, false);
@@ -126,8 +132,8 @@ void define_movmatrix(Decoder& decoder) {
 }
 
 // `place` packs an element's major index above its minor one.
-uint64_t element_address(uint64_t base, uint32_t stride, uint32_t place, uint32_t element_bytes) {
-  return base + (uint64_t{place >> 16} * stride + (place & 0xFFFF)) * element_bytes;
+uint64_t element_offset(uint32_t stride, uint32_t place, uint32_t element_bytes) {
+  return (uint64_t{place >> 16} * stride + (place & 0xFFFF)) * element_bytes;
 }
 
 // A `wmma` matrix in memory.
@@ -146,13 +152,53 @@ struct StoredMatrix {
       const auto [row, column] = place_of(lane);
       places[lane] = is_column_major ? column << 16 | row : row << 16 | column;
     }
+    const Operand offset = decoder.temporary(Type::kU64);
     const Operand result = decoder.temporary(Type::kU64);
-    emit_lanewise<element_address>(
-        decoder, result,
-        {base, stride, decoder.constant(places), decoder.constant(fragment.element_bytes())});
+    emit_lanewise<element_offset>(
+        decoder, offset,
+        {stride, decoder.constant(places), decoder.constant(fragment.element_bytes())});
+    emit_displacement(decoder, result, base, offset);
     return result;
   }
+  uint32_t line_elements() const { return is_column_major ? fragment.rows : fragment.columns; }
 };
+
+// The inputs are the matrix's base and stride, the elements of a line and their bytes. The target
+// is the alignment of the base.
+void check_stored_matrix(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  constexpr uint32_t kStrideAlignment = 16;  // the CUDA guide's, which is laxer than PTX's
+  const Operand &bases = instruction.input(0), &strides = instruction.input(1);
+  if (((warp.undefined_lanes(bases) | warp.undefined_lanes(strides)) & lanes) != 0) return;
+  const Culprits who = warp.culprits(instruction, lanes);
+  const auto value = [&](size_t input) {
+    return warp.row(instruction.input(input))[first_lane(lanes)];
+  };
+  const uint32_t base = value(0), stride = value(1), stride_bytes = stride * value(3);
+  if ((lanes &
+       ~(lanes_equal_to(warp.row(bases), base) & lanes_equal_to(warp.row(strides), stride))) != 0)
+    return report({who, Rule::kFragmentOperandsAgree});
+  const uint32_t alignment = instruction.target,
+                 line_alignment = std::min(alignment, kStrideAlignment);
+  if (const uint32_t excess = (base + instruction.memory.offset) % alignment)
+    report({who, Rule::kFragmentAlignment, {excess, alignment}});
+  if (stride_bytes % line_alignment != 0)
+    report({who, Rule::kFragmentStrideAlignment, {stride_bytes, line_alignment}});
+  if (stride < value(2)) report({who, Rule::kFragmentStride, {stride, value(2)}});
+}
+
+// PTX asks for the alignment of a lane's fragment, and the CUDA guide for 32 bytes. A matrix with
+// shorter lines than that may still lie beside another.
+void emit_matrix_check(Decoder& decoder, const StoredMatrix& matrix, uint32_t fragment_bytes) {
+  const uint32_t element_bytes = matrix.fragment.element_bytes();
+  emit_space_check(decoder, matrix.base, matrix.mode, Rule::kFragmentSpace);
+  Instruction& check =
+      decoder.emit(check_stored_matrix, {},
+                   {matrix.base, matrix.stride, decoder.constant(matrix.line_elements()),
+                    decoder.constant(element_bytes)},
+                   Dataflow::kCustom);
+  check.target = std::min({fragment_bytes, matrix.line_elements() * element_bytes, 32U});
+  check.memory.offset = matrix.mode.offset;
+}
 
 // From shared memory the assembler loads 16-bit operands with ldmatrix.
 void emit_tile_loads(Decoder& decoder, const StoredMatrix& matrix, std::span<const Operand> words) {
@@ -214,14 +260,14 @@ void define_wmma_access(Decoder& decoder, AccessKind kind) {
                       .mode = {.kind = kind, .space = decoder.accept_space(), .is_fragment = true}};
   const Fragment& fragment = matrix.fragment;
   const Operand base = decoder.address(decoder.operand(loads ? 1 : 0), matrix.mode);
-  matrix.base = decoder.temporary(Type::kU64);
+  matrix.base = decoder.temporary(Type::kU64);  // the load may overwrite the register
   emit_extend(decoder, matrix.base, base, base.rows == 1 ? Type::kU32 : Type::kU64);
-  matrix.stride = decoder.operand_count() > 2
-                      ? decoder.input(2, Type::kU32)
-                      : decoder.constant(matrix.is_column_major ? fragment.rows : fragment.columns);
+  matrix.stride = decoder.operand_count() > 2 ? decoder.input(2, Type::kU32)
+                                              : decoder.constant(matrix.line_elements());
   const std::vector<Operand> all_words = fragment_words(decoder, loads ? 0 : 1, fragment, loads);
   const std::span<const Operand> words = std::span(all_words).first(fragment.words());
   emit_whole_warp_sync(decoder);
+  emit_matrix_check(decoder, matrix, 4 * all_words.size());
   if (role != MatrixRole::kAccumulator && fragment.element_bytes() == 2 &&
       matrix.mode.space == Space::kShared) {
     emit_tile_loads(decoder, matrix, words);

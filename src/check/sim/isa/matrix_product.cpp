@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "check/sim/executor.hpp"
 #include "check/sim/isa/float_format.hpp"
 #include "check/sim/isa/lanewise.hpp"
+#include "check/sim/isa/operand_checks.hpp"
 
 namespace smemkit::sim::isa {
 namespace {
@@ -148,6 +150,7 @@ uint64_t encode(const MatrixProduct& product, double sum) {
 void multiply(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   const auto& product =
       *std::any_cast<MatrixProduct>(&warp.executor().program().details[instruction.target]);
+  require_whole_warp(warp.culprits(instruction, lanes));
   const std::span<const Operand> inputs = instruction.inputs();
   const Matrix a(warp, product.a, inputs), b(warp, product.b, inputs.subspan(product.a.words()));
   Matrix c(warp, product.c, inputs.subspan(product.a.words() + product.b.words()));
@@ -175,12 +178,8 @@ void multiply(Warp& warp, const Instruction& instruction, LaneMask lanes) {
 
 void emit_matrix_product(Decoder& decoder, const MatrixProduct& product,
                          const std::vector<Operand>& outputs, std::vector<Operand> inputs) {
-  inputs.push_back(decoder.constant(kAllLanes));
-  Instruction& instruction =
-      decoder.emit(vectorized<&multiply>(), outputs, inputs, Dataflow::kCustom);
-  instruction.flow = Flow::kCollective;
-  instruction.is_aligned = true;
-  instruction.target = decoder.program().details.size();
+  emit_for_whole_warp(decoder, vectorized<&multiply>(), outputs, std::move(inputs)).target =
+      decoder.program().details.size();
   decoder.program().details.emplace_back(product);
 }
 

@@ -5,6 +5,7 @@
 
 #include "check/sim/executor.hpp"
 #include "check/sim/isa/instruction_set.hpp"
+#include "check/sim/isa/operand_checks.hpp"
 #include "check/sim/memory_access.hpp"
 #include "check/sim/vectorized.hpp"
 
@@ -29,7 +30,6 @@ Shape accept_shape(Decoder& decoder, AccessKind kind) {
   shape.mode.elements = shape.count;
   shape.mode.is_read_only = decoder.accept("nc") || decoder.syntax().opcode == "ldu";
   accept_ordering(decoder, shape.mode);
-  accept_cache_hints(decoder);
   return shape;
 }
 
@@ -59,13 +59,13 @@ bool is_known_argument(Decoder& decoder, const MemoryMode& mode) {
 void define_ld(Decoder& decoder) {
   Shape shape = accept_shape(decoder, AccessKind::kLoad);
   shape.mode.used_bytes = decoder.syntax().used_bytes;
+  const Operand address = decoder.address(decoder.operand(1), shape.mode);
   if ((shape.mode.used_bytes & low_bits(shape.mode.width)) == 0) {  // it is all padding
     for (const ptx::Operand& member : decoder.members(0))
       emit_extend(decoder, decoder.wide_output(member, shape.type), decoder.constant(0),
                   Type::kU32);
     return;
   }
-  const Operand address = decoder.address(decoder.operand(1), shape.mode);
   std::vector<Operand> elements, words;
   for (const ptx::Operand& member : decoder.members(0)) {
     elements.push_back(decoder.wide_output(member, shape.type));
@@ -120,10 +120,11 @@ void load_copy_source(Warp& warp, const Instruction& instruction, LaneMask lanes
   }
 }
 
-Operand copy_source_size(Decoder& decoder, uint32_t width, bool has_policy) {
-  if (decoder.operand_count() == (has_policy ? 4 : 3)) return decoder.constant(width);
+Operand copy_source_size(Decoder& decoder, uint32_t width) {
+  if (decoder.operand_count() == 3) return decoder.constant(width);
   const std::optional<Symbol> symbol = decoder.symbol(decoder.operand(3).name);
-  if (!symbol || !symbol->is_predicate) return decoder.input(3, Type::kU32);
+  if (!symbol || !symbol->is_predicate)
+    return at_most(decoder, decoder.input(3, Type::kU32), width, Rule::kCopySourceSize);
   const Operand size = decoder.temporary();
   emit_select(decoder, size,
               {decoder.constant(0), decoder.constant(width), decoder.input(3, Type::kPred)});
@@ -132,8 +133,6 @@ Operand copy_source_size(Decoder& decoder, uint32_t width, bool has_policy) {
 
 // The bytes arrive at once. It is the race analysis that holds them in flight until their wait.
 void define_async_copy(Decoder& decoder) {
-  const bool has_policy = decoder.accept("L2::cache_hint");
-  accept_cache_hints(decoder);
   const uint64_t width = decoder.integer(2);
   Decoder::require(width == 4 || width == 8 || width == 16);
   MemoryMode to{.kind = AccessKind::kStore,
@@ -143,7 +142,7 @@ void define_async_copy(Decoder& decoder) {
   MemoryMode from{.kind = AccessKind::kLoad, .space = decoder.accept_space(), .width = to.width};
   to.elements = from.elements = width / 4;
   Decoder::require(to.space == Space::kShared && from.space == Space::kGlobal);
-  const Operand size = copy_source_size(decoder, width, has_policy);
+  const Operand size = copy_source_size(decoder, width);
   const std::vector<Operand> words = temporary_words(decoder, width / 4);
   const Operand source = decoder.address(decoder.operand(1), from);
   Instruction& load = emit_access(decoder, from, source, words);
@@ -163,14 +162,7 @@ void wait_for_groups(Warp& warp, const Instruction& instruction, LaneMask lanes)
                          instruction.target);
 }
 
-// Hints to the caches change no result.
-void define_hint(Decoder& decoder) {
-  while (!decoder.remaining_modifiers().empty())
-    decoder.accept(decoder.remaining_modifiers().front());
-}
-
 void define_cp(Decoder& decoder) {
-  if (decoder.accept("prefetch")) return define_hint(decoder);
   Decoder::require(decoder.accept("async") && !decoder.accept("reduce"));
   if (decoder.accept("bulk")) return define_bulk_copy(decoder);
   if (decoder.accept("mbarrier")) return define_copy_arrival(decoder);
@@ -182,7 +174,8 @@ void define_cp(Decoder& decoder) {
 }
 
 void define_createpolicy(Decoder& decoder) {
-  define_hint(decoder);
+  decoder.expect({"b64"});
+  decoder.skip_operands(1, "policy");
   emit_copy(decoder, decoder.output(0, Type::kB64), decoder.constant(0, Type::kB64), Type::kB64);
 }
 
@@ -191,9 +184,6 @@ constexpr InstructionDef kInstructions[] = {
     {"ldu", define_ld},
     {"st", define_st},
     {"cp", define_cp},
-    {"prefetch", define_hint},
-    {"prefetchu", define_hint},
-    {"applypriority", define_hint},
     {"createpolicy", define_createpolicy},
 };
 
@@ -212,12 +202,6 @@ Instruction& emit_access(Decoder& decoder, MemoryMode mode, const Operand& addre
   mode.issued_width = mode.width;
   access.memory = mode;
   return access;
-}
-
-void accept_cache_hints(Decoder& decoder) {
-  while (decoder.accept_any({"ca", "cg", "cs", "lu", "cv", "wb", "wt"}) ||
-         decoder.accept_prefix("L1::") || decoder.accept_prefix("L2::")) {
-  }
 }
 
 }  // namespace smemkit::sim::isa

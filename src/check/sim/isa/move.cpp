@@ -6,6 +6,7 @@
 #include "check/sim/executor.hpp"
 #include "check/sim/isa/instruction_set.hpp"
 #include "check/sim/isa/lanewise.hpp"
+#include "check/sim/isa/shared_address.hpp"
 
 namespace smemkit::sim::isa {
 namespace {
@@ -95,20 +96,19 @@ void define_mov(Decoder& decoder) {
 void define_cvta(Decoder& decoder) {
   const bool to_space = decoder.accept("to");
   const Space space = decoder.accept_space();
+  if (space == Space::kShared) return define_shared_cvta(decoder, to_space);
   const Type type = decoder.type({Type::kU64});
   const Operand output = decoder.output(0, type), address = decoder.input(1, type);
-  if (space != Space::kShared && space != Space::kLocal)
-    return emit_copy(decoder, output, address, type);
+  if (space != Space::kLocal) return emit_copy(decoder, output, address, type);
   if (to_space) return emit_extend(decoder, output, address, Type::kU32);
-  const uint64_t window = space == Space::kShared ? kSharedWindow : kLocalWindow;
-  emit_lanewise<add_window>(decoder, output, {address, decoder.constant(window, type)}).algebra =
-      Algebra::kAdd;
+  emit_lanewise<add_window>(decoder, output, {address, decoder.constant(kLocalWindow, type)})
+      .algebra = Algebra::kAdd;
 }
 
 // The target tells whether the shared memory of the cluster's other blocks counts.
 void run_isspacep(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   const auto space_of = [&](uint64_t address) {
-    if (auto low = static_cast<uint32_t>(address); address - low == kSharedWindow) {
+    if (auto low = static_cast<uint32_t>(address); is_shared(address)) {
       const bool is_own = &warp.block().resolve(low) == &warp.block();
       return is_own || instruction.target != 0 ? Space::kShared : Space::kGeneric;
     }

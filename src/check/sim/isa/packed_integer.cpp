@@ -68,7 +68,7 @@ void define_video(Decoder& decoder) {
                   .source_type = decoder.type(),
                   .variant = kOperation,
                   .saturate = decoder.accept("sat")};
-  decoder.type({mode.source_type});
+  Decoder::require(decoder.type() == mode.source_type);
   define_per_lane(decoder, decoder.accept("add") ? video<kCount, true> : video<kCount, false>, mode,
                   Type::kB32, std::vector(3, Type::kB32));
 }

@@ -1,6 +1,7 @@
 // %tid and its kin.
 #include <algorithm>
 
+#include "check/sim/address_space.hpp"
 #include "check/sim/executor.hpp"
 #include "check/sim/isa/instruction_set.hpp"
 #include "check/sim/vectorized.hpp"
@@ -15,7 +16,10 @@ const Launch& launch(const Warp& warp) { return warp.executor().launch(); }
 uint64_t clock(const Warp& warp, uint32_t) {
   return warp.block().advance_clock(kCyclesPerClockRead);
 }
-uint64_t zero(const Warp&, uint32_t) { return 0; }
+template <uint32_t kOffset>
+uint64_t reserved_shared(const Warp& warp, uint32_t) {
+  return with_rank(kOffset, warp.block().rank());
+}
 uint64_t one(const Warp&, uint32_t) { return 1; }
 uint64_t block_index(const Warp& warp, uint32_t axis) { return warp.block().coordinates()[axis]; }
 uint64_t grid_size(const Warp& warp, uint32_t axis) { return launch(warp).grid[axis]; }
@@ -57,8 +61,8 @@ constexpr UniformRegister kUniformRegisters[] = {
     // memory.
     {"%envreg1", [](const Warp& w, uint32_t) { return launch(w).grid_workspace >> 32; }},
     {"%envreg2", [](const Warp& w, uint32_t) { return launch(w).grid_workspace & 0xFFFF'FFFF; }},
-    {"%reserved_smem_offset_0", zero},
-    {"%reserved_smem_offset_1", [](const Warp&, uint32_t) -> uint64_t { return 256; }},
+    {"%reserved_smem_offset_0", reserved_shared<0>},
+    {"%reserved_smem_offset_1", reserved_shared<256>},
     {"%clusterid",
      [](const Warp& w, uint32_t a) { return block_index(w, a) / cluster_size(w, a); }},
     {"%nclusterid", [](const Warp& w, uint32_t a) { return grid_size(w, a) / cluster_size(w, a); }},

@@ -8,6 +8,9 @@
 #include "check/sim/executor.hpp"
 #include "check/sim/isa/instruction_set.hpp"
 #include "check/sim/isa/matrix_product.hpp"
+#include "check/sim/isa/operand_checks.hpp"
+#include "check/sim/isa/product_registers.hpp"
+#include "check/sim/isa/register_limit.hpp"
 
 namespace smemkit::sim::isa {
 namespace {
@@ -152,20 +155,13 @@ void test_groups(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   fill(warp.row(instruction.output()), are_done ? ~0U : 0, lanes);
   const Culprits who = warp.culprits(instruction, lanes);
   if (are_done) {
+    uint32_t& awaited = warp.block().warpgroup_member(warp.index()).awaited_groups;
+    awaited = std::max<int64_t>(awaited, int64_t{groups[warp.index()]} - instruction.target);
     warp.executor().notify(&Observer::on_engine_wait,
                            EngineWait{who, Engine::kWgmma, instruction.target});
   } else {
     warp.note_failed_wait({.kind = Awaited::Kind::kWarpgroup, .site = who.site});
   }
-}
-
-Instruction& emit_for_whole_warp(Decoder& decoder, Handler handler,
-                                 const std::vector<Operand>& outputs, std::vector<Operand> inputs) {
-  inputs.push_back(decoder.constant(kAllLanes));
-  Instruction& instruction = decoder.emit(handler, outputs, inputs, Dataflow::kCustom);
-  instruction.flow = Flow::kCollective;
-  instruction.is_aligned = true;
-  return instruction;
 }
 
 void emit_on_operand(Decoder& decoder, Handler handler, const std::vector<Operand>& outputs,
@@ -199,14 +195,19 @@ void define_product(Decoder& decoder) {
 
   const MatrixShape of_warp{kRowsPerWarp, shape.n, shape.k};
   const Fragment a_fragment(MatrixRole::kA, a, of_warp);
-  std::vector<Operand> a_words;
+  std::vector<Operand> sums, a_words;
+  for (const ptx::Operand& sum : decoder.members(0))
+    sums.push_back(decoder.output(sum, Type::kB32));
+  Decoder::require(sums.size() == Fragment(MatrixRole::kAccumulator, d, of_warp).words());
+  if (!is_a_shared) {
+    a_words = fragment_words(decoder, 1, a_fragment, false);
+    a_words.resize(a_fragment.words());
+  }
+  emit_product_start(decoder, sums, a_words);
   if (is_a_shared) {
     const SharedOperand operand{a_fragment, 0, is_a_k_major};
     emit_on_operand(decoder, announce_operand, {}, decoder.input(1, Type::kB64), operand);
     a_words = emit_gather(decoder, decoder.input(1, Type::kB64), operand);
-  } else {
-    a_words = fragment_words(decoder, 1, a_fragment, false);
-    a_words.resize(a_fragment.words());
   }
   if (ptx::is_float(a) && decoder.integer(4) != decoder.integer(5)) {
     for (Operand& word : a_words) {
@@ -218,8 +219,6 @@ void define_product(Decoder& decoder) {
   emit_on_operand(decoder, announce_operand, {}, b_descriptor,
                   {Fragment(MatrixRole::kB, b, of_warp), 0, is_b_k_major});
 
-  const std::span<const ptx::Operand> sums = decoder.members(0);
-  Decoder::require(sums.size() == Fragment(MatrixRole::kAccumulator, d, of_warp).words());
   const uint32_t strip = kMaxMatrixElements / std::max(shape.k, kRowsPerWarp);
   auto sum = sums.begin();
   for (uint32_t first = 0; first < shape.n; first += strip) {
@@ -233,7 +232,7 @@ void define_product(Decoder& decoder) {
     inputs.insert(inputs.begin(), a_words.begin(), a_words.end());
     std::vector<Operand> outputs(accumulator.words());
     for (Operand& output : outputs) {
-      output = decoder.output(*sum++, Type::kB32);
+      output = *sum++;
       inputs.push_back(decoder.temporary());
       emit_select(decoder, inputs.back(), {output, decoder.constant(0), adds});
     }
@@ -243,7 +242,7 @@ void define_product(Decoder& decoder) {
 }
 
 void define_wgmma(Decoder& decoder) {
-  Decoder::require(decoder.accept("sync") && decoder.accept("aligned"));
+  decoder.expect({"sync", "aligned"});
   if (decoder.accept("mma_async")) return define_product(decoder);
   if (decoder.accept("commit_group")) {
     emit_for_whole_warp(decoder, commit_group, {}, {});
@@ -255,11 +254,13 @@ void define_wgmma(Decoder& decoder) {
     test.dataflow = Dataflow::kMix;
     decoder.emit_retry(are_done);
   } else {
-    Decoder::require(decoder.accept("fence"));
+    decoder.expect({"fence"});
+    emit_for_whole_warp(decoder, run_product_fence, {}, {});
   }
 }
 
-constexpr InstructionDef kInstructions[] = {{"wgmma", define_wgmma}};
+constexpr InstructionDef kInstructions[] = {{"wgmma", define_wgmma},
+                                            {"setmaxnreg", define_setmaxnreg}};
 
 }  // namespace
 
