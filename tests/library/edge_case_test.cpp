@@ -1,9 +1,9 @@
 #include <cmath>
 
 #include "support/backend_test.hpp"
-#include "support/op_case.hpp"
 #include "support/random.hpp"
 #include "support/settings.hpp"
+#include "support/written_out.hpp"
 
 // Inputs that array libraries have got wrong, with the right results written out.
 namespace smemkit::test {
@@ -12,23 +12,6 @@ namespace {
 using enum DType;
 
 SMEMKIT_SUITE_ON_BOTH_BACKENDS(EdgeCases);
-
-Operand line(DType dtype, const Values& values) { return {{dtype, {values.size()}}, values}; }
-
-Operand filled(const ArraySpec& spec, Real value) {
-  return {spec, Values(count_of(spec.shape), value)};
-}
-
-/// The case with `values` in place of the reference's results, each within `roundings` of its size.
-Case giving(Case test_case, const Values& values, double roundings = 0) {
-  Expected expected{values};
-  for (const Real value : values) {
-    expected.errors.push_back(roundings * accumulator_roundoff(test_case.result.dtype) *
-                              std::abs(value));
-  }
-  test_case.expect = [=](const std::vector<Dense>&) { return expected; };
-  return test_case;
-}
 
 TEST_P(EdgeCases, NanAndInfinityTouchOnlyTheWindowsThatHoldThem) {
   for (const DType dtype : {kFloat16, kBFloat16, kFloat32, kFloat64}) {
@@ -251,8 +234,8 @@ TEST_P(EdgeCases, OddViewsGiveWhatAContiguousCopyDoes) {
     const Operand in{spec, small_integers(random, spec, 1), layout};
     for (const Case& call :
          {add_case(in, in), transpose_case(in), scan_case(in), reduce_case(in, {.axes = {0}}),
-          matmul_case(in, in), moving_average_case(in, {{3, 5}}),
-          stencil_case(in, filled({kFloat32, {3, 3}}, 0.5))}) {
+          matmul_case(in, in), moving_average_case(in, {{3, 5}}), recurrence_case(0.5, in),
+          ewma_case(in, {.span = 9}), stencil_case(in, filled({kFloat32, {3, 3}}, 0.5))}) {
       expect_none(faults_of(call, device()));
     }
   }

@@ -1,52 +1,13 @@
 #include <functional>
+#include <set>
 
-#include "smemkit/smemkit.hpp"
-#include "support/backend_test.hpp"
-#include "support/guarded_array.hpp"
+#include "support/wrong_calls.hpp"
 
 namespace smemkit::test {
 namespace {
 
 using enum DType;
 
-/// Hands out views of two blocks of memory, and checks that a refused call leaves both alone.
-class WrongCalls : public BackendTest {
- protected:
-  static constexpr int kBytes = 4096;
-
-  void SetUp() override {
-    BackendTest::SetUp();
-    if (IsSkipped()) return;
-    blocks_.emplace_back(ArraySpec{kUInt8, {kBytes}}, device(), Values(kBytes, 0));
-    blocks_.emplace_back(ArraySpec{kUInt8, {kBytes}}, device(), Values(kBytes, 7));
-  }
-
-  [[nodiscard]] View in(const Dims& shape, DType dtype = kFloat32) const {
-    return {blocks_[0].view().data(), dtype, shape, device()};
-  }
-  [[nodiscard]] View out(const Dims& shape, DType dtype = kFloat32, const Dims& strides = {},
-                         int first_byte = 0) const {
-    return {static_cast<std::byte*>(blocks_[1].view().mutable_data()) + first_byte, dtype, shape,
-            device(), strides};
-  }
-
-  /// The message must start with `start`.
-  void refuses(const std::string& start, const std::function<void()>& call,
-               Error::Kind kind = Error::Kind::kInvalidArgument) const {
-    SCOPED_TRACE(start);
-    try {
-      call();
-      ADD_FAILURE() << "it did not throw";
-    } catch (const Error& error) {
-      EXPECT_EQ(error.kind(), kind);
-      EXPECT_TRUE(std::string_view(error.what()).starts_with(start)) << error.what();
-    }
-    for (const GuardedArray& block : blocks_) EXPECT_TRUE(block.is_unchanged());
-  }
-
- private:
-  std::vector<GuardedArray> blocks_;
-};
 INSTANTIATE_TEST_SUITE_P(Cpu, WrongCalls, testing::Values(Device::cpu()));
 INSTANTIATE_TEST_SUITE_P(Cuda, WrongCalls, testing::Values(Device::cuda()));
 
@@ -83,6 +44,8 @@ TEST_P(WrongCalls, OutputOfEveryOp) {
       {"add", [](const View& x, const View& y) { add(x, x, y); }},
       {"transpose", [](const View& x, const View& y) { transpose(x, y); }},
       {"scan", [](const View& x, const View& y) { scan(x, y); }},
+      {"recurrence", [](const View& x, const View& y) { recurrence(0.5, x, y); }},
+      {"ewma", [](const View& x, const View& y) { ewma(x, y, {.span = 3}); }},
       {"matmul", [](const View& x, const View& y) { matmul(x, x, y); }},
       {"moving_average", [](const View& x, const View& y) { moving_average(x, y, {{3}}); }},
       {"stencil", [&](const View& x, const View& y) { stencil(x, weights, y); }},
@@ -98,7 +61,9 @@ TEST_P(WrongCalls, OutputOfEveryOp) {
     const auto check = [&](const std::string& message, const View& x, const View& y) {
       refuses(op.first + ": " + message, [&] { op.second(x, y); });
     };
-    const std::string input = op.first == "add" || op.first == "matmul" ? "a" : "in";
+    const std::string input = op.first == "add" || op.first == "matmul" ? "a"
+                              : op.first == "recurrence"                ? "b"
+                                                                        : "in";
     check("out has type float64; expected float32", in(square), out(square, kFloat64));
     check("out has shape (9,); expected (3, 3)", in(square), out({9}));
     check("out is read-only", out(square), in(square));
@@ -108,7 +73,7 @@ TEST_P(WrongCalls, OutputOfEveryOp) {
     check("out overlaps " + input, out(square, kFloat32, {}, 32), out(square));
     check(input + " is on " + to_string(other), View(in(square).data(), kFloat32, square, other),
           out(square));
-    if (op.first != "add" && op.first != "scan")
+    if (!std::set<std::string>{"add", "scan", "recurrence", "ewma"}.contains(op.first))
       check("out overlaps " + input, out(square), out(square));
     if (op.first != "transpose") {
       check(input + " has type complex64; expected a real type", in(square, kComplex64),
@@ -140,30 +105,6 @@ TEST_P(WrongCalls, Transpose) {
   refuses("transpose: axes (0,) do not fit shape (2, 2)", with({0}));
   refuses("transpose: axes (1, -1) name axis 1 twice", with({1, -1}));
   refuses("transpose: axis 2 is out of range for shape (2, 2); expected -2 to 1", with({0, 2}));
-}
-
-TEST_P(WrongCalls, Scan) {
-  refuses("scan: axis -2 is out of range", [&] { scan(in({2}), out({2}), {-2}); });
-  refuses("scan: axis 4294967296 is out of range",
-          [&] { scan(in({2}), out({2}), {int64_t{1} << 32}); });
-  refuses("scan: axis -1 does not exist", [&] { scan(in({}), out({})); });
-  refuses("scan: op is 4", [&] { scan(in({2}), out({2}), {.op = static_cast<ScanOp>(4)}); });
-  refuses("scan: out has type int8; expected int64",
-          [&] { scan(in({2}, kInt8), out({2}, kInt8)); });
-  refuses("scan: out overlaps in", [&] { scan(out({2}, kInt32, {2}), out({2}, kInt64)); });
-}
-
-TEST_P(WrongCalls, Reduce) {
-  refuses("reduce: axis 1 is out of range", [&] { reduce(in({2}), out({}), {{1}}); });
-  refuses("reduce: axes (0, -2) name axis 0 twice",
-          [&] { reduce(in({2, 2}), out({}), {{0, -2}}); });
-  refuses("reduce: op is -1", [&] { reduce(in({2}), out({}), {.op = static_cast<ReduceOp>(-1)}); });
-  refuses("reduce: out has shape (); expected (1,)",
-          [&] { reduce(in({2}), out({}), {.keepdims = true}); });
-  for (const ReduceOp op : {ReduceOp::kMin, ReduceOp::kMax}) {
-    refuses("reduce: axis 1 of shape (2, 0) is empty",
-            [&] { reduce(in({2, 0}), out({2}), {{1}, op}); });
-  }
 }
 
 TEST_P(WrongCalls, Matmul) {

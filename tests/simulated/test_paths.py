@@ -7,7 +7,8 @@ import pytest
 from checker import BUILD
 from simulated import assert_passed_clean, conflicts, run_tests
 
-# The kernels that one call launches, in order, without "_kernel".
+# The kernels that one call launches, in order, without "_kernel". A "+" marks one whose count only
+# follows from a size or a seed.
 KERNELS = {
     "add_contiguous": "contiguous",
     "add_broadcast": "strided",
@@ -25,11 +26,32 @@ KERNELS = {
     "scan_column_carries": "scan",
     "scan_short_lines": "scan",
     "scan_wide_tiles": "scan",
-    "reduce_one_block": "reduce",
-    "reduce_split": "reduce reduce",
-    "reduce_short_lines": "reduce",
-    "reduce_wide_tiles": "reduce",
-    "reduce_two_runs": "reduce reduce",
+    "scan_reverse_carries": "scan",
+    "scan_prefetches": "scan",
+    "scan_scattered": "scan",
+    "scan_product": "scan",
+    "scan_log_sum_exp": "scan",
+    "scan_in_parts": "scan+",
+    "recurrence_lines": "scan",
+    "recurrence_columns": "scan",
+    "recurrence_one_factor": "scan",
+    "recurrence_broadcast": "scan",
+    "ewma_lines": "scan",
+    "ewma_columns": "scan",
+    "ewma_unadjusted": "scan",
+    "reduce_one_block": "fold",
+    "reduce_split": "fold merge",
+    "reduce_short_lines": "fold",
+    "reduce_wide_tiles": "fold",
+    "reduce_two_runs": "fold merge",
+    "reduce_long_merge": "fold merge merge",
+    "reduce_variance_lines": "fold",
+    "reduce_variance_columns": "fold merge",
+    "reduce_index_short_lines": "fold",
+    "reduce_index_split": "fold merge",
+    "reduce_index_scattered": "fold",
+    "reduce_counted": "fold merge",
+    "reduce_in_parts": "fold+ merge merge",
     "average_line": "plane",
     "average_plane": "plane",
     "average_volume": "volume",
@@ -49,10 +71,10 @@ KERNELS = {
     "stencil_plane_9x9": "plane",
     "stencil_volume": "volume",
     "stencil_box": "box",
-    "stencil_box_many_weights": "deliver deliver box",
+    "stencil_box_many_weights": "deliver+ box",
     "stencil_spaced_runs": "runs",
     "stencil_windowed_runs": "runs",
-    "stencil_direct": "deliver " * 73 + "direct",
+    "stencil_direct": "deliver+ direct",
     "stencil_fused_rows": "march_rows march_rows march_rows",
     "stencil_fused_odd_rows": "march_rows march_rows box",
     "stencil_fused_planes": "march_planes march_planes",
@@ -92,7 +114,8 @@ def test_path(path):
     launches = result.report["launches"]
     modes = 5 if path.startswith(("average", "stencil")) else 1
     names = [re.search(r"(\w+)_kernel", launch["kernel"])[1] for launch in launches]
-    assert names == KERNELS[path].split() * modes
+    one_call = re.sub(r"(\w+)(\+?) ?", r"(\1 )\2", KERNELS[path])
+    assert re.fullmatch(one_call * modes, " ".join([*names, ""])), names
     if path in CONFLICT_FREE:
         in_default_mode = launches[: len(launches) // modes]
         assert [conflicts(launch) for launch in in_default_mode] == [0] * len(in_default_mode)

@@ -6,7 +6,17 @@ import pytest
 from checker import BUILD
 from simulated import assert_passed_clean, conflicts, run_tests
 
-OPS = ["add", "transpose", "scan", "reduce", "moving_average", "stencil", "matmul"]
+OPS = [
+    "add",
+    "transpose",
+    "scan",
+    "reduce",
+    "recurrence",
+    "ewma",
+    "moving_average",
+    "stencil",
+    "matmul",
+]
 
 
 @pytest.mark.parametrize("op", OPS)

@@ -39,6 +39,13 @@ Operand weights(const Dims& shape, bool star = false) {
   return operand;
 }
 
+/// With 1% NaN.
+Operand with_gaps(Operand operand) {
+  Random random(1);
+  for (Real& value : operand.values) value = random.chance(0.01) ? kNan : value;
+  return operand;
+}
+
 struct Path {
   const char* name;
   std::function<Case(Mode)> make;
@@ -93,6 +100,43 @@ const Path kPaths[] = {
     plain("scan_short_lines", [] { return scan_case(array(kF16, {700, 64})); }),
     plain("scan_wide_tiles",
           [] { return scan_case(array(DType::kInt16, {3, 9001}), {.axis = 0}); }),
+    plain("scan_reverse_carries",
+          [] { return scan_case(array(kF32, {3, 30001}), {.exclusive = true, .reverse = true}); }),
+    plain("scan_prefetches", [] { return scan_case(array(kF64, {300001}), {.reverse = true}); }),
+    plain("scan_scattered",
+          [] { return scan_case(array(kF32, {5, 7, 3001}, {1, 6, 45}), {.op = ScanOp::kMax}); }),
+    plain("scan_product",
+          [] { return scan_case(array(DType::kInt16, {30001}), {.op = ScanOp::kProd}); }),
+    plain("scan_log_sum_exp",
+          [] {
+            return scan_case(with_gaps(array(kF32, {50000})),
+                             {.op = ScanOp::kLogSumExp, .skip_nan = true});
+          }),
+    plain("scan_in_parts",
+          [] { return in_parts(scan_case(array(kF32, {2, 3000, 5}), {.axis = 1})); }),
+
+    plain("recurrence_lines",
+          [] { return recurrence_case(array(kF32, {8, 4096}), array(kF32, {8, 4096})); }),
+    plain("recurrence_columns",
+          [] {
+            return recurrence_case(array(kF32, {2, 700, 96}), array(kF32, {2, 700, 96}),
+                                   {.axis = 1});
+          }),
+    plain("recurrence_one_factor",
+          [] { return recurrence_case(0.75, array(kF64, {30001}), {.reverse = true}, 2.0); }),
+    plain("recurrence_broadcast",
+          [] {
+            return recurrence_case(array(kF16, {33}), array(kF32, {900, 33}), {.axis = 0},
+                                   array(kU8, {33}));
+          }),
+    plain("ewma_lines", [] { return ewma_case(with_gaps(array(kF32, {3, 30001})), {.span = 20}); }),
+    plain("ewma_columns",
+          [] { return ewma_case(with_gaps(array(kF32, {2000, 48})), {.axis = 0, .span = 500}); }),
+    plain("ewma_unadjusted",
+          [] {
+            return ewma_case(with_gaps(array(kF64, {3000, 7})),
+                             {.axis = 0, .span = 20, .adjust = false});
+          }),
 
     plain("reduce_one_block",
           [] { return reduce_case(array(kF32, {9, 20, 30}), {.axes = {0, 2}}); }),
@@ -101,6 +145,28 @@ const Path kPaths[] = {
     plain("reduce_wide_tiles", [] { return reduce_case(array(kU8, {3, 20001}), {.axes = {0}}); }),
     plain("reduce_two_runs",
           [] { return reduce_case(array(kF32, {50, 20, 60}), {.axes = {0, 2}}); }),
+    plain("reduce_long_merge",
+          [] { return reduce_case(array(kF32, {140, 32, 100}), {.axes = {0, 2}}); }),
+    plain("reduce_variance_lines",
+          [] { return reduce_case(array(kF32, {12, 4096}), {{1}, ReduceOp::kVar}); }),
+    plain("reduce_variance_columns",
+          [] {
+            return reduce_case(with_gaps(array(kF32, {1500, 70})),
+                               {.axes = {0}, .op = ReduceOp::kStd, .skip_nan = true});
+          }),
+    plain("reduce_index_short_lines",
+          [] { return reduce_case(array(kF32, {1024, 64}), {{1}, ReduceOp::kArgMax}); }),
+    plain("reduce_index_split",
+          [] { return reduce_case(array(kF16, {200001}), {.op = ReduceOp::kArgMin}); }),
+    plain("reduce_index_scattered",
+          [] { return reduce_case(array(kU8, {9, 20, 30}), {{0, 2}, ReduceOp::kArgMax}); }),
+    plain("reduce_counted",
+          [] {
+            return reduce_case(with_gaps(array(kF64, {300, 41})),
+                               {.axes = {0}, .op = ReduceOp::kMin, .skip_nan = true});
+          }),
+    plain("reduce_in_parts",
+          [] { return in_parts(reduce_case(array(kF32, {2, 300}), {{1}, ReduceOp::kLogSumExp})); }),
 
     averaging("average_line", kF32, {12288}, {3}),
     averaging("average_plane", kF32, {96, 384}, {3, 3}),

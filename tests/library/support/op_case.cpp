@@ -11,29 +11,8 @@ namespace {
 using Views = std::vector<View>;
 using Inputs = std::vector<Dense>;
 
-constexpr std::array kOpNames{"sum", "prod", "min", "max", "mean"};
 constexpr std::array kModeNames{"reflect", "mirror", "nearest", "wrap", "constant"};
 constexpr std::array kPrecisionNames{"full", "split", "tf32"};
-
-template <class... Operands>
-std::vector<Operand> list_of(Operands&... operands) {
-  std::vector<Operand> list;
-  (list.push_back(std::move(operands)), ...);
-  return list;
-}
-
-Dims broadcast(const Dims& a, const Dims& b) {
-  Dims shape;
-  for (int axis = -std::max(a.size(), b.size()); axis < 0; ++axis) {
-    const int64_t in_a = -axis <= a.size() ? a.end()[axis] : 1;
-    shape.push_back(in_a == 1 && -axis <= b.size() ? b.end()[axis] : in_a);
-  }
-  return shape;
-}
-
-int64_t bytes_of(const ArraySpec& spec) {
-  return count_of(spec.shape) * static_cast<int64_t>(size_of(spec.dtype));
-}
 
 /// Of an array that holds partial results, in float32 at least.
 int64_t spare_array_bytes(const ArraySpec& spec) {
@@ -54,6 +33,19 @@ std::string array_text(const ArraySpec& spec, const Layout& layout) {
 }
 
 }  // namespace
+
+Dims broadcast(const Dims& a, const Dims& b) {
+  Dims shape;
+  for (int axis = -std::max(a.size(), b.size()); axis < 0; ++axis) {
+    const int64_t in_a = -axis <= a.size() ? a.end()[axis] : 1;
+    shape.push_back(in_a == 1 && -axis <= b.size() ? b.end()[axis] : in_a);
+  }
+  return shape;
+}
+
+int64_t bytes_of(const ArraySpec& spec) {
+  return count_of(spec.shape) * static_cast<int64_t>(size_of(spec.dtype));
+}
 
 Case add_case(Operand a, Operand b) {
   const ArraySpec result{a.spec.dtype, broadcast(a.spec.shape, b.spec.shape)};
@@ -76,48 +68,6 @@ Case transpose_case(Operand in, const TransposeOptions& options) {
             transpose(views[0], out, options, stream);
           },
           [=](const Inputs& inputs) { return expected_transpose(inputs[0], options); }};
-}
-
-Case scan_case(Operand in, const ScanOptions& options) {
-  ArraySpec result = in.spec;
-  if (options.op == ScanOp::kSum || options.op == ScanOp::kProd) {
-    result.dtype = sum_result(result.dtype);
-  }
-  // Carries are of the result's type, and take up to 2% of that.
-  const int64_t widening_bytes = (bytes_of(result) - bytes_of(in.spec)) / 50;
-  return {.call_text = fmt::format("scan axis={} op={} exclusive={}", options.axis,
-                                   kOpNames[static_cast<int>(options.op)], options.exclusive),
-          .inputs = list_of(in),
-          .result = result,
-          .call = [=](const Views& views, const View& out,
-                      Stream stream) { scan(views[0], out, options, stream); },
-          .expect = [=](const Inputs& inputs) { return expected_scan(inputs[0], options); },
-          .extra_scratch_bytes = widening_bytes};
-}
-
-Case reduce_case(Operand in, const ReduceOptions& options) {
-  ArraySpec result{in.spec.dtype, {}};
-  if (options.op != ReduceOp::kMin && options.op != ReduceOp::kMax) {
-    const bool divides_integers =
-        options.op == ReduceOp::kMean && !facts_of(in.spec.dtype).is_float();
-    result.dtype = divides_integers ? DType::kFloat64 : sum_result(in.spec.dtype);
-  }
-  const int rank = in.spec.shape.size();
-  for (int axis = 0; axis < rank; ++axis) {
-    const bool reduced = options.axes.empty() || std::ranges::count(options.axes, axis) > 0 ||
-                         std::ranges::count(options.axes, axis - rank) > 0;
-    if (!reduced || options.keepdims) result.shape.push_back(reduced ? 1 : in.spec.shape[axis]);
-  }
-  const bool may_take_passes = options.axes.size() > 1 && options.axes.size() < rank;
-  const int64_t passes_bytes = may_take_passes ? bytes_of(in.spec) / 3 : 0;
-  return {.call_text = fmt::format("reduce axes={} op={} keepdims={}", to_string(options.axes),
-                                   kOpNames[static_cast<int>(options.op)], options.keepdims),
-          .inputs = list_of(in),
-          .result = result,
-          .call = [=](const Views& views, const View& out,
-                      Stream stream) { reduce(views[0], out, options, stream); },
-          .expect = [=](const Inputs& inputs) { return expected_reduce(inputs[0], options); },
-          .extra_scratch_bytes = passes_bytes};
 }
 
 Case matmul_case(Operand a, Operand b, const MatmulOptions& options) {
@@ -224,7 +174,8 @@ Expected Trial::expected() const {
 }
 
 std::string Trial::faults(const Expected& expected) const {
-  std::string text = differences(out().values(), expected, case_.result) + out().stray_write();
+  std::string text = looseness(expected, case_.result.dtype) +
+                     differences(out().values(), expected, case_.result) + out().stray_write();
   for (std::size_t number = 0; number < arrays_.size(); ++number) {
     if (number != out_number_ && !arrays_[number].is_unchanged()) {
       text += fmt::format("input {} was written to\n", number);

@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "support/guarded_array.hpp"
@@ -33,15 +34,36 @@ struct Case {
   bool exact = false;
   /// Scratch memory that is allowed beyond 2% of the inputs.
   int64_t extra_scratch_bytes = 0;
+  /// The same call made in parts that pass states on, for the ops that have them.
+  std::function<void(const std::vector<View>& inputs, const View& out)> call_in_parts{};
 };
+
+using OperandOrNumber = std::variant<double, Operand>;
+
+template <class... Operands>
+std::vector<Operand> list_of(Operands&... operands) {
+  std::vector<Operand> list;
+  (list.push_back(std::move(operands)), ...);
+  return list;
+}
+
+Dims broadcast(const Dims& a, const Dims& b);
+int64_t bytes_of(const ArraySpec& spec);
 
 Case add_case(Operand a, Operand b);
 Case transpose_case(Operand in, const TransposeOptions& options = {});
 Case scan_case(Operand in, const ScanOptions& options = {});
 Case reduce_case(Operand in, const ReduceOptions& options = {});
+/// `initial` stands in for that of `options`.
+Case recurrence_case(OperandOrNumber a, Operand b, const RecurrenceOptions& options = {},
+                     OperandOrNumber initial = 0.0);
+Case ewma_case(Operand in, const EwmaOptions& options);
 Case matmul_case(Operand a, Operand b, const MatmulOptions& options = {});
 Case moving_average_case(Operand in, const MovingAverageOptions& options);
 Case stencil_case(Operand in, Operand weights, const StencilOptions& options = {});
+
+/// The case with `call_in_parts` as its call. No array may be empty.
+Case in_parts(Case whole);
 
 /// The call, with the type, shape and layout of each array.
 std::string describe(const Case& test_case);
@@ -60,8 +82,8 @@ class Trial {
   [[nodiscard]] const GuardedArray& out() const { return arrays_[out_number_]; }
   [[nodiscard]] Expected expected() const;
 
-  /// Describes wrong results, writes outside the output and changed inputs; empty if there are
-  /// none.
+  /// Describes wrong results, writes outside the output, changed inputs, and a tolerance that zeros
+  /// would meet; empty if there are none.
   [[nodiscard]] std::string faults(const Expected& expected) const;
 
  private:

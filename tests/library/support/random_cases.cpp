@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "support/random_operands.hpp"
+#include "support/random_totals.hpp"
 #include "support/settings.hpp"
 
 namespace smemkit::test {
@@ -12,67 +14,6 @@ namespace {
 // How many multiply-adds a case may cost per element of the largest array.
 constexpr int64_t kMatmulWork = 64;
 constexpr int64_t kStencilWork = 24;
-
-/// Without values.
-Operand operand(Random& random, DType dtype, const Dims& shape) {
-  return {.spec = {dtype, shape}, .layout = random.input_layout(shape)};
-}
-
-Operand any_operand(Random& random, DType dtype, const Dims& shape) {
-  Operand result = operand(random, dtype, shape);
-  result.values = any_values(random, result.spec);
-  maybe_add_specials(random, dtype, result.values);
-  return result;
-}
-
-/// `count` distinct axes in any order, some counted from the end.
-Dims some_axes(Random& random, int rank, int count) {
-  const Dims order = random.permutation(rank);
-  Dims axes;
-  for (int entry = 0; entry < count; ++entry) {
-    axes.push_back(order[entry] - (random.chance(0.3) ? rank : 0));
-  }
-  return axes;
-}
-
-int64_t extent_along(const Dims& shape, int64_t axis) {
-  return axis < 0 ? shape.end()[axis] : shape.begin()[axis];
-}
-
-/// A shape that broadcasts to `shape`.
-Dims shrunk(Random& random, const Dims& shape) {
-  Dims smaller;
-  const int64_t first = random.chance(0.6) ? 0 : random.between(0, shape.size());
-  for (const int64_t extent : std::span(shape.begin() + first, shape.end())) {
-    smaller.push_back(random.chance(0.35) ? 1 : extent);
-  }
-  return smaller;
-}
-
-void maybe_in_place(Random& random, Case& test_case, int input) {
-  Operand& target = test_case.inputs[input];
-  if (target.spec != test_case.result || is_broadcast(target.spec.shape, target.layout)) return;
-  if (!random.chance(0.25)) return;
-  test_case.in_place = input;
-  target.layout.guard_bytes = Layout{}.guard_bytes;
-}
-
-/// Gives values that suit `op` on `terms` elements, and says whether its results are exact. Repeats
-/// of one value, as in a broadcast view, would make rounding errors pile up, so those always are.
-bool fill_for_totals(Random& random, Operand& in, ReduceOp op, int64_t terms) {
-  const bool repeats = is_broadcast(in.spec.shape, in.layout);
-  const bool exact = facts_of(in.spec.dtype).is_float() && (repeats || random.chance(0.5));
-  if (op == ReduceOp::kProd) {
-    in.values = factors(random, in.spec, terms, exact, !repeats);
-  } else if (op == ReduceOp::kMin || op == ReduceOp::kMax) {
-    in.values =
-        exact || random.chance(0.5) ? peaks(random, in.spec, terms) : any_values(random, in.spec);
-  } else {
-    in.values = exact ? small_integers(random, in.spec, terms) : any_values(random, in.spec);
-  }
-  maybe_add_specials(random, in.spec.dtype, in.values);
-  return exact && op != ReduceOp::kMean;
-}
 
 template <class Options>
 void draw_boundary(Random& random, const Dims& lengths, Options& options) {
@@ -109,40 +50,6 @@ Case draw_transpose(Random& random) {
   const TransposeOptions options{
       random.chance(0.4) ? Dims{} : some_axes(random, shape.size(), shape.size())};
   return transpose_case(any_operand(random, dtype, shape), options);
-}
-
-Case draw_scan(Random& random) {
-  const Dims shape = random.shape(random.size(), 1);
-  const auto [op, total] =
-      random.one_of<std::pair<ScanOp, ReduceOp>>({{ScanOp::kSum, ReduceOp::kSum},
-                                                  {ScanOp::kSum, ReduceOp::kSum},
-                                                  {ScanOp::kProd, ReduceOp::kProd},
-                                                  {ScanOp::kMin, ReduceOp::kMin},
-                                                  {ScanOp::kMax, ReduceOp::kMax}});
-  const ScanOptions options{some_axes(random, shape.size(), 1)[0], op, random.chance(0.35)};
-  Operand in = operand(random, random.real_dtype(), shape);
-  const bool exact = fill_for_totals(random, in, total, extent_along(shape, options.axis));
-  Case test_case = scan_case(std::move(in), options);
-  test_case.exact = exact;
-  maybe_in_place(random, test_case, 0);
-  return test_case;
-}
-
-Case draw_reduce(Random& random) {
-  using enum ReduceOp;
-  const Dims shape = random.shape(random.size(), 0);
-  const int count = random.chance(0.5) ? std::min(shape.size(), 1)
-                                       : static_cast<int>(random.between(0, shape.size()));
-  ReduceOptions options{some_axes(random, shape.size(), count),
-                        random.one_of({kSum, kSum, kProd, kMin, kMax, kMean}), random.chance(0.3)};
-  int64_t terms = options.axes.empty() ? count_of(shape) : 1;
-  for (const int64_t axis : options.axes) terms *= extent_along(shape, axis);
-  if (terms == 0 && (options.op == kMin || options.op == kMax)) options.op = kMean;
-  Operand in = operand(random, random.real_dtype(), shape);
-  const bool exact = fill_for_totals(random, in, options.op, terms);
-  Case test_case = reduce_case(std::move(in), options);
-  test_case.exact = exact;
-  return test_case;
 }
 
 /// The extents m, n and k, such that no matrix has more than `size` elements.
@@ -191,7 +98,9 @@ Case draw_matmul(Random& random) {
                                   : matrices(random, dtype, some_batch(), k, n);
   const MatmulOptions options{
       random.chance(0.7) ? Precision::kFull : random.one_of({Precision::kSplit, Precision::kTf32})};
-  const bool exact = random.chance(0.5) || is_broadcast(a.spec.shape, a.layout) ||
+  // TF32's error could exceed a long sum, or by chance a lone one.
+  const bool is_coarse = options.precision == Precision::kTf32 && (k > 1000 || m * n < 16);
+  const bool exact = random.chance(0.5) || is_coarse || is_broadcast(a.spec.shape, a.layout) ||
                      is_broadcast(b.spec.shape, b.layout);
   for (Operand* factor : {&a, &b}) {
     factor->values =
@@ -231,6 +140,11 @@ Case draw_moving_average(Random& random) {
     const int64_t reach = std::min(std::ranges::max(options.window), count_of(shape) + 1);
     for (Real& value : in.values) value = random.chance(8.0 / reach) ? value : 0;
   }
+  // Rounding to a half between axes could exceed the mean of many values that cancel.
+  if (count > 1 && size_of(in.spec.dtype) == 2 && facts_of(in.spec.dtype).is_float() &&
+      std::ranges::max(options.window) > 9) {
+    for (Real& value : in.values) value = std::abs(value);
+  }
   return moving_average_case(std::move(in), options);
 }
 
@@ -248,8 +162,9 @@ Dims weights_shape(Random& random, int rank) {
 }
 
 /// Dense, a star, or with random gaps. Float weights' magnitudes add up to 1, so steps stay
-/// bounded.
-Operand draw_weights(Random& random, const Dims& shape, bool takes_steps) {
+/// bounded. With steps the negative ones are small, or the values would cancel below their errors.
+Operand draw_weights(Random& random, const Dims& shape, int64_t steps) {
+  const bool takes_steps = steps > 1;
   const DType dtype = takes_steps ? random.float_dtype() : random.real_dtype();
   Operand weights = operand(random, dtype, shape);
   weights.on_host = random.chance(0.7);
@@ -267,8 +182,9 @@ Operand draw_weights(Random& random, const Dims& shape, bool takes_steps) {
     Real value = facts.is_float() ? 0.2 + random.fraction()
                                   : std::min<Real>(random.between(1, 4), facts.highest);
     if ((star && off_centre > 1) || random.chance(gaps)) value = 0;
-    magnitude += value;
-    weights.values.push_back(positive || random.chance(0.5) ? value : -value);
+    if (!positive && !random.chance(0.5)) value /= takes_steps ? -2 * steps : -1;
+    magnitude += std::abs(value);
+    weights.values.push_back(value);
   }
   if (facts.is_float() && magnitude > 0) {
     for (Real& value : weights.values) value /= magnitude;
@@ -288,7 +204,7 @@ Case draw_stencil(Random& random) {
   const Dims shape = random.shape(std::min(random.size(), affordable), rank);
   if (random.chance(0.35)) options.axes = some_axes(random, shape.size(), rank);
   draw_boundary(random, lengths, options);
-  Operand weights = draw_weights(random, lengths, options.steps > 1);
+  Operand weights = draw_weights(random, lengths, options.steps);
   return stencil_case(any_operand(random, random.real_dtype(), shape), std::move(weights), options);
 }
 
@@ -308,15 +224,13 @@ Case CaseSource::numbered(uint64_t number) const {
 }
 
 std::span<const CaseSource> case_sources() {
-  static constexpr std::array<CaseSource, 7> kSources{{
-      {"add", draw_add},
-      {"transpose", draw_transpose},
-      {"scan", draw_scan},
-      {"reduce", draw_reduce},
-      {"matmul", draw_matmul},
-      {"moving_average", draw_moving_average},
-      {"stencil", draw_stencil},
-  }};
+  static constexpr CaseSource kSources[]{
+      {"add", draw_add},         {"transpose", draw_transpose},
+      {"scan", draw_scan},       {"reduce", draw_reduce},
+      {"matmul", draw_matmul},   {"moving_average", draw_moving_average},
+      {"stencil", draw_stencil}, {"recurrence", draw_recurrence},
+      {"ewma", draw_ewma},
+  };
   return kSources;
 }
 

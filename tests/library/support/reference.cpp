@@ -7,11 +7,16 @@
 namespace smemkit::test {
 namespace {
 
+Dims leading_axes(const Dims& shape) {
+  return Dims(std::span(shape.begin(), std::max(shape.size() - 2, 0)));
+}
+
+}  // namespace
+
 int from_front(int64_t axis, const Dims& shape) {
   return static_cast<int>(axis < 0 ? axis + shape.size() : axis);
 }
 
-/// For each element of `result_shape`, the number of the element of `shape` that it repeats.
 std::vector<int64_t> broadcast_numbers(const Dims& shape, const Dims& result_shape) {
   const Dims own_strides = dense_strides(shape);
   Dims strides;
@@ -21,80 +26,25 @@ std::vector<int64_t> broadcast_numbers(const Dims& shape, const Dims& result_sha
   return offsets_of(result_shape, strides);
 }
 
-/// A sum, product, min, max or mean, of the terms added so far.
-class Total {
- public:
-  Total(ReduceOp op, DType dtype) : op_(op), dtype_(dtype) {
-    const TypeFacts facts = facts_of(dtype);
-    wraps_ = !facts.is_float() && (op == ReduceOp::kSum || op == ReduceOp::kProd);
-    if (op == ReduceOp::kProd) value_ = bits_ = 1;
-    if (op == ReduceOp::kMin) value_ = facts.is_float() ? kInfinity : facts.highest;
-    if (op == ReduceOp::kMax) value_ = facts.is_float() ? -kInfinity : facts.lowest;
+std::vector<std::vector<int64_t>> lines_of(const Dims& shape, int64_t axis, bool reverse) {
+  const int along = from_front(axis, shape);
+  const Dims strides = dense_strides(shape);
+  Dims starts = shape;
+  const int64_t length = std::exchange(starts[along], 1);
+  std::vector<std::vector<int64_t>> lines;
+  for (const int64_t start : offsets_of(starts, strides)) {
+    std::vector<int64_t>& line = lines.emplace_back(length);
+    for (int64_t index = 0; index < length; ++index)
+      line[reverse ? length - 1 - index : index] = start + index * strides[along];
   }
-
-  void add(Real term) {
-    if (wraps_) {
-      bits_ = op_ == ReduceOp::kSum ? bits_ + bits_of(term) : bits_ * bits_of(term);
-    } else if (op_ == ReduceOp::kProd) {
-      value_ *= term;
-    } else if (op_ == ReduceOp::kMin || op_ == ReduceOp::kMax) {
-      if (std::isnan(term) || (op_ == ReduceOp::kMin ? term < value_ : term > value_))
-        value_ = term;
-    } else {
-      value_ += term;
-      magnitude_ += std::abs(static_cast<double>(term));
-    }
-    ++terms_;
-  }
-
-  [[nodiscard]] Real value() const {
-    if (wraps_) return wrapped(bits_, sum_result(dtype_));
-    return op_ == ReduceOp::kMean ? value_ / terms_ : value_;
-  }
-
-  /// In units of the accumulator's roundoff.
-  [[nodiscard]] double error(double roundings_of_a_sum) const {
-    if (wraps_ || op_ == ReduceOp::kMin || op_ == ReduceOp::kMax) return 0;
-    if (op_ == ReduceOp::kProd) {
-      return (8 + 4 * std::sqrt(terms_)) * std::abs(static_cast<double>(value_));
-    }
-    return roundings_of_a_sum * magnitude_ / (op_ == ReduceOp::kMean ? terms_ : 1);
-  }
-
- private:
-  Real value_ = 0;
-  uint64_t bits_ = 0;
-  double magnitude_ = 0;
-  double terms_ = 0;
-  ReduceOp op_;
-  DType dtype_;
-  bool wraps_;
-};
-
-ReduceOp reduce_op(ScanOp op) {
-  switch (op) {
-    case ScanOp::kSum:
-      return ReduceOp::kSum;
-    case ScanOp::kProd:
-      return ReduceOp::kProd;
-    case ScanOp::kMin:
-      return ReduceOp::kMin;
-    default:
-      return ReduceOp::kMax;
-  }
+  return lines;
 }
-
-double total_roundoff(DType in) {
-  return accumulator_roundoff(facts_of(in).is_float() ? in : DType::kFloat64);
-}
-
-Dims leading_axes(const Dims& shape) {
-  return Dims(std::span(shape.begin(), std::max(shape.size() - 2, 0)));
-}
-
-}  // namespace
 
 double sum_roundings(double terms) { return std::min(terms + 2, 12 + 2 * std::log2(terms + 1)); }
+
+double run_roundings(double terms, DType result) {
+  return std::min(terms, result == DType::kFloat64 ? 4096.0 : 128.0) / 2;
+}
 
 DType sum_result(DType in) {
   const TypeFacts facts = facts_of(in);
@@ -132,51 +82,6 @@ Expected expected_transpose(const Dense& in, const TransposeOptions& options) {
   Expected expected;
   for (const int64_t number : offsets_of(shape, strides))
     expected.values.push_back(in.values[number]);
-  return expected;
-}
-
-Expected expected_scan(const Dense& in, const ScanOptions& options) {
-  const int axis = from_front(options.axis, in.spec.shape);
-  const Dims strides = dense_strides(in.spec.shape);
-  Dims starts = in.spec.shape;
-  const int64_t length = std::exchange(starts[axis], 1);
-  const double roundings = sum_roundings(length);
-  const double roundoff = total_roundoff(in.spec.dtype);
-  const Total empty(reduce_op(options.op), in.spec.dtype);
-  Expected expected{Values(in.values.size()), std::vector<double>(in.values.size())};
-  for (const int64_t start : offsets_of(starts, strides)) {
-    Total total = empty;
-    for (int64_t index = 0; index < length; ++index) {
-      const int64_t number = start + index * strides[axis];
-      if (!options.exclusive) total.add(in.values[number]);
-      expected.values[number] = total.value();
-      expected.errors[number] = total.error(roundings) * roundoff;
-      if (options.exclusive) total.add(in.values[number]);
-    }
-  }
-  return expected;
-}
-
-Expected expected_reduce(const Dense& in, const ReduceOptions& options) {
-  Dims kept = in.spec.shape;
-  if (options.axes.empty()) std::ranges::fill(kept, 1);
-  for (const int64_t axis : options.axes) kept[from_front(axis, kept)] = 1;
-  Dims reduced = in.spec.shape;
-  for (int axis = 0; axis < kept.size(); ++axis) {
-    if (kept[axis] == reduced[axis]) reduced[axis] = 1;
-  }
-  const Dims strides = dense_strides(in.spec.shape);
-  const std::vector<int64_t> terms = offsets_of(reduced, strides);
-  const double roundings = sum_roundings(terms.size());
-  const double roundoff = total_roundoff(in.spec.dtype);
-  const Total empty(options.op, in.spec.dtype);
-  Expected expected;
-  for (const int64_t start : offsets_of(kept, strides)) {
-    Total total = empty;
-    for (const int64_t term : terms) total.add(in.values[start + term]);
-    expected.values.push_back(total.value());
-    expected.errors.push_back(total.error(roundings) * roundoff);
-  }
   return expected;
 }
 

@@ -12,17 +12,36 @@ struct Dense {
   Values values;
 };
 
+int from_front(int64_t axis, const Dims& shape);
+
+/// For each element of `result_shape`, the number of the element of `shape` that it repeats.
+std::vector<int64_t> broadcast_numbers(const Dims& shape, const Dims& result_shape);
+
+/// The numbers of each line's elements, in the order of a scan. The lines are in row-major order.
+std::vector<std::vector<int64_t>> lines_of(const Dims& shape, int64_t axis, bool reverse = false);
+
 /// A bound, in roundings of the sum of magnitudes, on the error of a sum of `terms` terms. It holds
 /// for a tree of additions, and for any order if the terms' signs are random.
 double sum_roundings(double terms);
 
+/// What to add to that where terms may be equal: those that one thread takes in turn then round the
+/// same way time after time.
+double run_roundings(double terms, DType result);
+
 DType sum_result(DType in);
 DType filter_result(DType in);
 
+/// The reduction whose running results a scan gives.
+ReduceOp total_of(ScanOp op);
+
 Expected expected_add(const Dense& a, const Dense& b, const Dims& result_shape);
 Expected expected_transpose(const Dense& in, const TransposeOptions& options);
-Expected expected_scan(const Dense& in, const ScanOptions& options);
-Expected expected_reduce(const Dense& in, const ReduceOptions& options);
+Expected expected_scan(const Dense& in, const ScanOptions& options, DType result);
+Expected expected_reduce(const Dense& in, const ReduceOptions& options, DType result);
+/// A number is an array of no axes.
+Expected expected_recurrence(const Dense& a, const Dense& b, const Dense& initial,
+                             const RecurrenceOptions& options, const ArraySpec& result);
+Expected expected_ewma(const Dense& in, const EwmaOptions& options);
 /// `batch` is the shape that the operands' leading axes broadcast to.
 Expected expected_matmul(const Dense& a, const Dense& b, const Dims& batch,
                          const MatmulOptions& options);

@@ -157,8 +157,15 @@ StencilAxis stencil_axis(int64_t size, int64_t stride, int64_t weights, int64_t 
 
 using StencilAxes = std::array<StencilAxis, 3>;
 
-Tracked correlate_at(const Tracked* in, const StencilAxes& axes, std::array<int64_t, 3> index,
-                     const Real* weight, const Tracked& constant) {
+/// A value after some steps, and how far the roundings of those steps may have moved it.
+struct Bounded {
+  Real value = 0;
+  double error = 0;
+};
+
+/// The result's error has the terms' errors, and `roundoff` of each term's size.
+Bounded correlate_at(const Bounded* in, const StencilAxes& axes, std::array<int64_t, 3> index,
+                     const Real* weight, const Bounded& constant, double roundoff) {
   Tracked total;
   for (int64_t plane = 0; plane < axes[0].weights; ++plane) {
     for (int64_t row = 0; row < axes[1].weights; ++row) {
@@ -166,11 +173,13 @@ Tracked correlate_at(const Tracked* in, const StencilAxes& axes, std::array<int6
         const int64_t z = axes[0].sources[index[0] + plane];
         const int64_t y = axes[1].sources[index[1] + row];
         const int64_t x = axes[2].sources[index[2] + col];
-        total.add(z < 0 || y < 0 || x < 0 ? constant : in[z + y + x], *weight++);
+        const Bounded& term = z < 0 || y < 0 || x < 0 ? constant : in[z + y + x];
+        const double size = std::abs(static_cast<double>(term.value)) + term.error;
+        total.add({term.value, term.error + roundoff * size}, *weight++);
       }
     }
   }
-  return total;
+  return {total.value, total.magnitude};
 }
 
 }  // namespace
@@ -187,9 +196,7 @@ Expected expected_moving_average(const Dense& in, const MovingAverageOptions& op
     average_along(values, in.spec.shape, axis_for(options.axes, entry, entries, in.spec.shape),
                   window, window / 2 + entry_for(options.origin, entry), options.mode,
                   tracked(options.cval));
-    // A run of one repeated value, as at an edge, rounds the same way time after time.
-    const int64_t longest_run = filter_result(in.spec.dtype) == DType::kFloat64 ? 4096 : 128;
-    roundings += sum_roundings(window) + std::min(window, longest_run) / 2.0;
+    roundings += sum_roundings(window) + run_roundings(window, filter_result(in.spec.dtype));
     ++passes;
   }
   return with_errors(values, filter_result(in.spec.dtype), roundings, passes);
@@ -208,26 +215,39 @@ Expected expected_stencil(const Dense& in, const Dense& weights, const StencilOp
                      entry_for(options.origin, entry), options.mode);
   }
   const std::vector<int64_t> starts = offsets_of(batch, strides);
-  const Tracked constant = tracked(options.cval);
-  TrackedValues values = tracked(in.values);
-  TrackedValues next(values.size());
+  const DType dtype = filter_result(in.spec.dtype);
+  const TypeFacts facts = facts_of(dtype);
+  // Terms are added one after another, and near an edge many may be equal and round alike.
+  const auto taps = static_cast<double>(weights.values.size());
+  const auto roundoff =
+      static_cast<double>((sum_roundings(taps) + taps / 2) * accumulator_roundoff(dtype));
+  std::vector<Bounded> values;
+  for (const Real value : in.values) values.push_back({value});
+  std::vector<Bounded> next(values.size());
   for (int64_t step = 0; step < options.steps; ++step, values.swap(next)) {
+    // Between steps, an op may round to the result's type.
+    for (Bounded& kept : std::span(values).first(step > 0 ? values.size() : 0)) {
+      kept.error +=
+          static_cast<double>(facts.roundoff * (std::abs(kept.value) + kept.error) + facts.tiniest);
+    }
     for (const int64_t start : starts) {
       for (int64_t z = 0; z < axes[0].size; ++z) {
         for (int64_t y = 0; y < axes[1].size; ++y) {
           for (int64_t x = 0; x < axes[2].size; ++x) {
             next[start + z * axes[0].stride + y * axes[1].stride + x * axes[2].stride] =
-                correlate_at(&values[start], axes, {z, y, x}, weights.values.data(), constant);
+                correlate_at(&values[start], axes, {z, y, x}, weights.values.data(), {options.cval},
+                             roundoff);
           }
         }
       }
     }
   }
-  // Terms are added one after another, and near an edge many may be equal and round alike.
-  const auto taps = static_cast<double>(weights.values.size());
-  const double roundings = sum_roundings(taps) + taps / 2;
-  return with_errors(values, filter_result(in.spec.dtype), options.steps * roundings,
-                     options.steps);
+  Expected expected;
+  for (const Bounded& result : values) {
+    expected.values.push_back(result.value);
+    expected.errors.push_back(result.error);
+  }
+  return expected;
 }
 
 }  // namespace smemkit::test

@@ -123,6 +123,21 @@ Dims dense_strides(const Dims& shape) {
   return strides;
 }
 
+std::string looseness(const Expected& expected, DType dtype) {
+  const Real tiniest = facts_of(dtype).tiniest;
+  int64_t answers = 0;
+  int64_t swamped = 0;
+  for (std::size_t number = 0; number < expected.errors.size(); ++number) {
+    const Real size = std::abs(expected.values[number]);
+    if (!std::isfinite(size) || size < tiniest) continue;
+    ++answers;
+    if (!(expected.errors[number] < size)) ++swamped;
+  }
+  if (2 * swamped <= answers) return {};
+  return fmt::format("the case proves nothing: the tolerance is larger than {} of its {} answers\n",
+                     swamped, answers);
+}
+
 std::string differences(const Values& got, const Expected& expected, const ArraySpec& spec) {
   if (got.size() != expected.values.size()) {
     return fmt::format("{} elements; expected {}\n", got.size(), expected.values.size());

@@ -58,6 +58,9 @@ struct Expected {
   std::vector<double> errors{};
 };
 
+/// Empty unless the errors are so wide that zero would pass for most results that are not zero.
+std::string looseness(const Expected& expected, DType dtype);
+
 /// Empty if `got` is as expected; otherwise the count, the range and the first few differences.
 std::string differences(const Values& got, const Expected& expected, const ArraySpec& spec);
 

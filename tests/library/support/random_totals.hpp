@@ -1,0 +1,14 @@
+#pragma once
+
+#include "support/op_case.hpp"
+#include "support/random.hpp"
+
+// Random calls of the ops that scan and fold.
+namespace smemkit::test {
+
+Case draw_scan(Random& random);
+Case draw_reduce(Random& random);
+Case draw_recurrence(Random& random);
+Case draw_ewma(Random& random);
+
+}  // namespace smemkit::test
