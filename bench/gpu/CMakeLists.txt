@@ -4,10 +4,13 @@ find_package(nlohmann_json REQUIRED)
 add_executable(smemkit_bench
   harness.cpp
   jobs.cpp
+  line_check.cpp
+  line_jobs.cpp
   main.cpp
   matmul_cases.cpp
   matmul_peers.cu
   memory_cases.cpp
+  operator_cases.cpp
   peers.cu
   random_array.cu
   reference.cu

@@ -18,7 +18,7 @@ def shares(results: Path) -> tuple[str, list[tuple[str, float]]]:
     rows = []
     for row in report["rows"]:
         rates = {timing["name"]: timing["rate"] for timing in row["timings"]}
-        if "copy" in rates:
+        if "copy" in rates and not row["group"].startswith("other"):
             rows.append((f"{row['group']} {row['name']}", rates["smemkit"] / rates["copy"]))
     return report["gpu"], rows
 

@@ -60,8 +60,15 @@ class Report {
   std::vector<std::string> failures_;
 };
 
-/// An array on the GPU of standard normal values; integers are those times 20, rounded.
-Array random_array(const ArraySpec& spec, uint64_t seed);
+/// What floats are drawn from. Integers are always normal values times 20, rounded.
+enum class Fill {
+  kNormal,   ///< Standard normal values.
+  kGaps,     ///< The same, with 1% NaN.
+  kFactors,  ///< From 0.9 to 1.
+};
+
+/// On the GPU.
+Array random_array(const ArraySpec& spec, uint64_t seed, Fill fill = Fill::kNormal);
 
 enum class Spread {
   kNormal,
@@ -76,6 +83,7 @@ void spread_values(const View& matrix, Spread spread);
 
 // The suites.
 void run_memory_cases(Report& report);
+void run_operator_cases(Report& report);
 void run_sweep(Report& report, int cases, uint64_t seed);
 void run_matmul_cases(Report& report);
 

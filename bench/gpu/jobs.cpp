@@ -11,21 +11,9 @@
 namespace smemkit::bench {
 namespace {
 
-std::string joined(const Dims& dims, std::string_view between) {
-  return fmt::format("{}", fmt::join(dims, between));
-}
-
-std::string text_of(const ArraySpec& spec) {
-  return fmt::format("{} {}", name_of(spec.dtype), joined(spec.shape, "x"));
-}
-
 std::string text_of(Mode mode) {
   constexpr const char* kNames[] = {"", " mirror", " nearest", " wrap", " constant"};
   return kNames[static_cast<int>(mode)];
-}
-
-double bytes_of(const View& view) {
-  return static_cast<double>(view.size() * size_of(view.dtype()));
 }
 
 Reference with_windows(const View& in, const Dims& window, const Dims& axes, Mode mode) {
@@ -37,22 +25,21 @@ Reference with_windows(const View& in, const Dims& window, const Dims& axes, Mod
 
 }  // namespace
 
-struct Jobs::Job {
-  std::string group;
-  std::string name;
-  ArraySpec in;
-  ArraySpec out;
-  std::function<void(const View& in, const View& out)> run;
-  /// Why the result is wrong, or nothing.
-  std::function<std::string(const View& in, const View& out)> check;
-  double more_bytes = 0;
-  int steps = 1;
-  int windowed_axes = 0;
-};
+std::string joined(const Dims& dims, std::string_view between) {
+  return fmt::format("{}", fmt::join(dims, between));
+}
+
+std::string text_of(const ArraySpec& spec) {
+  return fmt::format("{} {}", name_of(spec.dtype), joined(spec.shape, "x"));
+}
+
+double bytes_of(const View& view) {
+  return static_cast<double>(view.size() * size_of(view.dtype()));
+}
 
 void Jobs::measure(const Job& job, const std::vector<Peer>& peers) {
-  if (!report_.wants(job.group, job.name)) return;
-  const Array in = random_array(job.in, 1);
+  if (!wants(job.group, job.name)) return;
+  const Array in = random_array(job.in, 1, job.fill);
   const Array out(job.out, Device::cuda());
   std::vector<Contender> contenders{{"smemkit", [&] { job.run(in, out); }}};
   for (const Peer& peer : peers) contenders.push_back({peer.name, [&] { peer.run(in, out); }});
@@ -60,7 +47,8 @@ void Jobs::measure(const Job& job, const std::vector<Peer>& peers) {
     poison(out);
     contender.run();
     const std::string fault = job.check(in, out);
-    if (!fault.empty()) return report_.fail(job.group, job.name, contender.name + ": " + fault);
+    if (!fault.empty())
+      return report_.fail(prefix_ + job.group, job.name, contender.name + ": " + fault);
   }
 
   const double bytes = bytes_of(in) + bytes_of(out) + job.more_bytes;
@@ -68,7 +56,7 @@ void Jobs::measure(const Job& job, const std::vector<Peer>& peers) {
   const Array from = random_array(half, 2);
   const Array to(half, Device::cuda());
   contenders.insert(contenders.begin() + 1, {"copy", [&] { copy(from, to); }});
-  Row row{job.group, job.name, "GB/s", bytes, race(contenders, job.steps > 1 ? 3 : 9)};
+  Row row{prefix_ + job.group, job.name, "GB/s", bytes, race(contenders, job.steps > 1 ? 3 : 9)};
   for (Timing& timing : row.timings) {
     if (timing.name != "copy") timing.milliseconds /= job.steps;
   }
@@ -78,7 +66,7 @@ void Jobs::measure(const Job& job, const std::vector<Peer>& peers) {
 
 void Jobs::add(const ArraySpec& a, const Dims& b_shape, const std::vector<Peer>& peers) {
   const std::string name = fmt::format("{} + {}", text_of(a), joined(b_shape, "x"));
-  if (!report_.wants("add", name)) return;
+  if (!wants("add", name)) return;
   const Array b = random_array({a.dtype, b_shape}, 3);
   const auto check = [&](const View& in, const View& out) {
     Reference reference(in);
@@ -176,7 +164,7 @@ void Jobs::star_stencil(const Dims& shape, int steps) {
   const ArraySpec spec{DType::kFloat32, shape};
   const std::string name = fmt::format("{} {}-point{}", text_of(spec), 2 * shape.size() + 1,
                                        steps > 1 ? fmt::format(", {} steps, per step", steps) : "");
-  if (!report_.wants("stencil", name)) return;
+  if (!wants("stencil", name)) return;
   constexpr float kSide = 0.125F;
   const float centre = 1 - kSide * static_cast<float>(2 * shape.size());
   float cube[3][3][3] = {};

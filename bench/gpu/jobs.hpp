@@ -19,7 +19,9 @@ struct Peer {
 /// many bytes, and beside `peers`, which are checked too.
 class Jobs {
  public:
-  explicit Jobs(Report& report) : report_(report) {}
+  /// `prefix` goes before the name of each row's group.
+  explicit Jobs(Report& report, std::string prefix = {})
+      : report_(report), prefix_(std::move(prefix)) {}
 
   void add(const ArraySpec& a, const Dims& b_shape, const std::vector<Peer>& peers = {});
   void transpose(const ArraySpec& in, const Dims& axes, const std::vector<Peer>& peers = {});
@@ -35,11 +37,42 @@ class Jobs {
   /// Diffusion on float32 of rank 2 or 3, by the 5- or 7-point stencil. The rate is per step.
   void star_stencil(const Dims& shape, int steps);
 
+  // These work along one axis, and are checked against plain loops over some of its lines.
+
+  /// With `has_factors`, `a` is an array like `b`; otherwise a number.
+  void recurrence(const ArraySpec& b, int axis, bool has_factors = true, bool reverse = false);
+  /// On values with gaps.
+  void ewma(const ArraySpec& in, int axis, double span, bool adjust = true);
+  void log_sum_exp_scan(const ArraySpec& in, int axis);
+  /// Var, std, argmax or logsumexp. With `skip_nan`, on values with gaps.
+  void statistic(const ArraySpec& in, int axis, ReduceOp op, bool skip_nan = false);
+
  private:
-  struct Job;
+  struct Job {
+    std::string group;
+    std::string name;
+    ArraySpec in;
+    ArraySpec out;
+    std::function<void(const View& in, const View& out)> run;
+    /// Why the result is wrong, or nothing.
+    std::function<std::string(const View& in, const View& out)> check;
+    double more_bytes = 0;
+    int steps = 1;
+    int windowed_axes = 0;
+    Fill fill = Fill::kNormal;
+  };
+
+  [[nodiscard]] bool wants(const std::string& group, const std::string& name) const {
+    return report_.wants(prefix_ + group, name);
+  }
   void measure(const Job& job, const std::vector<Peer>& peers);
 
   Report& report_;
+  std::string prefix_;
 };
+
+std::string joined(const Dims& dims, std::string_view between);
+std::string text_of(const ArraySpec& spec);
+double bytes_of(const View& view);
 
 }  // namespace smemkit::bench

@@ -45,6 +45,7 @@ int run(int argc, char** argv) {
     run_sweep(report, sweep_cases, seed);
   } else {
     run_memory_cases(report);
+    run_operator_cases(report);
     run_matmul_cases(report);
   }
   if (!json_path.empty()) {

@@ -5,7 +5,7 @@
 namespace smemkit::bench {
 namespace {
 
-__global__ void fill_kernel(void* data, DType dtype, int64_t size, uint64_t stream) {
+__global__ void fill_kernel(void* data, DType dtype, int64_t size, uint64_t stream, Fill fill) {
   for (int64_t index = int64_t{blockIdx.x} * blockDim.x + threadIdx.x; index < size;
        index += int64_t{gridDim.x} * blockDim.x) {
     const uint64_t bits = scramble(stream + index);
@@ -18,7 +18,9 @@ __global__ void fill_kernel(void* data, DType dtype, int64_t size, uint64_t stre
             dtype == DType::kBool ? normal > 0 : 20 * (std::is_signed_v<T> ? normal : fabs(normal));
         to = static_cast<T>(llrint(value));
       } else {
-        to = static_cast<Arithmetic<T>>(normal);
+        const double uniform = static_cast<double>(scramble(bits) >> 11) * 0x1p-53;
+        const double value = fill == Fill::kFactors ? 1 - uniform / 10 : normal;
+        to = static_cast<Arithmetic<T>>(fill == Fill::kGaps && uniform < 0.01 ? NAN : value);
       }
     });
   }
@@ -46,10 +48,10 @@ void spread_values(const View& matrix, Spread spread) {
                  matrix.shape()[matrix.shape().size() - 1], spread);
 }
 
-Array random_array(const ArraySpec& spec, uint64_t seed) {
+Array random_array(const ArraySpec& spec, uint64_t seed, Fill fill) {
   Array array(spec, Device::cuda());
   device::launch(fill_kernel, {4096, 256}, array.view().mutable_data(), spec.dtype,
-                 array.view().size(), scramble(seed));
+                 array.view().size(), scramble(seed), fill);
   return array;
 }
 

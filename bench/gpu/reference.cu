@@ -161,7 +161,18 @@ void poison(const View& out) {
       "poisoning an output");
 }
 
+std::string find_poison(const View& out) {
+  // Any one byte could be a right result.
+  if (size_of(out.dtype()) == 1) return {};
+  return search_for_faults([&](Faults* faults) {
+    device::launch(poison_kernel, {4096, kThreads},
+                   Output{out.data(), out.dtype(), out.size(), 0, 0},
+                   static_cast<int>(size_of(out.dtype())), faults);
+  });
+}
+
 std::string find_fault(const View& out, const Reference& reference) {
+  if (std::string fault = find_poison(out); !fault.empty()) return fault;
   Output output{out.data(), out.dtype(), out.size(), 0, 0};
   int64_t terms = 1;
   int windowed_axes = 0;
@@ -181,12 +192,7 @@ std::string find_fault(const View& out, const Reference& reference) {
   const unsigned parts = std::max(4096 / samples, 1U);
   const Array memory({DType::kFloat64, {samples, parts, sizeof(Fold) / 8}}, Device::cuda());
   auto* folds = static_cast<Fold*>(memory.view().mutable_data());
-  // Any one byte could be a right result.
-  const bool may_look_poisoned = size_of(out.dtype()) == 1;
   return search_for_faults([&](Faults* faults) {
-    if (!may_look_poisoned)
-      device::launch(poison_kernel, {4096, kThreads}, output,
-                     static_cast<int>(size_of(out.dtype())), faults);
     device::launch(fold_kernel, {{samples, parts}, kThreads}, reference, output.size, folds);
     device::launch(compare_kernel, {samples, 1}, folds, parts, reference.op, output, faults);
   });

@@ -34,6 +34,9 @@ struct Reference {
 /// Fills `out` with a pattern that no right result has.
 void poison(const View& out);
 
+/// Names an element of the contiguous `out` that is still poisoned, if there is one.
+std::string find_poison(const View& out);
+
 /// Why the contiguous `out` is wrong, or nothing. No element may still be poisoned, and the first,
 /// the last and a random sample (up to 65536, fewer where each reads much) must match `reference`.
 std::string find_fault(const View& out, const Reference& reference);
