@@ -12,6 +12,7 @@ add_library(smemkit_cpu OBJECT
   common/cpu_lines.cpp
   common/cpu_tiling.cpp
   fold/cpu.cpp
+  fold/cpu_extremes.cpp
   fold/cpu_fold.cpp
   fold/problem.cpp
   map/cpu.cpp

@@ -41,7 +41,8 @@ Plan plan_for(const FoldProblem& problem, int64_t in_bytes, int64_t state_bytes)
   const int rows = inner_axis(folded, FoldProblem::kIn);
   const Axis col_axis = cols == kNoAxis ? Axis{} : kept[cols];
   const Axis row_axis = rows == kNoAxis ? Axis{} : folded[rows];
-  int64_t group_results = std::min(col_axis.extent, kMostFoldedBytes / state_bytes);
+  int64_t group_results =
+      std::min({col_axis.extent, kMostFoldedColumns, kMostFoldedBytes / state_bytes});
   if (row_axis.strides[FoldProblem::kIn] < col_axis.strides[FoldProblem::kIn] &&
       row_axis.extent > 0)
     group_results = std::clamp<int64_t>(kTileElements / row_axis.extent, 1, group_results);
@@ -62,7 +63,7 @@ class Fold {
   explicit Fold(const FoldProblem& problem)
       : problem_(problem),
         folder_(folder_for(problem)),
-        state_bytes_(fold_state_bytes(problem.op, problem.device)),
+        state_bytes_(folder_->state_bytes()),
         in_bytes_(problem.reads_states ? state_bytes_ : size_of(problem.op.in)),
         out_bytes_(problem.writes_states ? state_bytes_ : size_of(problem.op.out)),
         plan_(plan_for(problem, in_bytes_, state_bytes_)) {}

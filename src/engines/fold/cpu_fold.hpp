@@ -27,6 +27,7 @@ class Folder {
  public:
   virtual ~Folder() = default;
 
+  [[nodiscard]] virtual int64_t state_bytes() const = 0;
   virtual void reset(void* states, int64_t count) const = 0;
   /// Adds each column's elements to its state, in an order fixed by the arguments.
   virtual void fold(const FoldPlane& plane, void* states) const = 0;

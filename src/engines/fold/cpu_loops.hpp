@@ -1,7 +1,9 @@
 #pragma once
 
-#include <array>
+#include <algorithm>
 
+#include "backend/cpu_simd.hpp"
+#include "engines/common/cpu_states.hpp"
 #include "engines/fold/cpu_fold.hpp"
 #include "operators/operator.hpp"
 
@@ -19,28 +21,41 @@ template <class Op, class T, class State = typename Op::State>
   }
 }
 
+/// Of the first `kCount` states, by halves.
+template <int64_t kCount, class Op, class States>
+[[gnu::always_inline]] inline typename Op::State combined(const Op& op, States& states) {
+  if constexpr (kCount == 1) {
+    return states[0];
+  } else {
+#pragma GCC unroll 1
+    for (int64_t index = 0; index < kCount / 2; ++index)
+      states.set(index, op.combine(states[index], states[index + kCount / 2]));
+    return combined<kCount / 2>(op, states);
+  }
+}
+
 /// For contiguous columns. Each is dealt among enough states to hide the latency of the op.
 template <class Op, class T, class State = typename Op::State>
 void fold_down_columns(const Op op, const FoldPlane plane, State* states) {
-  constexpr int64_t kChains = 128 / sizeof(State);
-  const int64_t whole = plane.rows - plane.rows % kChains;
+  constexpr int64_t kChains = 128 / std::min<int64_t>(sizeof(State), 8);
+  // The compiler may reorder integer ops, and so deals those out itself.
+  const int64_t whole = std::is_integral_v<State> ? 0 : plane.rows - plane.rows % kChains;
   for (int64_t col = 0; col < plane.cols; ++col) {
     const T* column = static_cast<const T*>(plane.in.data) + col * plane.in.col_stride;
     const auto with_row = [&](State state, int64_t row) {
       return with_element(op, state, column[row], plane.first_index + row * plane.index_step);
     };
-    std::array<State, kChains> chains;
-    chains.fill(op.identity());
-    for (int64_t first = 0; first < whole; first += kChains) {
+    State total = op.identity();
+    if (whole > 0) {
+      SplitStates<State, kChains> chains;
+      for (int64_t chain = 0; chain < kChains; ++chain) chains.set(chain, op.identity());
+      for (int64_t first = 0; first < whole; first += kChains) {
 #pragma omp simd
-      for (int64_t chain = 0; chain < kChains; ++chain)
-        chains[chain] = with_row(chains[chain], first + chain);
+        for (int64_t chain = 0; chain < kChains; ++chain)
+          chains.set(chain, with_row(chains[chain], first + chain));
+      }
+      total = combined<kChains>(op, chains);
     }
-    for (int64_t width = kChains / 2; width > 0; width /= 2) {
-      for (int64_t chain = 0; chain < width; ++chain)
-        chains[chain] = op.combine(chains[chain], chains[chain + width]);
-    }
-    State total = chains[0];
     for (int64_t row = whole; row < plane.rows; ++row) total = with_row(total, row);
     states[col] = op.combine(states[col], total);
   }
@@ -51,7 +66,7 @@ template <class Op, class T, class State = typename Op::State>
 void fold_row_by_row(const Op op, const FoldPlane plane, State* states) {
   const auto take = [&]<int kRows>(int64_t first, std::integral_constant<int, kRows>) {
     const T* values = static_cast<const T*>(plane.in.data) + first * plane.in.row_stride;
-#pragma omp simd
+#pragma GCC ivdep
     for (int64_t col = 0; col < plane.cols; ++col) {
       State state = states[col];
 #pragma GCC unroll 4
@@ -84,6 +99,20 @@ void fold_strided(const Op op, const FoldPlane plane, State* states) {
     }
     states[col] = op.combine(states[col], op.combine(even, odd));
   }
+}
+
+/// Adds each column's elements to its state, by the loop that suits the strides.
+template <class T, class Op>
+void fold_plane(const Op& op, const FoldPlane& plane, typename Op::State* states) {
+  constexpr int64_t kLeastVectorRows = 16;
+  constexpr int64_t kLeastVectorCols = 8;
+  if constexpr (kVectorises<Op>) {
+    if (plane.in.row_stride == 1 && plane.rows >= kLeastVectorRows)
+      return vectorised<fold_down_columns<Op, T>>()(op, plane, states);
+    if (plane.in.col_stride == 1 && plane.cols >= kLeastVectorCols)
+      return vectorised<fold_row_by_row<Op, T>>()(op, plane, states);
+  }
+  fold_strided<Op, T>(op, plane, states);
 }
 
 }  // namespace smemkit::cpu

@@ -1,6 +1,5 @@
 #include <utility>
 
-#include "backend/cpu_simd.hpp"
 #include "engines/scan/cpu_staging.hpp"
 #include "operators/table.hpp"
 
@@ -73,7 +72,7 @@ class Scan {
     const int64_t first = segment * segment_rows_;
     staging_.for_each_tile(group, first, std::min(first + segment_rows_, length_), kStores,
                            [this, &states](const ScanPlanes& tile) {
-                             vectorised<scan_tile<Op, kStores>>()(op_, tile, states.data());
+                             scan_planes<kStores>(op_, tile, states.data());
                            });
   }
 
@@ -112,8 +111,9 @@ class Scan {
 }  // namespace cpu
 
 void scan_cpu(const ScanProblem& problem, Stream /*stream*/) {
-  operators::visit_scan_operator<operators::Backend::kCpu>(
-      problem.op, [&](const auto& op) { cpu::Scan(problem, op).run(); });
+  operators::visit_scan_operator<operators::Backend::kCpu>(problem.op, [&](const auto& op) {
+    cpu::visit_settled(op, [&](const auto& settled) { cpu::Scan(problem, settled).run(); });
+  });
 }
 
 }  // namespace smemkit

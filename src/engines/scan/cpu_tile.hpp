@@ -3,6 +3,7 @@
 #include <type_traits>
 
 #include "backend/cpu_convert.hpp"
+#include "engines/fold/cpu_product.hpp"
 #include "operators/operator.hpp"
 
 namespace smemkit::cpu {
@@ -76,11 +77,23 @@ void scan_tile(const Op op, const ScanPlanes tile, typename Op::State* states) {
     return;
   }
   for (int64_t row = 0; row < tile.rows; ++row) {
-#pragma omp simd
+#pragma GCC ivdep
     for (int64_t col = 0; col < tile.cols; ++col) {
       scan_step<Op, kStores>(op, tile, states[col], row * tile.factor.row_stride + col,
                              row * tile.in.row_stride + col, row * tile.out.row_stride + col);
     }
+  }
+}
+
+/// `scan_tile`, by the fastest loop that the operator has.
+template <bool kStores, class Op>
+void scan_planes(const Op& op, const ScanPlanes& tile, typename Op::State* states) {
+  if constexpr (!kStores && std::is_same_v<Op, operators::ScaledProduct>) {
+    fold_plane<double>(op, {tile.in, tile.rows, tile.cols}, states);
+  } else if constexpr (kVectorises<Op>) {
+    vectorised<scan_tile<Op, kStores>>()(op, tile, states);
+  } else {
+    scan_tile<Op, kStores>(op, tile, states);
   }
 }
 
