@@ -18,19 +18,21 @@ constexpr Inert kInertParts[] = {
      "They steer the allocation of registers."},
     {kDirective, "ptr", "",
      "It describes a pointer, and every access is checked where it is made."},
-    {kDirective, "callprototype calltargets", "", "The callee is found by its address."},
+    {kDirective, "callprototype calltargets", "",
+     "A call is compared with the function that it reaches."},
 
     {kInstruction, "prefetch prefetchu applypriority cp.async.bulk.prefetch", "",
      "They only move data into a cache, or keep it there."},
     {kInstruction, "fence.proxy.alias", "", "No memory can be mapped at two addresses here."},
     {kInstruction, "fence.proxy.tensormap::generic", "",
-     "The instructions that change a tensor map are unsupported."},
+     "Each copy reads its tensor map afresh, so a stale one is not looked for."},
 
     {kModifier, "ca cg cs lu cv wb wt", "ld st cp", "They choose a cache."},
     {kModifier,
      "L1::evict_normal L1::evict_unchanged L1::evict_first L1::evict_last L1::no_allocate "
-     "L2::evict_normal L2::evict_unchanged L2::evict_first L2::evict_last fractional range cvt L2",
+     "L2::evict_normal L2::evict_unchanged L2::evict_first L2::evict_last",
      "ld st createpolicy", "They say how long a cache keeps a line."},
+    {kModifier, "fractional range cvt L2", "createpolicy", "They shape a cache policy."},
     {kModifier, "L2::64B L2::128B L2::256B", "ld cp", "They prefetch into a cache."},
     {kModifier, "L2::cache_hint", "ld st atom red cp",
      "With its operand, it gives a cache policy."},
@@ -49,7 +51,7 @@ constexpr Inert kInertParts[] = {
      "On a proxy fence they narrow it, and it is taken at its widest."},
 
     {kOperand, "suspendTimeHint", "mbarrier", "A wait may fail at any time, so it is retried."},
-    {kOperand, "prototype", "call", "The callee is found by its address."},
+    {kOperand, "prototype", "call", "A call is compared with the function that it reaches."},
     {kOperand, "policy", "createpolicy", "The result only ever gives a cache policy."},
 };
 

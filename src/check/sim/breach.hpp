@@ -43,6 +43,7 @@ enum class Rule : uint8_t {
   kFragmentStrideAlignment,  // the stride's bytes, and the alignment
   kFragmentStride,           // the stride, and the least
 
+  kDescriptorsAgree,  // the starts that two of them give
   kProductAfterFence,
   kProductRegisterFenced,
   kProductRegisterAwaited,
@@ -53,6 +54,7 @@ enum class Rule : uint8_t {
   kCopySourceSize,  // the value and its limit, here and in the next two
   kBranchIndex,
   kBitPosition,
+  kCallPrototype,
   kCopyMbarrierBlock,  // the ranks of the mbarrier and of the destination
   kStoreCoordinate,    // the axis and the coordinate
 };

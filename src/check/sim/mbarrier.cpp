@@ -41,8 +41,8 @@ SharedPlace locate_mbarrier(const Culprits& who, uint64_t address) {
 
 void MbarrierAccess::initialize(const Culprits& who, SharedPlace place, uint32_t arrivals) {
   if (arrivals == 0 || arrivals > kMaxMbarrierCount)
-    report_and_stop({who, Rule::kMbarrierCount, {arrivals}});
-  const auto count = static_cast<int32_t>(arrivals);
+    report({who, Rule::kMbarrierCount, {arrivals}});
+  const auto count = static_cast<int32_t>(arrivals & kMaxMbarrierCount);
   Mbarrier& state = place.owner->polled().mbarriers[place.offset];
   if (is_sealed(place) && state.is_valid && !is_fresh(state, count))
     report({who, Rule::kMbarrierInitializedOnce, {}, state.changed_at});

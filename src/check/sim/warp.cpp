@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "check/sim/block.hpp"
+#include "check/sim/breach.hpp"
 #include "check/sim/executor.hpp"
 #include "check/sim/vectorized.hpp"
 
@@ -18,6 +19,14 @@ constexpr uint32_t kIterationsPerCheckpoint = 1 << 10;
 constexpr uint32_t kIterationsPerTurn = 1 << 17;
 constexpr uint32_t kIdleIterationsPerTurn = 2;
 constexpr uint32_t kMaxCallDepth = 4096;
+
+// A last parameter of no size takes any arguments, and a caller may ignore the result.
+bool fits(const Call& call, const Function& function) {
+  const auto agree = [](const Slot& given, const Slot& taken) { return given.size == taken.size; };
+  return (std::ranges::count(function.parameters, 0U, &Slot::size) != 0 ||
+          std::ranges::equal(call.arguments, function.parameters, agree)) &&
+         (call.results.empty() || std::ranges::equal(call.results, function.results, agree));
+}
 
 }  // namespace
 
@@ -234,6 +243,8 @@ void Warp::call(Position at, LaneMask lanes) {
       throw Stop{Stop::Reason::kTrap};
     }
     const Function& function = program.functions[found->second];
+    if (!fits(program.calls[instruction.target], function))
+      report({culprits(instruction, callers), Rule::kCallPrototype});
     const Frame& frame = executor_->frames().callee(at, function);
     open_frame(frame, callers);
     copy_slots(frame, function.parameters, *at.frame, program.calls[instruction.target].arguments,

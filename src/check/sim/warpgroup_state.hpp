@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "check/sim/instruction.hpp"
@@ -20,7 +21,16 @@ struct ProductRegister {
   } computed, loaded;
 };
 
+// A matrix descriptor that some of a warpgroup's warps have yet to give.
+struct OpenDescriptor {
+  uint64_t bits = 0;
+  Site site = kNoSite;
+  uint32_t warps = 0;  // that have given it
+};
+
 struct WarpgroupMember {
+  uint64_t descriptors = 0;                             // that it has given
+  std::map<uint64_t, OpenDescriptor> open_descriptors;  // by that count, in a group's first member
   uint32_t fences = 0;
   uint32_t awaited_groups = 0;
   std::vector<ProductRegister> product_registers;  // grows as they are used

@@ -67,6 +67,24 @@ class Layout {
   uint32_t start_, leading_, stride_, span_, pattern_start_;
 };
 
+// The warps run apart, so the first to give its n-th descriptor leaves it for the others.
+void require_common_descriptor(const Culprits& who, const Operand& descriptor) {
+  const Warp& warp = who.warp;
+  const auto shown = [](uint64_t word) -> int64_t { return (word & 0x3FFF) << 4; };
+  const uint64_t bits = warp.value(descriptor, first_lane(who.lanes));
+  for (const uint32_t lane : Each(who.lanes))
+    if (const uint64_t own = warp.value(descriptor, lane); own != bits)
+      report(
+          {{warp, who.site, lane_bit(lane)}, Rule::kDescriptorsAgree, {shown(own), shown(bits)}});
+  const uint64_t number = warp.block().warpgroup_member(warp.index()).descriptors++;
+  auto& open =
+      warp.block().warpgroup_member(warp.index() - warp.index() % kWarpgroupWarps).open_descriptors;
+  OpenDescriptor& first = open.try_emplace(number, OpenDescriptor{bits, who.site}).first->second;
+  if (first.bits != bits)
+    report({who, Rule::kDescriptorsAgree, {shown(bits), shown(first.bits)}, first.site});
+  if (++first.warps == kWarpgroupWarps) open.erase(number);
+}
+
 // Tells the observers of the whole operand, and of the first chunk of it that is out of bounds.
 void announce_operand(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   warp.require_defined(instruction, instruction.input(0), lanes, UndefinedUse::Use::kAddress);
@@ -75,6 +93,7 @@ void announce_operand(Warp& warp, const Instruction& instruction, LaneMask lanes
   const uint32_t run = kChunkBytes / fragment.element_bytes(), depth = 2 * run;
   const bool is_k_major = layout.operand().is_k_major;
   const Culprits who = warp.culprits(instruction, lanes);
+  require_common_descriptor(who, instruction.input(0));
   std::vector<uint32_t> chunks;
   bool fits = true;
   for (uint32_t index = 0; index < fragment.rows * fragment.columns / depth;

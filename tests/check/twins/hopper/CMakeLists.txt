@@ -1,4 +1,4 @@
-foreach(kind deadlock out_of_bounds race uninitialized)
+foreach(kind deadlock invalid_instruction out_of_bounds race uninitialized)
   smemkit_check_program(smemkit_twin_hopper_${kind} ${kind}.cu)
   set_target_properties(smemkit_twin_hopper_${kind} PROPERTIES CUDA_ARCHITECTURES 90a-virtual)
   add_dependencies(smemkit_twins smemkit_twin_hopper_${kind})
