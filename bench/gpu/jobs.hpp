@@ -43,6 +43,8 @@ class Jobs {
   void recurrence(const ArraySpec& b, int axis, bool has_factors = true, bool reverse = false);
   /// On values with gaps.
   void ewma(const ArraySpec& in, int axis, double span, bool adjust = true);
+  /// On values with gaps; a result needs half a window of values.
+  void rolling(const ArraySpec& in, int axis, int64_t window, RollingOp op);
   void log_sum_exp_scan(const ArraySpec& in, int axis);
   /// Var, std, argmax or logsumexp. With `skip_nan`, on values with gaps.
   void statistic(const ArraySpec& in, int axis, ReduceOp op, bool skip_nan = false);

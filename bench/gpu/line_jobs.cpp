@@ -33,6 +33,16 @@ double variance_of(const Line& values, double ddof) {
   return squares / (count - ddof);
 }
 
+double window_result(const Line& values, RollingOp op) {
+  const auto count = static_cast<double>(values.size());
+  if (op == RollingOp::kSum) return sum_of(values);
+  if (op == RollingOp::kMean) return sum_of(values) / count;
+  if (op == RollingOp::kMin) return std::ranges::min(values);
+  if (op == RollingOp::kMax) return std::ranges::max(values);
+  if (op == RollingOp::kVar) return variance_of(values, 1);
+  return op == RollingOp::kStd ? std::sqrt(variance_of(values, 1)) : count;
+}
+
 double statistic_of(const Line& line, ReduceOp op) {
   const Line values = without_gaps(line);
   if (op == ReduceOp::kVar) return variance_of(values, 0);
@@ -107,6 +117,29 @@ void Jobs::ewma(const ArraySpec& spec, int axis, double span, bool adjust) {
            .in = spec,
            .out = ewma_result(spec, options),
            .run = [&](const View& in, const View& out) { smemkit::ewma(in, out, options); },
+           .check = checked_by(axis, plain),
+           .fill = Fill::kGaps},
+          {});
+}
+
+void Jobs::rolling(const ArraySpec& spec, int axis, int64_t window, RollingOp op) {
+  constexpr const char* kNames[] = {"sum", "mean", "var", "std", "min", "max", "count"};
+  const int64_t min_count = (window + 1) / 2;
+  const RollingOptions options{.window = window, .op = op, .axis = axis, .min_count = min_count};
+  const PlainLoop plain = [&](std::vector<Line>& lines) {
+    return [&, line = std::span(lines[0])](int64_t index) -> double {
+      const int64_t positions = std::min(window, index + 1);
+      const Line values = without_gaps(line.first(index + 1).last(positions));
+      const int64_t count = op == RollingOp::kCount ? positions : std::ssize(values);
+      return count < min_count ? NAN : window_result(values, op);
+    };
+  };
+  measure({.group = "rolling",
+           .name = fmt::format("{} window {} {}", line_text(spec, axis), window,
+                               kNames[static_cast<int>(op)]),
+           .in = spec,
+           .out = rolling_result(spec, options),
+           .run = [&](const View& in, const View& out) { smemkit::rolling(in, out, options); },
            .check = checked_by(axis, plain),
            .fill = Fill::kGaps},
           {});

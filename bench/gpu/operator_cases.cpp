@@ -10,6 +10,11 @@ void run_main_cases(Jobs jobs) {
   jobs.recurrence({DType::kFloat32, {16, 4096, 1024}}, 1);
   jobs.recurrence({DType::kFloat32, {1 << 26}}, 0);
   for (const int axis : {1, 0}) jobs.ewma(kPanel, axis, 20);
+  for (const RollingOp op : {RollingOp::kMean, RollingOp::kMax, RollingOp::kStd}) {
+    for (const int window : {20, 252}) {
+      for (const int axis : {1, 0}) jobs.rolling(kPanel, axis, window, op);
+    }
+  }
   for (const int axis : {1, 0}) jobs.log_sum_exp_scan(kPanel, axis);
   for (const ReduceOp op : {ReduceOp::kVar, ReduceOp::kArgMax}) {
     for (const int axis : {1, 0}) jobs.statistic(kPanel, axis, op);
@@ -25,12 +30,17 @@ void run_other_options(Jobs jobs) {
     jobs.statistic(kPanel, axis, ReduceOp::kStd, /*skip_nan=*/true);
     jobs.statistic(kPanel, axis, ReduceOp::kArgMax, /*skip_nan=*/true);
     jobs.statistic(kPanel, axis, ReduceOp::kLogSumExp);
+    for (const RollingOp op : {RollingOp::kMean, RollingOp::kMax, RollingOp::kStd}) {
+      for (const int window : {3, 63, 1000, 3000}) jobs.rolling(kPanel, axis, window, op);
+    }
   }
 }
 
 void run_every_op(Jobs& jobs, const ArraySpec& spec, int axis) {
   jobs.recurrence(spec, axis);
   jobs.ewma(spec, axis, 20);
+  jobs.rolling(spec, axis, 20, RollingOp::kMean);
+  jobs.rolling(spec, axis, 252, RollingOp::kStd);
   jobs.log_sum_exp_scan(spec, axis);
   jobs.statistic(spec, axis, ReduceOp::kVar);
   jobs.statistic(spec, axis, ReduceOp::kArgMax);

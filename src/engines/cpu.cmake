@@ -24,13 +24,14 @@ add_library(smemkit_cpu OBJECT
   scan/cpu.cpp
   scan/cpu_staging.cpp
   scan/problem.cpp
+  slide/average_cpu.cpp
   slide/cpu.cpp
-  slide/cpu_pass.cpp
-  slide/cpu_sums.cpp)
+  slide/laps.cpp)
 target_include_directories(smemkit_cpu SYSTEM PRIVATE ${SMEMKIT_CBLAS_INCLUDE_DIR})
 # Without contraction, every vector width rounds alike. Ignoring traps lets the compiler vectorise
-# the selects in min, max and the half conversions; it changes no result.
-target_compile_options(smemkit_cpu PRIVATE -ffp-contract=off -fno-trapping-math)
+# the selects in min, max and the half conversions, and ignoring errno the square roots; neither
+# changes a result.
+target_compile_options(smemkit_cpu PRIVATE -ffp-contract=off -fno-trapping-math -fno-math-errno)
 target_link_libraries(smemkit_cpu PUBLIC smemkit_backend OpenMP::OpenMP_CXX BLAS::BLAS)
 target_link_libraries(smemkit PRIVATE smemkit_cpu)
 smemkit_compile_together(smemkit_cpu "backend/|map/|common/|matmul/|fold/cpu\\.|permute/")

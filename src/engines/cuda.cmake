@@ -16,6 +16,7 @@ add_library(smemkit_cuda OBJECT
   neighbourhood/box_builder.cpp
   neighbourhood/box_cost.cpp
   neighbourhood/box_kernel.cu
+  neighbourhood/box_sums.cpp
   neighbourhood/box_tiling.cpp
   neighbourhood/direct.cu
   neighbourhood/gpu_weights.cu
@@ -30,12 +31,11 @@ add_library(smemkit_cuda OBJECT
   permute/matrices.cu
   permute/permute.cu
   scan/cuda.cu
-  slide/columns.cu
-  slide/columns_plan.cpp
+  slide/average_cuda.cpp
   slide/cuda.cpp
-  slide/laps.cu
-  slide/lines.cu
-  slide/lines_plan.cpp)
+  slide/job.cpp
+  slide/launch.cu
+  slide/plan.cpp)
 target_link_libraries(smemkit_cuda PUBLIC smemkit_backend)
 # Line tables cost no speed, and let the checker and profilers name source lines.
 target_compile_options(smemkit_cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
@@ -44,5 +44,4 @@ smemkit_compile_together(smemkit_planners "common/|permute/")
 smemkit_compile_together(smemkit_cuda "cpp$")
 smemkit_compile_together(smemkit_cuda "elementwise|permute[.]")
 smemkit_compile_together(smemkit_cuda "box_kernel|plane[.]|volume")
-smemkit_compile_together(smemkit_cuda "slide/")
 smemkit_compile_together(smemkit_cuda "direct|gpu_weights|march_rows")

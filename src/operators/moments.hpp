@@ -17,23 +17,25 @@ struct Moments {
   // An infinity has no variance.
   SMEMKIT_INLINE static State lift(T value) { return {1, value, 0, std::fabs(value * 0)}; }
   SMEMKIT_INLINE static State combine(State a, State b) {
-    if (a.count == 0) return b;
-    if (b.count == 0) return a;
     const T count = a.count + b.count;
-    const T step = (b.first - a.first) + (b.offset - a.offset);
-    const T shift = step * quick_quotient(b.count, count);
-    return {count, a.first, a.offset + shift, a.squares + b.squares + step * shift * a.count};
+    const T first = a.count == 0 ? b.first : a.first;
+    const T step = (b.first - first) + (b.offset - a.offset);
+    const T shift = step * (b.count * quick_inverse(count));
+    const T offset = a.offset + shift;
+    const T squares = a.squares + b.squares + step * a.count * shift;
+    return {count, first, b.count == 0 ? a.offset : offset, b.count == 0 ? a.squares : squares};
   }
   SMEMKIT_INLINE static State append(State state, T value) {
     const T count = state.count + 1;
     const T first = state.count == 0 ? value : state.first;
     const T step = (value - first) - state.offset;
-    const T shift = step * quick_quotient(T{1}, count);
+    const T shift = step * quick_inverse(count);
     return {count, first, state.offset + shift, state.squares + step * (step - shift)};
   }
   [[nodiscard]] SMEMKIT_INLINE T finish(State all) const {
-    const T variance = all.squares / (all.count > ddof ? all.count - ddof : no_freedom);
-    return takes_root ? std::sqrt(variance) : variance;
+    const T variance =
+        all.squares * quick_inverse(all.count > ddof ? all.count - ddof : no_freedom);
+    return takes_root ? quick_root(variance) : variance;
   }
 
   T ddof;

@@ -16,7 +16,7 @@
 //   append(state, element)   optional: a faster `combine(state, lift(element))`
 //
 // An operator that sets `kInputs = 2` lifts an element of each of two arrays, and one that sets
-// `kTakesIndex` lifts an element and its index.
+// `kTakesIndex` lifts an element and its index, and has `with_index(state, index)`.
 
 /// Marks an operator's functions.
 #define SMEMKIT_INLINE SMEMKIT_HOST_DEVICE inline __attribute__((always_inline))
@@ -32,10 +32,18 @@ concept TakesTwoInputs = Op::kInputs == 2;
 template <class Op>
 concept TakesIndex = Op::kTakesIndex;
 
+// nvcc takes these two for false if they are written where they are used.
+template <class Op, class... Lifted>
+concept HasAppend = requires(const Op& op, typename Op::State state, Lifted... lifted) {
+  op.append(state, lifted...);
+};
+template <class Op>
+concept HasStart = requires(const Op& op, typename Op::Element initial) { op.start(initial); };
+
 /// The state of `state`'s elements and one more.
 template <class Op, class... Lifted>
 SMEMKIT_INLINE typename Op::State append(const Op& op, typename Op::State state, Lifted... lifted) {
-  if constexpr (requires { op.append(state, lifted...); }) {
+  if constexpr (HasAppend<Op, Lifted...>) {
     return op.append(state, lifted...);
   } else {
     return op.combine(state, op.lift(lifted...));
@@ -45,7 +53,7 @@ SMEMKIT_INLINE typename Op::State append(const Op& op, typename Op::State state,
 /// The state that a line starts from: `start(initial)`, for an operator that has it.
 template <class Op>
 SMEMKIT_INLINE typename Op::State start(const Op& op, [[maybe_unused]] double initial) {
-  if constexpr (requires { op.start(0); }) {
+  if constexpr (HasStart<Op>) {
     return op.start(static_cast<typename Op::Element>(initial));
   } else {
     return op.identity();

@@ -48,4 +48,29 @@ SMEMKIT_INLINE T quick_quotient(T a, T b) {
   return a / b;
 }
 
+/// 1 / x, for x from 2^-126 to 2^126 in size. For float32 on a GPU, within a unit in the last
+/// place.
+template <class T>
+SMEMKIT_INLINE T quick_inverse(T x) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<T, float>) {
+    asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+  }
+#endif
+  return 1 / x;
+}
+
+/// The square root. For float32 on a GPU, within a unit in the last place.
+template <class T>
+SMEMKIT_INLINE T quick_root(T x) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<T, float>) {
+    asm("sqrt.approx.f32 %0, %0;" : "+f"(x));
+    return x;
+  }
+#endif
+  return std::sqrt(x);
+}
+
 }  // namespace smemkit::operators

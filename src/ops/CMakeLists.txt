@@ -10,6 +10,7 @@ add_library(smemkit_ops OBJECT
   moving_average.cpp
   recurrence.cpp
   reduce.cpp
+  rolling.cpp
   scan.cpp
   stencil.cpp
   transpose.cpp)

@@ -1,6 +1,6 @@
 #include "backend/dtype_traits.hpp"
 #include "backend/invalid_argument.hpp"
-#include "engines/slide/problem.hpp"
+#include "engines/slide/average_problem.hpp"
 #include "ops/arguments/validate.hpp"
 #include "ops/arguments/window.hpp"
 
@@ -8,16 +8,11 @@ namespace smemkit {
 namespace {
 
 constexpr std::string_view kMovingAverage = "moving_average";
-constexpr int64_t kLongestWindow = int64_t{1} << 40;
 
 Window window_of(const ArraySpec& in, const MovingAverageOptions& options) {
   if (options.window.empty())
     throw_invalid(kMovingAverage, "window is empty; expected a length, as in {{31}}");
-  for (const int64_t length : options.window) {
-    if (length < 1 || length > kLongestWindow) {
-      throw_invalid(kMovingAverage, "window is {}; expected 1 to 2^40", length);
-    }
-  }
+  for (const int64_t length : options.window) require_window_length(kMovingAverage, length);
   const Dims axes =
       resolve_window_axes(kMovingAverage, options.axes, options.window.size(), in.shape);
   return place_window(kMovingAverage, options.window, options.origin, axes, in.shape.size());

@@ -13,6 +13,7 @@ add_library(smemkit_test_support STATIC
   support/reference_filters.cpp
   support/reference_recurrences.cpp
   support/reference_totals.cpp
+  support/rolling_case.cpp
   support/settings.cpp
   support/total_cases.cpp
   support/values.cpp)
@@ -35,6 +36,7 @@ add_executable(smemkit_library_tests
   overlap_test.cpp
   random_test.cpp
   repeatability_test.cpp
+  rolling_test.cpp
   scratch_test.cpp
   stencil_test.cpp
   stream_test.cpp

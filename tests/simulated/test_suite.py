@@ -13,6 +13,7 @@ OPS = [
     "reduce",
     "recurrence",
     "ewma",
+    "rolling",
     "moving_average",
     "stencil",
     "matmul",

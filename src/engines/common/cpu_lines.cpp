@@ -2,6 +2,8 @@
 
 #include <cstdlib>
 
+#include "engines/common/stretch.hpp"
+
 namespace smemkit::cpu {
 namespace {
 
@@ -15,23 +17,6 @@ Tiling groups_of(Axes others, int axis, int64_t long_line, int64_t most_per_grou
   if (first == others.end()) return {others, {}, {}};
   const int cols = static_cast<int>(first - others.begin()) + inner_axis({first, others.end()}, 1);
   return {others, {}, {cols, most_per_group}};
-}
-
-/// Positions of an extended line whose sources are evenly spaced.
-struct Run {
-  int64_t source;  // Of the first; -1 for the constant.
-  int64_t step;
-  int64_t length;
-};
-
-Run run_at(int64_t position, int64_t size, Mode mode) {
-  if (position >= 0 && position < size) return {position, 1, size - position};
-  const int64_t source = source_index(position, size, mode);
-  if (mode == Mode::kConstant || mode == Mode::kNearest || size == 1) {
-    return {source, 0, position < 0 ? -position : INT64_MAX};
-  }
-  const int64_t step = mode == Mode::kWrap ? 1 : source_index(position + 1, size, mode) - source;
-  return {source, step, step > 0 ? size - source : step < 0 ? source + 1 : 1};
 }
 
 }  // namespace
@@ -57,12 +42,12 @@ ExtendedReader::ExtendedReader(const View& in, int64_t size, int64_t stride, int
 void ExtendedReader::read(int64_t offset, int64_t first, int64_t rows, int64_t lines,
                           double* values) const {
   for (int64_t done = 0; done < rows;) {
-    const Run run = run_at(first + done, size_, mode_);
-    const int64_t count = std::min(run.length, rows - done);
-    if (run.source < 0) {
+    const Stretch stretch = stretch_at(first + done, size_, mode_);
+    const int64_t count = std::min(stretch.length, rows - done);
+    if (stretch.source < 0) {
       std::fill_n(values + done * lines, count * lines, cval_);
     } else {
-      load_({in_.at(offset + run.source * stride_), run.step * stride_, line_stride_},
+      load_({in_.at(offset + stretch.source * stride_), stretch.step * stride_, line_stride_},
             {values + done * lines, lines, 1}, count, lines);
     }
     done += count;

@@ -6,8 +6,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "backend/visit_dtype.hpp"
-#include "smemkit/device/async_copy.cuh"
+#include "smemkit/dtype.hpp"
 
 // A kernel is compiled for its working type, and learns its arrays' types when it runs. It branches
 // on a type once for a batch of elements, which costs next to nothing.
@@ -25,28 +24,64 @@ __device__ __forceinline__ T afresh(T value) {
   return value;
 }
 
-/// Whether the rule for accumulators ever has `Stored` elements read as `T`.
-template <class Stored, class T>
-inline constexpr bool kIsReadAs =
-    std::is_integral_v<T> ? std::is_integral_v<Stored> && sizeof(Stored) <= sizeof(T)
-                          : sizeof(T) == 8 || sizeof(Stored) < 4 || std::is_same_v<Stored, T>;
+/// A place in shared memory. The compiler would work a pointer's window out again at each use.
+class SharedAddress {
+ public:
+  __device__ explicit SharedAddress(const void* pointer)
+      : offset_(afresh(static_cast<uint32_t>(__cvta_generic_to_shared(pointer)))) {}
+
+  __device__ void operator+=(int bytes) { offset_ += bytes; }
+  [[nodiscard]] __device__ char* plus(int bytes) const {
+    return static_cast<char*>(__cvta_shared_to_generic(offset_ + bytes));
+  }
+
+ private:
+  uint32_t offset_;
+};
+
+/// Calls `visit(std::type_identity<Stored>{})` for a `dtype` that the rule for accumulators has
+/// read as `T`. The commonest come first.
+template <class T, class Visit>
+__device__ __forceinline__ void with_stored_type(DType dtype, Visit visit) {
+  if constexpr (std::is_floating_point_v<T>) {
+    if constexpr (sizeof(T) == 8) {
+      if (dtype == DType::kFloat64) return visit(std::type_identity<double>{});
+    }
+    if (dtype == DType::kFloat32) return visit(std::type_identity<float>{});
+    if (dtype == DType::kFloat16) return visit(std::type_identity<__half>{});
+    if (dtype == DType::kBFloat16) return visit(std::type_identity<__nv_bfloat16>{});
+  }
+  if constexpr (std::is_same_v<T, double>) {
+    if (dtype == DType::kInt64) return visit(std::type_identity<int64_t>{});
+    if (dtype == DType::kUInt64) return visit(std::type_identity<uint64_t>{});
+  } else if constexpr (sizeof(T) == 8) {
+    if (dtype == DType::kInt64 || dtype == DType::kUInt64) return visit(std::type_identity<T>{});
+  }
+  if constexpr (sizeof(T) == 8) {
+    if (dtype == DType::kInt32) return visit(std::type_identity<int32_t>{});
+    if (dtype == DType::kUInt32) return visit(std::type_identity<uint32_t>{});
+  } else if constexpr (std::is_integral_v<T>) {
+    if (dtype == DType::kInt32 || dtype == DType::kUInt32) return visit(std::type_identity<T>{});
+  }
+  if (dtype == DType::kInt16) return visit(std::type_identity<int16_t>{});
+  if (dtype == DType::kUInt16) return visit(std::type_identity<uint16_t>{});
+  if (dtype == DType::kInt8) return visit(std::type_identity<int8_t>{});
+  visit(std::type_identity<uint8_t>{});
+}
+
+template <class T, class Stored>
+__device__ __forceinline__ T read_as(const char* address) {
+  using Exact = std::conditional_t<std::is_class_v<Stored>, float, Stored>;
+  return static_cast<T>(static_cast<Exact>(*reinterpret_cast<const Stored*>(address)));
+}
 
 /// Reads the elements of type `dtype` at `address(0)`, `address(1)`...
 template <class T, int kCount, class Address>
 __device__ __forceinline__ void read_elements(DType dtype, Address address, T (&values)[kCount]) {
-  const auto read = [&]<class Stored>(std::type_identity<Stored>) {
-    if constexpr (kIsReadAs<Stored, T>) {
-      using Exact = std::conditional_t<std::is_class_v<Stored>, float, Stored>;
+  with_stored_type<T>(dtype, [&]<class Stored>(std::type_identity<Stored>) {
 #pragma unroll
-      for (int k = 0; k < kCount; ++k)
-        values[k] =
-            static_cast<T>(static_cast<Exact>(*reinterpret_cast<const Stored*>(address(k))));
-    } else {
-      __builtin_unreachable();
-    }
-  };
-  if (std::is_same_v<T, float> && dtype == DType::kFloat32) return read(std::type_identity<T>{});
-  visit_real<__half, __nv_bfloat16>(dtype, read);
+    for (int k = 0; k < kCount; ++k) values[k] = read_as<T, Stored>(address(k));
+  });
 }
 
 /// Writes elements of type `dtype`, which is no wider than `T` and a float if `T` is.

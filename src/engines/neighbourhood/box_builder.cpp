@@ -42,7 +42,6 @@ BoxBuilder::BoxBuilder(const Filter& filter, PerAxis tile, bool grouped)
 Box BoxBuilder::place(int buffer, const PerAxis& extents, bool loaded) {
   Box box{{buffer, 0}, extents, PerAxis(extents.size(), 1)};
   box.pitches[line_] = group();
-  // Loaded boxes of one shape get the same pitches, whatever their leads.
   const int64_t width = extents[line_] * group();
   int64_t cells =
       loaded ? round_up(width + row_unit(width) - 1, row_unit(width)) : round_up(width, chunk_);
@@ -96,14 +95,6 @@ BoxTransfer BoxBuilder::transfer(const FilterArray& array, const Box& box, const
   return result;
 }
 
-Box BoxBuilder::load(int buffer, const FilterArray& array, const PerAxis& extents,
-                     const PerAxis& step, const PerAxis& shift) {
-  Box box = place(buffer, extents, true);
-  box.first.offset = narrow(floor_mod(shift[line_] * group(), row_unit(extents[line_] * group())));
-  launch_.program.loads[launch_.program.load_count++] = transfer(array, box, step, shift);
-  return box;
-}
-
 Box BoxBuilder::load_with_halo() {
   PerAxis extents = tile_;
   PerAxis shift = filter_.before;
@@ -111,7 +102,10 @@ Box BoxBuilder::load_with_halo() {
     extents[axis] += filter_.window[axis] - 1;
     shift[axis] = -shift[axis];
   }
-  return load(0, filter_.in, extents, tile_, shift);
+  Box box = place(0, extents, true);
+  box.first.offset = narrow(floor_mod(shift[line_] * group(), row_unit(extents[line_] * group())));
+  launch_.program.load = transfer(filter_.in, box, tile_, shift);
+  return box;
 }
 
 BoxPass& BoxBuilder::add_pass(BoxPass::Kind kind, const Box& source, const Box& target,
@@ -232,9 +226,8 @@ BoxLaunch BoxBuilder::finish(const Box& results, double divisor, int threads) {
     launch_.cells += narrow(round_up(buffer_cells_[buffer], 2 * chunk_));
   }
   const auto resolve = [&](auto&... cells) { ((cells.offset += starts[cells.buffer]), ...); };
-  for (BoxTransfer& load : program.loads) resolve(load.first);
   for (BoxPass& pass : program.passes) resolve(pass.source, pass.target, pass.ahead, pass.middle);
-  resolve(program.store.first);
+  resolve(program.load.first, program.store.first);
   launch_.threads = threads;
   return launch_;
 }

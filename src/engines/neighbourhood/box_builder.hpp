@@ -20,10 +20,6 @@ class BoxBuilder {
   /// has no window, and the boxes' rows run along the second.
   BoxBuilder(const Filter& filter, PerAxis tile, bool grouped);
 
-  /// Loads `extents` of `array` from `tile number x step + shift` on.
-  Box load(int buffer, const FilterArray& array, const PerAxis& extents, const PerAxis& step,
-           const PerAxis& shift);
-
   /// Loads into buffer 0 all of the filter's input that the tile reads.
   Box load_with_halo();
 
@@ -34,6 +30,13 @@ class BoxBuilder {
   /// Sums every `window` values along `axis`. Buffers 2 and 3 serve long windows.
   Box moving_sums(int buffer, const Box& source, int axis, int64_t window);
 
+  /// Stores `results`, divided by `divisor`. The weights are one 1 unless the caller sets them.
+  BoxLaunch finish(const Box& results, double divisor, int threads);
+
+  /// How many passes `moving_sums` takes.
+  static int passes_for(int64_t window, DType working);
+
+ private:
   /// Windows in three parts: `source` holds their starts, `ahead` their ends after `direct` more
   /// values, and `middle` what lies between: each run adds its own entry, and as many after it as
   /// there are entries past the last run's.
@@ -43,13 +46,6 @@ class BoxBuilder {
   /// Sums each long run along `axis`.
   Box run_totals(int buffer, const Box& source, int axis);
 
-  /// Stores `results`, divided by `divisor`. The weights are one 1 unless the caller sets them.
-  BoxLaunch finish(const Box& results, double divisor, int threads);
-
-  /// How many passes `moving_sums` takes.
-  static int passes_for(int64_t window, DType working);
-
- private:
   Box place(int buffer, const PerAxis& extents, bool loaded);
   BoxTransfer transfer(const FilterArray& array, const Box& box, const PerAxis& step,
                        const PerAxis& shift);

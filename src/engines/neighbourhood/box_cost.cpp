@@ -61,14 +61,11 @@ double estimate_cost(const BoxLaunch& launch) {
     return values_in(box) * static_cast<double>(size_of(box.dtype)) +
            (box.axes[0].size.value() < box.axes[0].extent ? 32.0 * box.rows : 0);
   };
-  double bytes = bytes_of(store);
-  for (const BoxTransfer& box : std::span(program.loads, program.load_count)) {
-    instructions += load_instructions(launch, box);
-    double own_share = 1;
-    for (const BoxAxis& axis : std::span(box.axes, program.rank))
-      own_share *= static_cast<double>(axis.step) / axis.size.value();
-    bytes += bytes_of(box) * (1 + 2 * own_share) / 3;
-  }
+  instructions += load_instructions(launch, program.load);
+  double own_share = 1;
+  for (const BoxAxis& axis : std::span(program.load.axes, program.rank))
+    own_share *= static_cast<double>(axis.step) / axis.size.value();
+  const double bytes = bytes_of(store) + bytes_of(program.load) * (1 + 2 * own_share) / 3;
   for (const BoxPass& pass : std::span(program.passes, program.pass_count))
     instructions += pass_instructions(launch, pass);
   const double arithmetic = instructions * kBytesPerInstruction;

@@ -19,19 +19,14 @@ __global__ void __launch_bounds__(1024, 1)
   Acc* weights = arena.template get<1>();
   char** table = arena.template get<2>();
 
-#pragma unroll 1
-  for (int k = 0; k < program.load_count; ++k)
-    list_rows(table, program, program.loads[k], program.mode);
+  const BoxTransfer& box = program.load;
+  list_rows(table, program, box, program.mode);
   __syncthreads();
-#pragma unroll 1
-  for (int k = 0; k < program.load_count; ++k) {
-    const BoxTransfer& box = program.loads[k];
-    visit_real<__half, __nv_bfloat16>(box.dtype, [&]<class In>(std::type_identity<In>) {
-      if constexpr (std::is_same_v<Working<In>, Acc>) {
-        BoxLoader<Acc, In>(program, box, table, cells + box.first.offset).load();
-      }
-    });
-  }
+  visit_real<__half, __nv_bfloat16>(box.dtype, [&]<class In>(std::type_identity<In>) {
+    if constexpr (std::is_same_v<Working<In>, Acc>) {
+      BoxLoader<Acc, In>(program, box, table, cells + box.first.offset).load();
+    }
+  });
   list_rows(table, program, program.store, Mode::kConstant);
   for (int k = threadIdx.x; k < program.weight_count; k += blockDim.x) {
     weights[k] = program.weights != nullptr

@@ -1,26 +1,17 @@
 #pragma once
 
+#include "engines/common/shared_line.cuh"
 #include "engines/neighbourhood/box_program.hpp"
+#include "engines/slide/run.cuh"
+#include "operators/scaled_sum.hpp"
 
 // The last run along an axis may read past its box, into room that the planner leaves. What it
 // computes from there is never stored.
 namespace smemkit {
 
-/// Values along the run's axis in shared memory.
-template <class Acc>
-struct Line {
-  char* first;
-  int pitch_bytes;
-
-  __device__ Line(Acc* cells, int offset, int pitch)
-      : first(reinterpret_cast<char*>(cells + offset)), pitch_bytes(pitch * int{sizeof(Acc)}) {}
-  __device__ Acc& operator[](int index) const {
-    return *reinterpret_cast<Acc*>(first + index * pitch_bytes);
-  }
-};
-
 template <class Acc, int kRun>
-__device__ __forceinline__ void store_run(Line<Acc> target, int results, const Acc (&sums)[kRun]) {
+__device__ __forceinline__ void store_run(SharedLine<Acc> target, int results,
+                                          const Acc (&sums)[kRun]) {
   if (results >= kRun) {
 #pragma unroll
     for (int k = 0; k < kRun; ++k) target[k] = sums[k];
@@ -52,7 +43,8 @@ __device__ __forceinline__ void weighted_sums(Acc (&sums)[kRun], const BoxPass& 
           any = any || weight[t] != 0;
         }
         if (!any) continue;
-        const Line<Acc> line(source, line_offset + tap * pass.source_pitch, pass.source_pitch);
+        const SharedLine<Acc> line(source, line_offset + tap * pass.source_pitch,
+                                   pass.source_pitch);
         Acc values[kRun + kTaps - 1];
 #pragma unroll
         for (int k = 0; k < kRun + kTaps - 1; ++k) values[k] = line[k];
@@ -68,7 +60,7 @@ __device__ __forceinline__ void weighted_sums(Acc (&sums)[kRun], const BoxPass& 
 }
 
 template <class Acc>
-__device__ __forceinline__ Acc sum_of(Line<Acc> line, int count) {
+__device__ __forceinline__ Acc sum_of(SharedLine<Acc> line, int count) {
   Acc total = 0;
   int k = 0;
 #pragma unroll 1
@@ -83,21 +75,6 @@ __device__ __forceinline__ Acc sum_of(Line<Acc> line, int count) {
     rest += line[k + more];
   }
   return total + rest;
-}
-
-/// Window k is the run's inputs from k on, a `middle` that all share, and k + 1 inputs ahead.
-/// Nothing is subtracted, so no value leaves a trace in a window that does not hold it.
-template <class Acc, int kRun>
-__device__ __forceinline__ void window_sums(Acc (&sums)[kRun], Line<Acc> own, Acc middle,
-                                            Line<Acc> ahead) {
-  sums[kRun - 1] = own[kRun - 1];
-#pragma unroll
-  for (int k = kRun - 2; k >= 0; --k) sums[k] = own[k] + sums[k + 1];
-#pragma unroll
-  for (int k = 0; k < kRun; ++k) {
-    middle += ahead[k];
-    sums[k] += middle;
-  }
 }
 
 /// One thread's run within a pass: its offsets in the boxes, and the results left from its first
@@ -133,7 +110,7 @@ template <class Acc>
 __device__ __forceinline__ void run_pass(const BoxPass& pass, Acc* cells, const Acc* weights) {
   constexpr int kLongRun = sizeof(Acc) == 8 ? kLongRunOfDoubles : kLongRunOfFloats;
   const auto target = [&](const Item& item) {
-    return Line<Acc>(cells, pass.target.offset + item.target, pass.target_pitch);
+    return SharedLine<Acc>(cells, pass.target.offset + item.target, pass.target_pitch);
   };
   const auto weigh = [&]<int kRun, int kTaps>() {
     for_each_item<false>(pass, [&](const Item& item) {
@@ -145,23 +122,25 @@ __device__ __forceinline__ void run_pass(const BoxPass& pass, Acc* cells, const 
   // With a pitch that the compiler knows, addresses cost no instructions.
   const auto slide = [&](int source_pitch, int target_pitch) {
     for_each_item<true>(pass, [&](const Item& item) {
-      const int ahead = pass.ahead.offset + item.source;
+      const SharedLine<Acc> starts(cells, pass.source.offset + item.source, source_pitch);
+      const SharedLine<Acc> ahead(cells, pass.ahead.offset + item.source, source_pitch);
       const Acc middle =
-          sum_of(Line<Acc>(cells, ahead - pass.direct * source_pitch, source_pitch), pass.direct) +
-          sum_of(Line<Acc>(cells, pass.middle.offset + item.middle, pass.middle_pitch),
-                 pass.middles);
+          sum_of(ahead.from(-pass.direct), pass.direct) +
+          sum_of(SharedLine<Acc>(cells, pass.middle.offset + item.middle, pass.middle_pitch),
+                 pass.middles) +
+          ahead[0];
       Acc sums[kLongRun];
-      window_sums(sums, Line<Acc>(cells, pass.source.offset + item.source, source_pitch), middle,
-                  Line<Acc>(cells, ahead, source_pitch));
-      store_run(Line<Acc>(cells, pass.target.offset + item.target, target_pitch), item.results,
-                sums);
+      slide_run<kLongRun>(operators::ScaledSum<Acc>{}, starts, middle, ahead.from(1), 0,
+                          [&](int k, Acc sum) { sums[k] = sum; });
+      store_run(SharedLine<Acc>(cells, pass.target.offset + item.target, target_pitch),
+                item.results, sums);
     });
   };
 
   if (pass.kind == BoxPass::Kind::kTotals) {
     for_each_item<false>(pass, [&](const Item& item) {
-      target(item)[0] =
-          sum_of(Line<Acc>(cells, pass.source.offset + item.source, pass.source_pitch), kLongRun);
+      target(item)[0] = sum_of(
+          SharedLine<Acc>(cells, pass.source.offset + item.source, pass.source_pitch), kLongRun);
     });
   } else if (pass.kind == BoxPass::Kind::kWindow) {
     if (pass.source_pitch == 1 && pass.target_pitch == 1) {

@@ -5,8 +5,8 @@
 #include "engines/common/indexer.hpp"
 #include "engines/neighbourhood/layout.hpp"
 
-// The general filter kernel runs a short program on one box of the array per block: load boxes
-// with their halos, run passes from box to box in shared memory, store the last. Boxes hold the
+// The general filter kernel runs a short program on one box of the array per block: load the box
+// with its halo, run passes from box to box in shared memory, store the last. Boxes hold the
 // working type, so any input type, strides, rank and mode are the loader's business alone.
 namespace smemkit {
 
@@ -102,15 +102,13 @@ struct BoxPass {
 };
 
 struct BoxProgram {
-  static constexpr int kMostLoads = 3;
   static constexpr int kMostPasses = 4;
   static constexpr int kBuffers = 4;
   static constexpr int kInlineWeightBytes = 512;
 
   int rank;
   Divisor tile_counts[kMaxRank];
-  BoxTransfer loads[kMostLoads];
-  int load_count;
+  BoxTransfer load;
   BoxPass passes[kMostPasses];
   int pass_count;
   BoxTransfer store;

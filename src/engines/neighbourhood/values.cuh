@@ -6,6 +6,7 @@
 #include <cstring>
 #include <type_traits>
 
+#include "operators/scaled_sum.hpp"
 #include "smemkit/device/async_copy.cuh"
 
 namespace smemkit {
@@ -61,22 +62,13 @@ __device__ __forceinline__ void add_weighted(T (&sums)[kCount], T weight, const 
   }
 }
 
-/// `sum / divisor` in three multiplications. The correction makes exact quotients exact, so that a
-/// constant signal stays as it is.
-template <class Acc>
-__device__ __forceinline__ Acc divide(Acc sum, Acc divisor, Acc inverse) {
-  const Acc quotient = sum * inverse;
-  const Acc excess = fma(-quotient, divisor, sum);
-  return isnan(excess) ? quotient : fma(excess, inverse, quotient);
-}
-
 /// Divides sums by their window's size, and converts them.
 template <class Out, class Acc, int kCount>
 __device__ __forceinline__ Pack<Out, kCount> to_results(Pack<Acc, kCount> sums, Acc divisor,
                                                         Acc inverse) {
   if (divisor != 1) {
 #pragma unroll
-    for (Acc& sum : sums.at) sum = divide(sum, divisor, inverse);
+    for (Acc& sum : sums.at) sum = operators::divide(sum, divisor, inverse);
   }
   Pack<Out, kCount> results;
 #pragma unroll

@@ -1,25 +1,25 @@
 #pragma once
 
-#include "engines/neighbourhood/layout.hpp"
+#include <cstdint>
+#include <vector>
 
-// A window much longer than its axis holds whole laps of the boundary pattern, or a long stretch
-// of one value. That part is the same for every result of a line, so it is summed once per line.
+#include "engines/slide/problem.hpp"
+
+// A window much longer than its line holds whole laps of the boundary pattern, or one value many
+// times. That part is the same for all of a line's results, so it is computed once for the line.
 namespace smemkit {
 
-/// How often that part holds a line's first element, each inner one, its last, and the constant.
-struct Laps {
-  double first = 0;
-  double inner = 0;
-  double last = 0;
-  double constant = 0;
+/// `count` positions from `first` on, which every window holds `times` times.
+struct Lap {
+  int64_t first;
+  int64_t count;
+  int64_t times;
 };
 
-/// Shortens the window along `axis` to at most about twice the axis, and returns what it took.
-Laps take_laps(Filter& filter, int axis);
+inline constexpr int kMostLaps = 2;
 
-/// Writes `rest` plus the laps' share of the average to `filter.out`, which `rest` may be. `filter`
-/// has the full window.
-void add_laps(const Filter& filter, const FilterArray& rest, int axis, const Laps& laps,
-              const Queue& queue);
+/// Shortens the window to about twice its line, but to no less than `least_window`, and returns
+/// what it took, unless the operator skips that.
+std::vector<Lap> take_laps(SlideProblem& problem, int64_t least_window);
 
 }  // namespace smemkit

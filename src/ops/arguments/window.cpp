@@ -5,6 +5,11 @@
 
 namespace smemkit {
 
+void require_window_length(std::string_view op, int64_t length) {
+  if (length < 1 || length > int64_t{1} << 40)
+    throw_invalid(op, "window is {}; expected 1 to 2^40", length);
+}
+
 Dims resolve_window_axes(std::string_view op, const Dims& axes, int count, const Dims& shape) {
   if (!axes.empty()) return resolve_axes(op, axes, shape);
   if (count > shape.size()) {

@@ -6,6 +6,9 @@
 
 namespace smemkit {
 
+/// Refuses a length outside 1 to 2^40.
+void require_window_length(std::string_view op, int64_t length);
+
 /// The axes that `count` windows run along: those given, or else the last ones.
 Dims resolve_window_axes(std::string_view op, const Dims& axes, int count, const Dims& shape);
 

@@ -8,6 +8,7 @@
 #include "support/backend_test.hpp"
 #include "support/op_case.hpp"
 #include "support/random.hpp"
+#include "support/rolling_case.hpp"
 
 namespace smemkit::test {
 namespace {
@@ -63,6 +64,18 @@ Path averaging(const char* name, DType dtype, const Dims& shape, const Dims& win
             return moving_average_case(array(dtype, shape), {window, axes, {}, mode, 0.5});
           },
           true};
+}
+
+/// With 1% NaN among floats. Unless it is a count, a window needs one value.
+Path rolling_path(const char* name, DType dtype, const Dims& shape, RollingOptions options) {
+  if (options.op != RollingOp::kCount) options.min_count = 1;
+  return plain(name, [=] {
+    Operand in = array(dtype, shape);
+    if (facts_of(dtype).is_float()) {
+      for (std::size_t index = 7; index < in.values.size(); index += 101) in.values[index] = kNan;
+    }
+    return rolling_case(in, options);
+  });
 }
 
 Path stencilling(const char* name, DType dtype, const Dims& shape, const Dims& window,
@@ -175,13 +188,21 @@ const Path kPaths[] = {
     averaging("average_box_totals", kF32, {20000}, {255}),
     averaging("average_box_totals_of_totals", kF32, {9000}, {2001}),
     averaging("average_box_channels", kU8, {70, 90, 3}, {5, 21}, {0, 1}),
-    averaging("average_lines", kF16, {2, 12000}, {5001}),
-    averaging("average_lines_from_sums", kF32, {2, 12000}, {9001}),
-    averaging("average_columns", kF16, {1500, 90}, {1001}, {0}),
-    averaging("average_in_parts", kF32, {12000, 2}, {9001}, {0}),
+    averaging("average_slide", kF16, {2, 12000}, {9001}),
+    averaging("average_slide_gap", kF64, {30000}, {29001}),
+    averaging("average_columns_gap", kF16, {8500, 16}, {8301}, {0}),
     averaging("average_half_line", kF16, {9000}, {1001}),
     averaging("average_runs", kF16, {40001, 3}, {2}),
-    averaging("average_laps", kF32, {3, 50}, {1001}),
+    averaging("average_laps", kF32, {3, 50}, {100001}),
+
+    rolling_path("rolling_cut_runs", kF32, {3, 5000}, {5, RollingOp::kStd, 1}),
+    rolling_path("rolling_short_middles", kF32, {3, 5000}, {20, RollingOp::kMean, 1}),
+    rolling_path("rolling_long_middles", kF32, {2, 8000}, {1000, RollingOp::kMax, 1}),
+    rolling_path("rolling_columns", kF32, {900, 64}, {252, RollingOp::kVar, 0}),
+    rolling_path("rolling_odd_columns", kU8, {3, 301, 7}, {60, RollingOp::kMin, 1}),
+    rolling_path("rolling_short_lines", kF64, {500, 11}, {4, RollingOp::kSum, 1}),
+    rolling_path("rolling_gap", kF64, {30000}, {29001, RollingOp::kStd, 0}),
+    rolling_path("rolling_count", kF16, {4, 100}, {9, RollingOp::kCount, 1, {}, true}),
 
     stencilling("stencil_plane", kF32, {96, 384}, {3, 3}, 1, true),
     stencilling("stencil_plane_5x5", kF64, {64, 128}, {5, 5}),

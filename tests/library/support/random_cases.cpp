@@ -6,6 +6,7 @@
 
 #include "support/random_operands.hpp"
 #include "support/random_totals.hpp"
+#include "support/rolling_case.hpp"
 #include "support/settings.hpp"
 
 namespace smemkit::test {
@@ -114,15 +115,6 @@ Case draw_matmul(Random& random) {
   return test_case;
 }
 
-int64_t window_for(Random& random, int64_t size) {
-  const double kind = random.fraction();
-  if (kind < 0.35) return random.between(1, 9);
-  if (kind < 0.6) return random.extent_near(random.between(10, 300));
-  if (kind < 0.85) return random.extent_near(random.between(size / 16, size));
-  if (kind < 0.95) return std::max<int64_t>(size * random.between(1, 5) + random.between(-3, 3), 1);
-  return random.one_of({int64_t{1} << 40, random.up_to(int64_t{1} << 40)});
-}
-
 Case draw_moving_average(Random& random) {
   const Dims shape = random.shape(random.size(), 1);
   const int count = std::min(shape.size(), random.one_of({1, 1, 1, 2, 2, 2, 3, kMaxRank}));
@@ -229,7 +221,7 @@ std::span<const CaseSource> case_sources() {
       {"scan", draw_scan},       {"reduce", draw_reduce},
       {"matmul", draw_matmul},   {"moving_average", draw_moving_average},
       {"stencil", draw_stencil}, {"recurrence", draw_recurrence},
-      {"ewma", draw_ewma},
+      {"ewma", draw_ewma},       {"rolling", draw_rolling},
   };
   return kSources;
 }

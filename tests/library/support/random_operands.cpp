@@ -28,6 +28,15 @@ int64_t extent_along(const Dims& shape, int64_t axis) {
   return axis < 0 ? shape.end()[axis] : shape.begin()[axis];
 }
 
+int64_t window_for(Random& random, int64_t size) {
+  const double kind = random.fraction();
+  if (kind < 0.35) return random.between(1, 9);
+  if (kind < 0.6) return random.extent_near(random.between(10, 300));
+  if (kind < 0.85) return random.extent_near(random.between(size / 16, size));
+  if (kind < 0.95) return std::max<int64_t>(size * random.between(1, 5) + random.between(-3, 3), 1);
+  return random.one_of({int64_t{1} << 40, random.up_to(int64_t{1} << 40)});
+}
+
 Dims shrunk(Random& random, const Dims& shape) {
   Dims smaller;
   const int64_t first = random.chance(0.6) ? 0 : random.between(0, shape.size());

@@ -17,6 +17,9 @@ Dims some_axes(Random& random, int rank, int count);
 
 int64_t extent_along(const Dims& shape, int64_t axis);
 
+/// A window along an axis of `size`: short, long, or longer than the axis.
+int64_t window_for(Random& random, int64_t size);
+
 /// A shape that broadcasts to `shape`.
 Dims shrunk(Random& random, const Dims& shape);
 

@@ -1,0 +1,134 @@
+#include "engines/slide/job.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "engines/common/arithmetic.hpp"
+#include "engines/common/grid.hpp"
+
+namespace smemkit {
+namespace {
+
+/// Whether every few lines of array number `array` are an aligned chunk of 16 bytes.
+bool lines_make_chunks(const SlideLayout& layout, const View& view, int array) {
+  const int chunk = 16 / layout.element_bytes;
+  const auto is_aligned = [&](const Axis& axis) { return axis.strides[array] % chunk == 0; };
+  return view.dtype() == layout.working && reinterpret_cast<uintptr_t>(view.data()) % 16 == 0 &&
+         layout.lines.back().strides[array] == 1 && layout.lines.back().extent % chunk == 0 &&
+         is_aligned(layout.along) &&
+         std::all_of(layout.lines.begin(), layout.lines.end() - 1, is_aligned);
+}
+
+SlideArray array_of(const SlideProblem& problem, const SlidePlan& plan, int array,
+                    const TileCells& cells) {
+  const auto& [layout, shape, tile_length, tiles, gap_tiles, window] = plan;
+  const View& view = array == 0 ? problem.in : problem.out;
+  const int64_t length = view.shape()[problem.axis];
+  const int64_t stride = length == 1 ? 0 : layout.along.strides[array];
+  SlideArray result{static_cast<char*>(const_cast<void*>(view.data())), view.dtype(), length,
+                    stride * static_cast<int64_t>(size_of(view.dtype()))};
+  result.lanes_go_along = !(array == 0 ? layout.in_interleaves : layout.out_interleaves);
+  result.lines_per_lane = 1;
+  if (result.lanes_go_along) {
+    const unsigned lanes = std::bit_floor<unsigned>(std::max(shape.threads / shape.lines, 1));
+    const auto sector = static_cast<unsigned>(std::min<int64_t>(length / 8 + 1, 8));
+    result.lanes = SmallDivisor(static_cast<int>(std::max(lanes, std::bit_floor(sector))));
+    return result;
+  }
+  const int chunk = 16 / layout.element_bytes;
+  if (cells.line_pitch == 1 && cells.position_pitch % chunk == 0 &&
+      lines_make_chunks(layout, view, array))
+    result.lines_per_lane = chunk;
+  result.lanes = SmallDivisor(std::min(shape.lines / result.lines_per_lane, shape.threads));
+  return result;
+}
+
+/// Blocks go along one strip of lines after another.
+Axes corners_of(const SlidePlan& plan, int64_t tiles) {
+  const int64_t groups = ceil_div(plan.layout.line_count, plan.shape.lines);
+  const int64_t strips = ceil_div(groups, ceil_div(plan.shape.strip_lines, plan.shape.lines));
+  const int64_t width = ceil_div(groups, strips);
+  return {{strips, {width * plan.shape.lines, 0}}, {tiles, {0, 1}}, {width, {plan.shape.lines, 0}}};
+}
+
+/// For `tiles` tiles along each line, each with `runs` runs of results of `window`.
+SlideJob job_of(const SlideProblem& problem, const SlidePlan& plan, int64_t tiles, int runs,
+                int window) {
+  constexpr int kRadix = 4;
+  const SlideLayout& layout = plan.layout;
+  const int lines = plan.shape.lines;
+  Axes line_bytes = layout.lines;
+  for (Axis& axis : line_bytes)
+    axis.strides = {axis.strides[0] * layout.in_bytes, axis.strides[1] * layout.out_bytes};
+  const Axes corners = corners_of(plan, tiles);
+  const TileCells cells = tile_cells(layout, lines, runs, window);
+  SlideJob job{.in = array_of(problem, plan, 0, cells),
+               .out = array_of(problem, plan, 1, cells),
+               .line_offsets = Indexer<2>(line_bytes),
+               .corner = Indexer<2>(merged(corners)),
+               .blocks = grid_of(size_of(corners)),
+               .lines = layout.line_count,
+               .start = problem.start,
+               .mode = problem.mode,
+               .cval = problem.cval,
+               .tile_lines = lines,
+               .tile_length = plan.tile_length,
+               .cells = cells,
+               .result_runs = RunGrid(lines, runs, layout.in_interleaves),
+               .window = window,
+               .middle_start = (layout.run - 1) % window + 1,
+               .middle_runs = middle_runs_of(layout, window, plan.gap_tiles > 0),
+               .head = window % layout.run};
+  for (int cut = job.middle_start; cut < layout.run; cut += window) job.cuts |= 1U << cut;
+  if (job.middle_runs > 0) {
+    job.total_runs = RunGrid(lines, runs + job.middle_runs, layout.in_interleaves);
+    const int step = job.total_runs.run_step;
+    for (const auto& level :
+         widenings(job.total_runs.count - job.middle_runs * step, job.middle_runs, step, kRadix))
+      job.levels[job.level_count++] = level;
+  }
+  return job;
+}
+
+}  // namespace
+
+SlideJob results_job(const SlideProblem& problem, const SlidePlan& plan) {
+  SlideJob job = job_of(problem, plan, plan.tiles, plan.shape.runs, static_cast<int>(plan.window));
+  job.gap = plan.gap_tiles * plan.tile_length;
+  return job;
+}
+
+SlideProblem lap_problem(const SlideProblem& problem, const SlideLayout& layout, const Lap& lap,
+                         void* totals) {
+  // The axes are the layout's, so that both problems number the lines alike.
+  Dims shape;
+  Dims strides;
+  for (const Axis& axis : layout.lines) {
+    shape.push_back(axis.extent);
+    strides.push_back(axis.strides[0]);
+  }
+  Dims one_per_line = shape;
+  one_per_line.push_back(1);
+  shape.push_back(problem.in_length());
+  strides.push_back(layout.along.strides[0]);
+  const Device device = problem.in.device();
+  return {View(problem.in.data(), problem.in.dtype(), shape, device, strides),
+          View(totals, layout.working, one_per_line, device),
+          shape.size() - 1,
+          lap.count,
+          lap.first,
+          problem.mode,
+          problem.cval,
+          operators::ScaledSumChoice{1}};
+}
+
+// Tile `t` here is the one after the first tile of the results' tile `t`. It is the middle of a
+// run.
+SlideJob totals_job(const SlideProblem& problem, const SlidePlan& plan) {
+  const int run = plan.layout.run;
+  SlideJob job = job_of(problem, plan, plan.tiles + plan.gap_tiles - 1, 1, run + plan.tile_length);
+  job.start += plan.tile_length - run;
+  return job;
+}
+
+}  // namespace smemkit

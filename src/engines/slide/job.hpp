@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstdint>
+
+#include "engines/common/indexer.hpp"
+#include "engines/slide/laps.hpp"
+#include "engines/slide/plan.hpp"
+#include "engines/slide/widening.hpp"
+
+// What one launch of the slide kernel is told.
+namespace smemkit {
+
+/// An array's lines, and how a block's threads share a tile of them.
+struct SlideArray {
+  char* data;
+  DType dtype;
+  int64_t length;
+  int64_t stride_bytes;
+  bool lanes_go_along;  ///< Neighbouring threads take one line; otherwise, one position.
+  int lines_per_lane;   ///< More than one where they are an aligned chunk of 16 bytes.
+  SmallDivisor lanes;   ///< How many threads do so.
+};
+
+/// Numbers the runs of a tile in the order in which they lie in shared memory.
+struct RunGrid {
+  struct Place {
+    int line, run;
+  };
+
+  RunGrid() = default;
+  RunGrid(int lines, int runs, bool interleaved)
+      : count(lines * runs),
+        line_step(interleaved ? 1 : runs),
+        run_step(interleaved ? lines : 1),
+        interleaved_(interleaved),
+        inner_(interleaved ? lines : runs) {}
+
+  [[nodiscard]] SMEMKIT_HOST_DEVICE Place place(int number) const {
+    const int inner = inner_.split(number);
+    return interleaved_ ? Place{inner, number} : Place{number, inner};
+  }
+  [[nodiscard]] SMEMKIT_HOST_DEVICE int number(Place place) const {
+    return place.line * line_step + place.run * run_step;
+  }
+
+  int count = 0;
+  int line_step = 0;
+  int run_step = 0;
+
+ private:
+  bool interleaved_ = false;
+  SmallDivisor inner_;
+};
+
+struct SlideJob {
+  static constexpr int kMostLevels = 7;
+
+  SlideArray in;
+  SlideArray out;
+  Indexer<2> line_offsets;  ///< In bytes, in the input and the output.
+  Indexer<2> corner;        ///< A block's first line, and its tile's number along them.
+  unsigned blocks;
+  int64_t lines;
+  int64_t start;
+  Mode mode;
+  double cval;
+
+  int tile_lines;
+  int tile_length;  ///< From one tile to the next.
+  TileCells cells;
+  RunGrid result_runs;
+
+  int window;     ///< Less the gap.
+  uint32_t cuts;  ///< As `slide_run` takes them.
+  /// A short middle is the cells of a run's line from `middle_start` to before `window`.
+  int middle_start;
+  /// A long one is `middle_runs` totals, and the first `head` cells of the run after those.
+  int middle_runs;
+  int head;
+  RunGrid total_runs;  ///< From the tile's second run on; none if middles are short.
+  int level_count;
+  Widening<int> levels[kMostLevels];
+
+  /// The positions that are left out after a tile's first `tile_length` cells, and their states by
+  /// tile and line.
+  int64_t gap;
+  void* gaps;
+  /// If set, a tile has one run, and its middles go here by tile and line. Nothing else is written.
+  void* tile_totals;
+
+  int lap_count;
+  const void* lap_totals;  ///< By lap and line.
+  double lap_times[kMostLaps];
+};
+
+/// The job that writes a problem's results, without its `gaps` and laps.
+SlideJob results_job(const SlideProblem& problem, const SlidePlan& plan);
+
+/// The problem of totalling a lap once for each line, into `totals`.
+SlideProblem lap_problem(const SlideProblem& problem, const SlideLayout& layout, const Lap& lap,
+                         void* totals);
+
+/// The job that writes the totals of which the gaps are made, without its `tile_totals`.
+SlideJob totals_job(const SlideProblem& problem, const SlidePlan& plan);
+
+}  // namespace smemkit

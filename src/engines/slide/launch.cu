@@ -1,0 +1,43 @@
+#include "engines/common/arithmetic.hpp"
+#include "engines/common/grid.hpp"
+#include "engines/slide/kernel.cuh"
+#include "engines/slide/launch.hpp"
+#include "smemkit/device/launch.cuh"
+
+namespace smemkit {
+namespace {
+
+template <class Visitor>
+void visit_operator(const SlideLauncher& launcher, Visitor visitor) {
+  if (launcher.working == DType::kFloat64) {
+    operators::visit_window_operator<double>(launcher.choice, visitor);
+  } else {
+    operators::visit_window_operator<float>(launcher.choice, visitor);
+  }
+}
+
+}  // namespace
+
+void SlideLauncher::slide(const SlideJob& job, int threads) const {
+  visit_operator(*this, [&]<class Op>(const Op& op) {
+    const int totals = job.total_runs.count;
+    const SlideArena<Op> arena{job.cells.count, totals, totals, job.levels[0].wider_spans};
+    device::launch(slide_kernel<Op>,
+                   {job.blocks, static_cast<unsigned>(threads), arena.bytes(), stream.handle}, job,
+                   op, arena);
+  });
+}
+
+void SlideLauncher::widen(const Widening<int64_t>& level, bool is_first, const void* spans,
+                          void* wider, void* gaps) const {
+  constexpr int kThreads = 128;
+  visit_operator(*this, [&]<class Op>(const Op& op) {
+    using State = typename Op::State;
+    device::launch(gaps_kernel<Op>,
+                   {grid_of(ceil_div(level.work(), kThreads)), kThreads, 0, stream.handle}, level,
+                   is_first, op, static_cast<const State*>(spans), static_cast<State*>(wider),
+                   static_cast<State*>(gaps));
+  });
+}
+
+}  // namespace smemkit
