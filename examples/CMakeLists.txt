@@ -2,7 +2,8 @@
 # tests/check/docs, and hold what `smemkit check FILE` would compile.
 add_custom_target(smemkit_examples)
 foreach(name average divergent_barrier dynamic_shared left_neighbour matmul memory_latency
-             prefix_sum sum_of_eight tile_lifetime transpose_padded transpose_race two_blocks)
+             missing_wait prefix_sum sum_of_eight tile_lifetime transpose_padded transpose_race
+             two_blocks)
   add_executable(smemkit_example_${name} ${name}.cu)
   set_target_properties(smemkit_example_${name} PROPERTIES
     OUTPUT_NAME ${name}

@@ -29,6 +29,11 @@ add_library(smemkit_check_analysis STATIC
   race/races.cpp
   race/shared_history.cpp
   skipped_work.cpp
+  streams/offset_set.cpp
+  streams/stream_finding.cpp
+  streams/stream_races.cpp
+  streams/touch_recorder.cpp
+  streams/trail.cpp
   trace_recorder.cpp
   undefined_uses.cpp
   warp_masks.cpp)
@@ -36,4 +41,5 @@ target_include_directories(smemkit_check_analysis SYSTEM PRIVATE ${SMEMKIT_DW_IN
 target_link_libraries(smemkit_check_analysis
   PUBLIC smemkit_check_sim Threads::Threads PRIVATE ${SMEMKIT_DW_LIBRARY})
 smemkit_compile_together(smemkit_check_analysis "^race/")
+smemkit_compile_together(smemkit_check_analysis "^streams/")
 smemkit_compile_together(smemkit_check_analysis "cpp$")

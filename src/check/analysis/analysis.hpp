@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "check/analysis/narrator.hpp"
+#include "check/analysis/streams/work.hpp"
 #include "check/diag/array_use.hpp"
 #include "check/diag/finding.hpp"
 #include "check/diag/launch.hpp"
@@ -41,6 +42,7 @@ struct Report {
   // Where a fault is reported that accounts for any undefined value read there.
   std::set<sim::Site> explained_sites;
   Footprints footprints;  // only if work may be skipped
+  streams::KernelEffects effects;
 };
 
 class Analysis : public sim::Observer {
@@ -65,6 +67,7 @@ std::unique_ptr<Analysis> make_halts(const Context& context);
 std::unique_ptr<Analysis> make_breaches(const Context& context);
 std::unique_ptr<Analysis> make_bank_conflicts(const Context& context);
 std::unique_ptr<Analysis> make_coalescing(const Context& context);
+std::unique_ptr<Analysis> make_touch_recorder(const Context& context);
 // Null unless a trace is wanted.
 std::unique_ptr<Analysis> make_trace_recorder(const Context& context);
 

@@ -91,7 +91,8 @@ Pass conclude(Attempt& attempt, const std::optional<sim::Stop>& stop, const Narr
                   .findings = std::move(report.findings),
                   .trace = std::move(report.trace),
                   .array_uses = std::move(report.array_uses),
-                  .output = attempt.take_output()};
+                  .output = attempt.take_output(),
+                  .effects = std::move(report.effects)};
   outcome.launch.instructions = attempt.instructions();
   add_counters(report, narrator, outcome.launch);
   if (stop) {

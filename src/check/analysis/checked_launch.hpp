@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "check/analysis/streams/work.hpp"
 #include "check/diag/array_use.hpp"
 #include "check/diag/finding.hpp"
 #include "check/diag/launch.hpp"
@@ -30,6 +31,7 @@ struct Outcome {
   std::optional<sim::Stop::Reason> stop;  // if the launch ended early
   std::optional<diag::Incomplete> incomplete;
   std::string output;  // of printf
+  streams::KernelEffects effects;
 };
 
 // The launch's name and sizes, with no counts.

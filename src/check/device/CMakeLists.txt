@@ -13,10 +13,14 @@ add_library(smemkit_check_device STATIC
   device.cpp
   device_link.cpp
   graph.cpp
+  host_guard.cpp
   launch.cpp
   memory.cpp
   modules.cpp
   narrowing.cpp
+  page_faults.cpp
+  page_protection.cpp
+  race_watch.cpp
   scheduler.cpp
   streams.cpp
   transfers.cpp)

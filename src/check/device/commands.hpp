@@ -53,6 +53,7 @@ struct Copy {
   Extent extent;
   // The source's rows, packed, if they were taken from ordinary host memory before the copy's turn.
   std::vector<std::byte> staged;
+  bool outlasts_its_call = false;  // although that is synchronous
 };
 
 struct Fill {

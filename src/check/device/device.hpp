@@ -8,9 +8,11 @@
 
 #include "check/device/failure.hpp"
 #include "check/device/fair_lock.hpp"
+#include "check/device/host_guard.hpp"
 #include "check/device/memory.hpp"
 #include "check/device/modules.hpp"
 #include "check/device/narrowing.hpp"
+#include "check/device/race_watch.hpp"
 #include "check/device/reporter.hpp"
 #include "check/device/scheduler.hpp"
 #include "check/device/streams.hpp"
@@ -28,6 +30,8 @@ struct Device {
   Scheduler scheduler{*this};
   Streams streams{*this};
   Narrowing narrowing{*this};
+  RaceWatch races{*this};
+  HostGuard host_guard{*this};
 
   // After a kernel has trapped or was given up, every call that needs the device fails.
   std::optional<Error> fault;

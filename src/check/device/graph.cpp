@@ -35,10 +35,12 @@ std::vector<NodeIndex> dependencies_first(const std::vector<Node>& nodes) {
 Executable::Executable(Graph graph) : graph_(std::move(graph)) {
   std::vector<std::optional<size_t>> branch_ended_by(nodes().size());
   for (const NodeIndex node : dependencies_first(nodes())) {
+    const std::vector<NodeIndex>& dependencies = nodes()[node].dependencies;
+    const bool extends = !dependencies.empty() && branch_ended_by[dependencies.front()];
     std::optional<size_t> branch;
-    for (const NodeIndex earlier : nodes()[node].dependencies)
+    for (const NodeIndex earlier : dependencies)
       if (!branch) std::swap(branch, branch_ended_by[earlier]);
-    steps_.push_back({node, branch ? *branch : branches_++});
+    steps_.push_back({node, branch ? *branch : branches_++, extends});
     branch_ended_by[node] = steps_.back().branch;
   }
 }

@@ -36,6 +36,7 @@ class Executable {
   struct Step {
     NodeIndex node;
     size_t branch;
+    bool extends_branch;  // by the edge from its first dependency
   };
 
   // Fails if the edges form a cycle.

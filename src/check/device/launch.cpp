@@ -74,7 +74,7 @@ void apply_stop(Device& device, StopReason reason) {
     allocation->set_written(0, allocation->size);
 }
 
-void run_checked(Device& device, const sim::Launch& launch, const analysis::Position&) {
+void run_checked(Device& device, const sim::Launch& launch, const analysis::Position& position) {
   const diag::DeferredInterruption interruption;
   Reporter& reporter = device.reporter;
   reporter.begin_launch(launch.program->name, launch.blocks_to_run());
@@ -87,6 +87,9 @@ void run_checked(Device& device, const sim::Launch& launch, const analysis::Posi
     throw;
   }
   reporter.write(device.narrowing.discount_stale_host(outcome.findings));
+  device.races.add(
+      {RaceWatch::Work::Kind::kKernel, position, launch.program, outcome.effects.signals},
+      std::move(outcome.effects.touches));
   for (const diag::ArrayUse& use : outcome.array_uses) reporter.write(use);
   if (outcome.trace) {
     reporter.write(*outcome.trace);
@@ -143,6 +146,7 @@ void execute(Device& device, const Launch& command, const analysis::Position& po
       launch.memory->allocate(sim::Allocation::Kind::kVariable, 64, "grid barrier");
   launch.grid_workspace = workspace.address;
   run_checked(device, launch, position);
+  device.races.forget(workspace, position.site);
   launch.memory->free(workspace);
 }
 

@@ -20,6 +20,7 @@ sim::Allocation& Memory::allocate(MemoryKind kind, uint64_t bytes, const analysi
   if (kind == MemoryKind::kDevice && bytes > free_device_bytes()) throw std::bad_alloc();
   sim::Allocation& allocation = global_.allocate(kind, bytes);
   if (kind == MemoryKind::kDevice) device_bytes_ += bytes;
+  if (allocation.is_on_host()) device_.host_guard.add(allocation);
   owned_[allocation.address] = {&allocation, site, is_stream_ordered};
   return allocation;
 }
@@ -27,28 +28,32 @@ sim::Allocation& Memory::allocate(MemoryKind kind, uint64_t bytes, const analysi
 void Memory::register_host(void* begin, uint64_t bytes, const analysis::HostSite& site) {
   ensure(find_live(address_of(begin)) == nullptr, Error::kAlreadyRegistered);
   sim::Allocation& allocation = global_.register_host(begin, bytes);
+  device_.host_guard.add(allocation);
   owned_[allocation.address] = {&allocation, site};
 }
 
-void Memory::free(sim::Allocation& allocation) {
+void Memory::free(sim::Allocation& allocation, const analysis::HostSite& site) {
+  device_.races.forget(allocation, site);
   if (allocation.kind == MemoryKind::kDevice) device_bytes_ -= allocation.size;
   owned_.erase(allocation.address);
   global_.free(allocation);
 }
 
-void Memory::free_from_host(uint64_t address, const analysis::HostSite&) {
+void Memory::free_from_host(uint64_t address, const analysis::HostSite& site) {
   const auto owner = [&] {
     const auto found = owned_.find(address);
     ensure(found != owned_.end());
     return found->second;
   };
   if (!owner().is_stream_ordered) device_.streams.synchronize_all();
-  free(*owner().allocation);  // another thread may have freed it during the wait
+  sim::Allocation& allocation = *owner().allocation;  // another thread may have freed it since
+  device_.races.check_host(whole(allocation), site, RaceWatch::Work::Kind::kFree);
+  free(allocation, site);
 }
 
 void Memory::free_all_on_device() {
   for (sim::Allocation* allocation : global_.live_allocations())
-    if (allocation->kind == MemoryKind::kDevice) free(*allocation);
+    if (allocation->kind == MemoryKind::kDevice) free(*allocation, {});
 }
 
 sim::Allocation* Memory::find_live(uint64_t address) const {

@@ -35,7 +35,7 @@ class Memory {
                             const analysis::HostSite& site, bool is_stream_ordered = false);
   void register_host(void* begin, uint64_t bytes, const analysis::HostSite& site);
   // Frees or unregisters one of owned(), at once.
-  void free(sim::Allocation& allocation);
+  void free(sim::Allocation& allocation, const analysis::HostSite& site);
   // As the host does it: that waits for the device first, unless the memory is stream-ordered.
   void free_from_host(uint64_t address, const analysis::HostSite& site);
   void free_all_on_device();

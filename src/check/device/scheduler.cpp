@@ -1,5 +1,7 @@
 #include "check/device/scheduler.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <chrono>
 #include <mutex>
@@ -12,13 +14,25 @@
 namespace smemkit::device {
 namespace {
 
+using namespace std::chrono_literals;
 using analysis::Position;
 
-void execute(Device&, const Allocate&, const Position&) {}
+constexpr auto kFreshFor = 5ms;
+constexpr auto kYield = 10ms;
+constexpr uint32_t kMaxYields = 16;
+constexpr uint32_t kMaxLongLingers = 8;
 
-void execute(Device& device, const Free& free, const Position&) {
+void execute(Device& device, const Allocate& allocate, const Position& position) {
+  const sim::Allocation* const allocation = device.memory.find_live(allocate.address);
+  if (allocation != nullptr)
+    device.races.add({RaceWatch::Work::Kind::kAllocate, position}, {whole(*allocation)});
+}
+
+void execute(Device& device, const Free& free, const Position& position) {
   ensure(device.memory.owned().contains(free.address));
-  device.memory.free(*device.memory.find_live(free.address));
+  sim::Allocation& allocation = *device.memory.find_live(free.address);
+  device.races.add({RaceWatch::Work::Kind::kFree, position}, {whole(allocation)});
+  device.memory.free(allocation, position.site);
 }
 
 void execute(Device& device, const HostCall& call, const Position&) {
@@ -54,7 +68,24 @@ void Scheduler::enqueue(Command command, const Position& position) {
 
 void Scheduler::wait_for(const analysis::StreamClock& clock) {
   FairLock::AllLevels levels(device_.lock);
+  // On a GPU the wait would take time, in which other threads queue work that may race with this.
+  if (!clock.ticks().empty() && yields_ < kMaxYields && gettid() != getpid()) {
+    ++yields_;
+    changed_.wait_for(levels, kYield, [] { return false; });
+  }
   changed_.wait(levels, [&] { return poll(clock); });
+}
+
+// The first question about fresh work gets a no, as on a GPU, so that a program which ignores the
+// answer has not waited.
+bool Scheduler::query(const analysis::StreamClock& clock) {
+  bool is_fresh = false;
+  for (const analysis::Tick tick : clock.ticks()) {
+    Timeline& timeline = timelines_[tick.timeline];
+    is_fresh |= tick.count > std::max(timeline.known, timeline.queried);
+    timeline.queried = std::max(timeline.queried, tick.count);
+  }
+  return (!is_fresh || std::chrono::steady_clock::now() - last_finish_ > kFreshFor) && poll(clock);
 }
 
 bool Scheduler::poll(const analysis::StreamClock& clock) {
@@ -76,9 +107,15 @@ void Scheduler::report_launches_left() {
 }
 
 void Scheduler::run(const Command& command, const Position& position) {
-  const auto finish = [&] { timelines_[position.tick.timeline].finished = position.tick.count; };
+  const bool is_on_host = std::holds_alternative<HostCall>(command);
+  const auto finish = [&] {
+    if (!is_on_host) device_.host_guard.end_device_work();
+    timelines_[position.tick.timeline].finished = position.tick.count;
+    last_finish_ = std::chrono::steady_clock::now();
+  };
   try {
-    if (!device_.fault || std::holds_alternative<HostCall>(command))
+    if (!is_on_host) device_.host_guard.begin_device_work();
+    if (is_on_host || !device_.fault)
       std::visit([&](const auto& typed) { execute(device_, typed, position); }, command);
   } catch (...) {
     finish();
@@ -90,6 +127,7 @@ void Scheduler::run(const Command& command, const Position& position) {
 void Scheduler::tell_host(const analysis::StreamClock& clock) {
   for (const analysis::Tick tick : clock.ticks())
     timelines_[tick.timeline].known = std::max(timelines_[tick.timeline].known, tick.count);
+  device_.races.retire(clock);
   device_.flush_output();
 }
 
@@ -126,8 +164,6 @@ void Scheduler::serve() {
 // Leaves the host time to do what it should not do before a host function has run. A program that
 // waits for its host functions by means of its own pays in full only for the first few.
 void Scheduler::linger() {
-  using namespace std::chrono_literals;
-  constexpr uint32_t kMaxLongLingers = 8;
   FairLock::AllLevels levels(device_.lock);
   const auto patience = long_lingers_ < kMaxLongLingers ? 100'000us : 200us;
   if (!changed_.wait_for(levels, patience, [&] { return is_awaited_; })) ++long_lingers_;

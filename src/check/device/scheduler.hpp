@@ -2,6 +2,7 @@
 // for a host function. Those run on a thread of their own, which then runs the work behind them.
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <cstdint>
 #include <deque>
@@ -36,6 +37,8 @@ class Scheduler {
   void wait_for(const analysis::StreamClock& clock);
   // The same, but only if that needs no waiting.
   bool poll(const analysis::StreamClock& clock);
+  // For the program's own question. It may say no once more than it needs to.
+  bool query(const analysis::StreamClock& clock);
 
   // For the end of the process.
   void report_launches_left();
@@ -44,6 +47,7 @@ class Scheduler {
   struct Timeline {
     uint64_t finished = 0;
     uint64_t known = 0;
+    uint64_t queried = 0;
   };
   struct Work {
     Command command;
@@ -62,7 +66,9 @@ class Scheduler {
   std::condition_variable_any changed_;
   bool is_serving_ = false;
   bool is_awaited_ = false;  // the host has asked for held work
+  std::chrono::steady_clock::time_point last_finish_;
   uint32_t long_lingers_ = 0;
+  uint32_t yields_ = 0;
 };
 
 }  // namespace smemkit::device

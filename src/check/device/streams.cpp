@@ -58,10 +58,11 @@ void Streams::drop_known(StreamClock& clock) const {
 
 StreamClock& Streams::enter(Stream& stream) {
   StreamClock& clock = stream.frontier.clock;
-  if (&stream == &legacy_) {
-    clock.add(std::exchange(of_blocking_streams_, {}));
-  } else if (stream.is_blocking()) {
-    clock.add(legacy_.frontier.clock);
+  if (stream.is_blocking()) {
+    const StreamClock others =
+        &stream == &legacy_ ? std::exchange(of_blocking_streams_, {}) : legacy_.frontier.clock;
+    if (others.covers(stream.last)) stream.ends_with_launch = false;  // they have come between
+    clock.add(others);
   }
   drop_known(clock);
   return clock;
@@ -97,6 +98,7 @@ void Streams::submit(Stream& stream, Command command, const analysis::HostSite& 
 
   Scheduler& scheduler = device_.scheduler;
   auto* const copy = std::get_if<Copy>(&command);
+  if (copy != nullptr) copy->outlasts_its_call = blocking == Blocking::kEarlierWork;
   if (copy != nullptr && !scheduler.has_run(position.after)) stage_source(device_, *copy);
   scheduler.enqueue(std::move(command), position);
   if (blocking == Blocking::kEarlierWork) scheduler.wait_for(position.after);
@@ -115,14 +117,14 @@ void Streams::launch(Stream& stream, Executable& graph) {
 
   std::vector<StreamClock> through(graph.nodes().size());
   std::exception_ptr failure;
-  for (const auto [index, branch] : graph.steps()) {
+  for (const auto [index, branch, extends_branch] : graph.steps()) {
     const Node& node = graph.nodes()[index];
     analysis::Position position{
         .tick = {ends[branch].timeline, ++ends[branch].count},
         .after = clock,
         .stream = {StreamName::Kind::kGraphBranch, static_cast<uint32_t>(branch + 1)},
         .site = node.site,
-        .starts_early = !node.dependencies.empty() && may_start_early(node.command)};
+        .starts_early = extends_branch && may_start_early(node.command)};
     for (const NodeIndex earlier : node.dependencies) position.after.add(through[earlier]);
     through[index] = position.after;
     through[index].add(position.tick);
@@ -171,8 +173,8 @@ void Streams::synchronize(const Event& event) {
 }
 void Streams::synchronize_all() { device_.scheduler.wait_for(StreamClock(of_all_streams_)); }
 
-bool Streams::query(Stream& stream) { return device_.scheduler.poll(pending_in(stream)); }
-bool Streams::query(const Event& event) { return device_.scheduler.poll(event.frontier.clock); }
+bool Streams::query(Stream& stream) { return device_.scheduler.query(pending_in(stream)); }
+bool Streams::query(const Event& event) { return device_.scheduler.query(event.frontier.clock); }
 
 void Streams::begin_capture(Stream& stream, Capture::Mode mode, const analysis::HostSite& site) {
   stream.frontier.capture = captures_.emplace_back(

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstring>
+#include <vector>
 
 #include "check/device/device.hpp"
 #include "check/sim/address_space.hpp"
@@ -84,7 +86,24 @@ void move_rows(const Region& to, const Region& from, const Extent& extent) {
   }
 }
 
-void perform(Device& device, const Copy& copy) {
+using Touches = std::vector<RaceWatch::Touch>;
+using WorkKind = RaceWatch::Work::Kind;
+
+// Ordinary host memory is left out: a call is done with that when it returns.
+void note_rows(Touches& touches, const Region& region, const Extent& extent, bool writes) {
+  if (region.allocation == nullptr) return;
+  auto touch = std::ranges::find_if(touches, [&](const RaceWatch::Touch& known) {
+    return known.allocation == region.allocation && known.manner.writes == writes;
+  });
+  if (touch == touches.end())
+    touch = touches.insert(touch, {region.allocation, {}, {.writes = writes}});
+  for (uint64_t index = 0; index < row_count(extent); ++index) {
+    const uint64_t offset = region.offset(region.row(extent, index));
+    touch->bytes |= OffsetSet({offset, offset + extent.row_bytes});
+  }
+}
+
+void perform(Device& device, const Copy& copy, Touches& touches) {
   const Extent& extent = copy.extent;
   if (extent.empty()) return;
   const Region to = locate(device, copy.to, extent);
@@ -93,23 +112,26 @@ void perform(Device& device, const Copy& copy) {
   device.narrowing.carry_staleness(to.allocation, from.allocation,
                                    extent.row_bytes * row_count(extent));
   move_rows(to, from, extent);
+  note_rows(touches, from, extent, false);
+  note_rows(touches, to, extent, true);
 }
 
 class LibraryCopies final : public LibraryMemory {
  public:
-  explicit LibraryCopies(Device& device) : device_(device) {}
+  LibraryCopies(Device& device, Touches& touches) : device_(device), touches_(touches) {}
 
   void read(void* packed, const void* from, size_t pitch, size_t row_bytes, size_t rows) override {
     const Extent extent{row_bytes, rows};
-    perform(device_, {packed_rows(packed, extent), {address_of(from), pitch}, extent});
+    perform(device_, {packed_rows(packed, extent), {address_of(from), pitch}, extent}, touches_);
   }
   void write(void* to, size_t pitch, const void* packed, size_t row_bytes, size_t rows) override {
     const Extent extent{row_bytes, rows};
-    perform(device_, {{address_of(to), pitch}, packed_rows(packed, extent), extent});
+    perform(device_, {{address_of(to), pitch}, packed_rows(packed, extent), extent}, touches_);
   }
 
  private:
   Device& device_;
+  Touches& touches_;
 };
 
 enum class Residence : uint8_t { kPageable, kPinned, kManaged, kDevice };
@@ -154,9 +176,14 @@ void stage_source(const Device& device, Copy& copy) {
   move_rows({packed_rows(copy.staged.data(), copy.extent)}, {copy.from}, copy.extent);
 }
 
-void execute(Device& device, const Copy& copy, const analysis::Position&) { perform(device, copy); }
+void execute(Device& device, const Copy& copy, const analysis::Position& position) {
+  Touches touches;
+  perform(device, copy, touches);
+  device.races.add({copy.outlasts_its_call ? WorkKind::kStagedUpload : WorkKind::kCopy, position},
+                   std::move(touches));
+}
 
-void execute(Device& device, const Fill& fill, const analysis::Position&) {
+void execute(Device& device, const Fill& fill, const analysis::Position& position) {
   const Extent& extent = fill.extent;
   if (extent.empty()) return;
   const Region to = locate(device, fill.to, extent);
@@ -173,11 +200,17 @@ void execute(Device& device, const Fill& fill, const analysis::Position&) {
     to.allocation->set_written(to.offset(row), extent.row_bytes);
   }
   if (extent.row_bytes == to.allocation->size) to.allocation->is_stale = false;
+  Touches touches;
+  note_rows(touches, to, extent, true);
+  device.races.add({WorkKind::kFill, position}, std::move(touches));
 }
 
-void execute(Device& device, const LibraryCall& call, const analysis::Position&) {
-  LibraryCopies memory(device);
+void execute(Device& device, const LibraryCall& call, const analysis::Position& position) {
+  Touches touches;
+  LibraryCopies memory(device, touches);
   call.run(memory);
+  device.races.add({.kind = WorkKind::kLibrary, .position = position, .library_name = call.name},
+                   std::move(touches));
 }
 
 }  // namespace smemkit::device

@@ -20,6 +20,7 @@ add_library(smemkit_check_sim STATIC
   executor.cpp
   frame.cpp
   global_memory.cpp
+  host_pages.cpp
   isa/atomic.cpp
   isa/bits.cpp
   isa/builtin_functions.cpp

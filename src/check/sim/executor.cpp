@@ -72,6 +72,7 @@ Executor::Executor(const Launch& launch, std::vector<Observer*> observers, Journ
   for (Observer* observer : observers_) {
     if (observer->watches(Space::kShared)) shared_observers_.push_back(observer);
     if (observer->watches(Space::kGlobal)) global_observers_.push_back(observer);
+    if (observer->watches_constants()) constant_observers_.push_back(observer);
     announces_steps_ |= observer->watches_steps();
   }
   for (uint32_t thread = 0; thread < launch.threads(); ++thread) {

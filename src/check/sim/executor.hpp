@@ -116,6 +116,9 @@ class Executor {
          access.space == Space::kShared ? shared_observers_ : global_observers_)
       observer->on_access(access);
   }
+  void announce_constant(const WarpAccess& access) const {
+    for (Observer* observer : constant_observers_) observer->on_access(access);
+  }
   template <class Event, class... Details>
   void notify(Event event, const Details&... details) const {
     for (Observer* observer : observers_) (observer->*event)(details...);
@@ -131,6 +134,7 @@ class Executor {
   std::vector<Observer*> observers_;
   std::vector<Observer*> shared_observers_;
   std::vector<Observer*> global_observers_;
+  std::vector<Observer*> constant_observers_;
   bool announces_steps_ = false;
   Journal* journal_;
   std::function<void()> supervise_;

@@ -75,18 +75,21 @@ Allocation& GlobalMemory::allocate(Allocation::Kind kind, uint64_t bytes, std::s
   allocation->kind = kind;
   allocation->size = bytes;
   allocation->name = std::move(name);
-  allocation->storage_ = ZeroedArray<std::byte>(bytes + kHostAlignment + kSectorBytes);
   allocation->is_page_saved_ = ZeroedArray<uint8_t>(bytes / Journal::kPageBytes + 1);
-  std::byte* const storage = allocation->storage_.data();
-  allocation->data = storage + -reinterpret_cast<uintptr_t>(storage) % kHostAlignment;
+  const uint64_t padded_bytes = bytes + kHostAlignment + kSectorBytes;
   if (allocation->is_on_host()) {
-    allocation->address = reinterpret_cast<uintptr_t>(allocation->data);
+    allocation->host_pages_ = host_page_source_.take(padded_bytes);
+    allocation->data = allocation->host_pages_.data;
+    allocation->address = allocation->host_pages_.address;
     return *(on_host_[allocation->address] = std::move(allocation));
   }
   if (kind == Allocation::Kind::kDevice) {
     allocation->written_ = ZeroedArray<uint32_t>(bytes / kSectorBytes + 1);
     allocation->is_all_written_ = false;
   }
+  allocation->storage_ = ZeroedArray<std::byte>(padded_bytes);
+  std::byte* const storage = allocation->storage_.data();
+  allocation->data = storage + -reinterpret_cast<uintptr_t>(storage) % kHostAlignment;
   size_t slot = slots_.size();
   if (freed_slots_.size() > kRestingSlots) {
     slot = freed_slots_.front();
@@ -111,7 +114,7 @@ Allocation& GlobalMemory::register_host(void* begin, uint64_t bytes) {
 }
 
 void GlobalMemory::free(Allocation& allocation) {
-  if (allocation.is_on_host()) {
+  if (allocation.kind == Allocation::Kind::kRegistered) {
     const uint64_t address = allocation.address;
     on_host_.erase(address);
     return;
@@ -121,7 +124,13 @@ void GlobalMemory::free(Allocation& allocation) {
   allocation.storage_ = {};
   allocation.written_ = {};
   allocation.is_page_saved_ = {};
-  freed_slots_.push_back((allocation.address - kDeviceBase) >> kSlotBits);
+  if (!allocation.is_on_host())
+    return freed_slots_.push_back((allocation.address - kDeviceBase) >> kSlotBits);
+  allocation.host_pages_.discard();
+  freed_on_host_.push_back(allocation.address);
+  if (freed_on_host_.size() <= kRestingHostAllocations) return;
+  on_host_.erase(freed_on_host_.front());
+  freed_on_host_.pop_front();
 }
 
 Allocation* GlobalMemory::find(uint64_t address) const {
@@ -140,7 +149,8 @@ std::vector<Allocation*> GlobalMemory::live_allocations() const {
   std::vector<Allocation*> live;
   for (const auto& allocation : slots_)
     if (!allocation->is_freed) live.push_back(allocation.get());
-  for (const auto& [address, allocation] : on_host_) live.push_back(allocation.get());
+  for (const auto& [address, allocation] : on_host_)
+    if (!allocation->is_freed) live.push_back(allocation.get());
   return live;
 }
 

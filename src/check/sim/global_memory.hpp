@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "check/sim/host_pages.hpp"
 #include "check/sim/lanes.hpp"
 #include "check/sim/zeroed_array.hpp"
 
@@ -32,8 +33,8 @@ class Allocation {
   Kind kind = Kind::kDevice;
   uint64_t address = 0;  // a multiple of kSectorBytes
   uint64_t size = 0;
-  std::byte* data = nullptr;
-  std::string name;  // of a variable
+  std::byte* data = nullptr;  // for the simulator: on the host, `address` may be protected
+  std::string name;           // of a variable
   bool is_freed = false;
   bool is_stale = false;  // it may lack what skipped work would have written
 
@@ -68,6 +69,7 @@ class Allocation {
     return std::atomic_ref(written_[offset / kSectorBytes]);
   }
 
+  HostPages host_pages_;  // the storage of managed and pinned memory
   ZeroedArray<std::byte> storage_;
   ZeroedArray<uint32_t> written_;  // a bit for each byte
   std::atomic<bool> is_all_written_ = true;
@@ -90,6 +92,8 @@ class GlobalMemory {
  private:
   std::vector<std::unique_ptr<Allocation>> slots_;
   std::deque<size_t> freed_slots_;
+  HostPageSource host_page_source_;
+  std::deque<uint64_t> freed_on_host_;
   std::map<uint64_t, std::unique_ptr<Allocation>> on_host_;
 };
 

@@ -124,6 +124,8 @@ void load_part(const WarpAccess& access) {
       warp.note_memory_use(instruction, access.space, access.lanes);
     if (instruction.memory.scope != Scope::kNone)
       warp.note_poll(access.base_address() + access.lowest);
+  } else if (access.allocation != warp.executor().launch().program->arguments) {
+    warp.executor().announce_constant(access);
   }
   if (access.width == 16) {
     gather_quads(access);

@@ -166,6 +166,8 @@ class Observer {
   // Asked once each for kShared and kGlobal.
   virtual bool watches(Space) const { return false; }
   virtual void on_access(const WarpAccess&) {}
+  // Asked once. Loads of `__constant__` variables then come to on_access too.
+  virtual bool watches_constants() const { return false; }
   // Asked once. Lanes have come to an instruction, and have yet to look at its guard.
   virtual bool watches_steps() const { return false; }
   virtual void on_step(const Warp&, const Instruction&, LaneMask) {}

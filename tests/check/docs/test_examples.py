@@ -5,6 +5,7 @@ from checker import BUILD, ROOT, check
 
 FAULTS = {
     "divergent_barrier": "barrier-divergence",
+    "missing_wait": "race",
     "tile_lifetime": "uninitialized",
     "transpose_race": "race",
     "two_blocks": "race",

@@ -21,10 +21,12 @@ class StreamClock {
  public:
   const std::vector<Tick>& ticks() const { return ticks_; }
 
-  bool covers(Tick tick) const {
-    const auto found = std::ranges::lower_bound(ticks_, tick.timeline, {}, &Tick::timeline);
-    return found != ticks_.end() && found->timeline == tick.timeline && found->count >= tick.count;
+  // 0 if it has nothing of that timeline.
+  uint64_t count_of(uint32_t timeline) const {
+    const auto found = std::ranges::lower_bound(ticks_, timeline, {}, &Tick::timeline);
+    return found != ticks_.end() && found->timeline == timeline ? found->count : 0;
   }
+  bool covers(Tick tick) const { return count_of(tick.timeline) >= tick.count; }
 
   void add(Tick tick) {
     const auto found = std::ranges::lower_bound(ticks_, tick.timeline, {}, &Tick::timeline);

@@ -22,8 +22,9 @@ foreach(entry IN LISTS renamed)
   endif()
 endforeach()
 file(CONFIGURE OUTPUT per_thread_functions.inc CONTENT "${per_thread}")
+# What is not named here gets no version, and so can stand in for the C library's functions.
 file(CONFIGURE OUTPUT exports.ld CONTENT
-     "VERSION { libcudart.so.13 { global: cuda*; __cuda*; smemkit_check_*; local: *; }; }\n")
+     "VERSION { libcudart.so.13 { global: cuda*; __cuda*; smemkit_check_*; local: _Z*; }; }\n")
 
 add_library(smemkit_check_cudart SHARED
   allocation.cpp
@@ -38,16 +39,17 @@ add_library(smemkit_check_cudart SHARED
   registration.cpp
   runtime.cpp
   streams.cpp
+  system_calls.cpp
   tensor_maps.cpp
   unsupported.cpp)
 target_include_directories(smemkit_check_cudart SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_include_directories(smemkit_check_cudart PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(smemkit_check_cudart PRIVATE smemkit_check_device)
 target_link_options(smemkit_check_cudart PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/exports.ld
-                    LINKER:-Bsymbolic-functions)
+                    LINKER:-Bsymbolic-functions LINKER:--exclude-libs,ALL)
 set_target_properties(smemkit_check_cudart PROPERTIES
   OUTPUT_NAME cudart
   SOVERSION 13
   LIBRARY_OUTPUT_DIRECTORY ${SMEMKIT_CHECK_RUNTIME_DIR}
   LINK_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/exports.ld)
-smemkit_compile_together(smemkit_check_cudart "cpp$" unsupported.cpp)
+smemkit_compile_together(smemkit_check_cudart "cpp$" system_calls.cpp unsupported.cpp)

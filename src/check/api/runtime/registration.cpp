@@ -39,7 +39,8 @@ SMEMKIT_EXPORT void __cudaRegisterManagedVar(void* image, void** host_pointer, c
   query([&](Device& gpu) {
     const device::Symbol symbol{&image_of(image), name};
     if (const sim::Allocation* const allocation = gpu.modules.module_of(symbol).variable(name))
-      gpu.modules.add_variable(*host_pointer = allocation->data, symbol);
+      gpu.modules.add_variable(*host_pointer = reinterpret_cast<void*>(allocation->address),
+                               symbol);
   });
 }
 
