@@ -17,6 +17,7 @@ add_library(smemkit_check_analysis STATIC
   host_symbols.cpp
   launch_limits.cpp
   narrator.cpp
+  padding.cpp
   race/async_copies.cpp
   race/async_races.cpp
   race/clock.cpp
@@ -35,6 +36,7 @@ add_library(smemkit_check_analysis STATIC
   streams/touch_recorder.cpp
   streams/trail.cpp
   trace_recorder.cpp
+  undefined_results.cpp
   undefined_uses.cpp
   warp_masks.cpp)
 target_include_directories(smemkit_check_analysis SYSTEM PRIVATE ${SMEMKIT_DW_INCLUDE_DIR})

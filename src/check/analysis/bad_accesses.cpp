@@ -27,10 +27,40 @@ class BadAccesses final : public FaultAnalysis {
          sim::count_lanes(access.who.lanes), 0, [&] { return describe(access); });
   }
 
+  void on_stack_overflow(const sim::StackOverflow& overflow) override {
+    note({overflow.who.site, kStackOverflowKey, 0}, sim::count_lanes(overflow.who.lanes), 0,
+         [&] { return describe(overflow); });
+  }
+
  private:
+  static constexpr uint64_t kStackOverflowKey = ~uint64_t{0};  // no Problem has it
+
+  diag::Finding describe(const sim::StackOverflow& overflow) const {
+    diag::Finding finding = narrator_.finding(diag::Kind::kOutOfBounds, diag::Severity::kError,
+                                              "recursion overflows the stack");
+    narrator_.add_location(
+        finding, overflow.who.site,
+        fmt::format("called by {}, {}", narrator_.thread(overflow.who.first_thread()),
+                    narrator_.block(overflow.who.warp.block().index())));
+    finding.notes.push_back(
+        fmt::format("{} deep, the thread needs at least {} of stack, and the limit is {}",
+                    counted(overflow.depth, "call"), counted(overflow.least_bytes, "byte"),
+                    narrator_.launch().stack_limit_bytes));
+    finding.help.emplace_back(
+        "raise the limit with cudaDeviceSetLimit(cudaLimitStackSize, bytes), or use a loop");
+    return finding;
+  }
+
+  static Object local_object(const sim::BadAccess& access) {
+    const uint32_t tag = sim::local_tag(access.address);
+    const sim::Slot array = access.who.warp.frame().local_array(tag);
+    return {.phrase = tag != 0 ? "a local array" : "local memory",
+            .start = array.offset,
+            .size = array.size};
+  }
+
   Object object_of(const sim::BadAccess& access) const {
-    if (access.space == sim::Space::kLocal)
-      return {.phrase = "local memory", .size = access.who.warp.frame().local_end()};
+    if (access.space == sim::Space::kLocal) return local_object(access);
     if (access.space == sim::Space::kGlobal)
       return narrator_.object_at(access.space, access.address);
     return narrator_.shared_object(
@@ -38,9 +68,10 @@ class BadAccesses final : public FaultAnalysis {
   }
 
   static int64_t offset_in(const Object& object, const sim::BadAccess& access) {
+    if (access.space == sim::Space::kLocal)
+      return sim::local_offset(access.address) - static_cast<int64_t>(object.start);
     if (access.space == sim::Space::kGlobal)
       return static_cast<int64_t>(access.address - object.start);
-    if (access.space == sim::Space::kLocal) return static_cast<int32_t>(access.address);
     return static_cast<int32_t>(access.address) - static_cast<int64_t>(object.start);
   }
 
@@ -69,6 +100,10 @@ class BadAccesses final : public FaultAnalysis {
                       access.width));
     } else if (access.space == sim::Space::kGlobal) {
       explain_global(access, object, finding);
+    } else if (access.space == sim::Space::kLocal && object.size == 0) {
+      finding.notes.emplace_back(
+          "no running function has that array: its function has returned, or the index is wild");
+      finding.help.emplace_back("do not keep a pointer to a local variable beyond its function");
     } else {
       explain_overrun(access, object, finding);
     }
@@ -104,6 +139,11 @@ class BadAccesses final : public FaultAnalysis {
     finding.notes.push_back(fmt::format("it touches {} of {}, which has {}",
                                         byte_range(offset, access.width), object.phrase,
                                         counted(object.size, "byte")));
+    if (access.space == sim::Space::kLocal &&
+        static_cast<uint32_t>(sim::local_offset(access.address)) <
+            access.who.warp.frame().local_end())
+      finding.notes.emplace_back(
+          "on the GPU it may land in another of the thread's variables, without any error");
     if (access.space == sim::Space::kShared) {
       const sim::SharedLayout& layout = narrator_.shared_layout();
       const sim::SharedVariable* const own = layout.tagged(sim::shared_tag(access.address));

@@ -85,7 +85,7 @@ void mark_reachable_stale(const sim::Launch& launch, const Footprints& seen) {
 StaleAsUndefined::StaleAsUndefined(const std::set<sim::Allocation*>& allocations) {
   for (sim::Allocation* const allocation : allocations) {
     if (!allocation->is_stale) continue;
-    allocation->forget_writes();
+    allocation->definedness.reset(allocation->size, false);
     stale_.push_back(allocation);
   }
 }

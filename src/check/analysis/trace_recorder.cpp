@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "check/analysis/analysis.hpp"
-#include "check/sim/memory_access.hpp"
+#include "check/sim/undefined_memory.hpp"
 
 namespace smemkit::analysis {
 namespace {

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "check/analysis/undefined_results.hpp"
 #include "check/device/failure.hpp"
 #include "check/device/fair_lock.hpp"
 #include "check/device/host_guard.hpp"
@@ -26,6 +27,7 @@ struct Device {
   FairLock lock;
 
   Memory memory{*this};
+  analysis::UndefinedResults undefined_results{memory.global()};
   Modules modules{*this};
   Scheduler scheduler{*this};
   Streams streams{*this};

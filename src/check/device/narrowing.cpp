@@ -60,7 +60,7 @@ bool Narrowing::host_may_know_stale_data() const {
 }
 
 diag::Findings Narrowing::discount_stale_host(const diag::Findings& findings) {
-  if (!host_may_know_stale_data()) return findings;
+  if (findings.empty() || !host_may_know_stale_data()) return findings;
   diag::Findings kept;
   for (diag::Finding finding : findings.all()) {
     const bool is_error = finding.severity == diag::Severity::kError;

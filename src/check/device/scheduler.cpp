@@ -129,6 +129,7 @@ void Scheduler::tell_host(const analysis::StreamClock& clock) {
     timelines_[tick.timeline].known = std::max(timelines_[tick.timeline].known, tick.count);
   device_.races.retire(clock);
   device_.flush_output();
+  device_.reporter.write(device_.undefined_results.on_host_wait());
 }
 
 // Host functions come last, so that nothing is held up behind one that it does not wait for.

@@ -116,12 +116,40 @@ void perform(Device& device, const Copy& copy, Touches& touches) {
   note_rows(touches, to, extent, true);
 }
 
+using Bytes = analysis::UndefinedResults::Bytes;
+
+// Calls visit(bytes) for each row that lies in an allocation.
+template <class Visit>
+void for_each_known_row(Device& device, const Rows& rows, const Extent& extent, Visit visit) {
+  if (extent.empty()) return;
+  const Region region = locate(device, rows, extent);
+  for (uint64_t index = 0; region.allocation != nullptr && index < row_count(extent); ++index)
+    visit(Bytes{*region.allocation, region.offset(region.row(extent, index)), extent.row_bytes});
+}
+
+// After a copy. If the host can read its target, the undefined bytes are reported, and go no
+// further.
+void hand_to_host(Device& device, const Copy& copy, analysis::HostSite site) {
+  const sim::Allocation* const target = device.memory.find_live(copy.to.address);
+  if (!copy.staged.empty() || (target != nullptr && !target->is_on_host())) return;
+  for_each_known_row(device, copy.from, copy.extent, [&](const Bytes& row) {
+    device.reporter.write(
+        device.narrowing.discount_stale_host(device.undefined_results.on_copy_to_host(row, site)));
+  });
+  for_each_known_row(device, copy.to, copy.extent,
+                     [](const Bytes& row) { row.allocation.set_written(row.offset, row.count); });
+}
+
 class LibraryCopies final : public LibraryMemory {
  public:
-  LibraryCopies(Device& device, Touches& touches) : device_(device), touches_(touches) {}
+  LibraryCopies(Device& device, Touches& touches, analysis::HostSite site)
+      : device_(device), touches_(touches), site_(site) {}
 
   void read(void* packed, const void* from, size_t pitch, size_t row_bytes, size_t rows) override {
     const Extent extent{row_bytes, rows};
+    for_each_known_row(device_, {address_of(from), pitch}, extent, [&](const Bytes& row) {
+      device_.reporter.write(device_.undefined_results.on_library_read(row, site_));
+    });
     perform(device_, {packed_rows(packed, extent), {address_of(from), pitch}, extent}, touches_);
   }
   void write(void* to, size_t pitch, const void* packed, size_t row_bytes, size_t rows) override {
@@ -132,6 +160,7 @@ class LibraryCopies final : public LibraryMemory {
  private:
   Device& device_;
   Touches& touches_;
+  analysis::HostSite site_;
 };
 
 enum class Residence : uint8_t { kPageable, kPinned, kManaged, kDevice };
@@ -179,6 +208,7 @@ void stage_source(const Device& device, Copy& copy) {
 void execute(Device& device, const Copy& copy, const analysis::Position& position) {
   Touches touches;
   perform(device, copy, touches);
+  hand_to_host(device, copy, position.site);
   device.races.add({copy.outlasts_its_call ? WorkKind::kStagedUpload : WorkKind::kCopy, position},
                    std::move(touches));
 }
@@ -207,7 +237,7 @@ void execute(Device& device, const Fill& fill, const analysis::Position& positio
 
 void execute(Device& device, const LibraryCall& call, const analysis::Position& position) {
   Touches touches;
-  LibraryCopies memory(device, touches);
+  LibraryCopies memory(device, touches, position.site);
   call.run(memory);
   device.races.add({.kind = WorkKind::kLibrary, .position = position, .library_name = call.name},
                    std::move(touches));

@@ -42,6 +42,16 @@ bool LineTable::has_user_line(LocationId location) const {
   return false;
 }
 
+bool LineTable::passes_through_system_header(LocationId location, std::string_view part) const {
+  for (; location != kNoLocation; location = entries_[location].inlined_at) {
+    const auto file = files_.find(entries_[location].position.file);
+    if (file != files_.end() && !file->second.is_users &&
+        file->second.path.find(part) != std::string::npos)
+      return true;
+  }
+  return false;
+}
+
 std::vector<diag::SourceLocation> LineTable::user_lines(LocationId location) const {
   std::vector<diag::SourceLocation> lines;
   for (; location != kNoLocation; location = entries_[location].inlined_at)

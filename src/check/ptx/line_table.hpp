@@ -35,6 +35,8 @@ class LineTable {
   // The lines of the user's own files that lead to `location`, innermost first.
   std::vector<diag::SourceLocation> user_lines(LocationId location) const;
   bool has_user_line(LocationId location) const;
+  // Whether one of the lines that lead to it is in a system header with `part` in its path.
+  bool passes_through_system_header(LocationId location, std::string_view part) const;
   // Its own line, whoever wrote it.
   diag::SourceLocation line(LocationId location) const;
 

@@ -8,8 +8,10 @@ add_library(smemkit_check_sim STATIC
   decode/block_order.cpp
   decode/decoder.cpp
   decode/flow_graph.cpp
+  decode/folded_registers.cpp
   decode/insertions.cpp
   decode/known_bits.cpp
+  decode/local_arrays.cpp
   decode/neighbouring_accesses.cpp
   decode/program_builder.cpp
   decode/register_allocation.cpp
@@ -17,6 +19,7 @@ add_library(smemkit_check_sim STATIC
   decode/shared_tags.cpp
   decode/speculated_loads.cpp
   decode/symbols.cpp
+  definedness.cpp
   executor.cpp
   frame.cpp
   global_memory.cpp
@@ -61,6 +64,9 @@ add_library(smemkit_check_sim STATIC
   shared_place.cpp
   store.cpp
   tensor_map.cpp
+  undefined_bits.cpp
+  undefined_memory.cpp
+  undefined_stores.cpp
   undefined_values.cpp
   warp.cpp
   warp_sync.cpp)

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "check/sim/executor.hpp"
+#include "check/sim/undefined_memory.hpp"
 
 namespace smemkit::sim {
 namespace {
@@ -66,19 +67,10 @@ void load_chunks(const Culprits& who, std::span<const Chunk> chunks, const Tenso
         const uint32_t start = chunk.offset + chunk.begin, bytes = chunk.end - chunk.begin;
         std::memcpy(&to.data[start], from.data + offset, bytes);
         if (map != nullptr && map->rounds_to_tf32) round_to_tf32(&to.data[start], bytes);
-        const uint32_t unwritten = from.unwritten(offset, bytes);
-        for (const uint32_t byte : Each(unwritten)) {
-          to.undefined_bits[start + byte] = std::byte{0xFF};
-          to.origins[start + byte] = {.address = from.address + offset + byte,
-                                      .site = who.site,
-                                      .thread = static_cast<uint16_t>(who.first_thread()),
-                                      .cause = Origin::Cause::kGlobalMemory,
-                                      .is_padding = unwritten != low_bits(bytes)};
-        }
+        load_undefined_bytes(who, to, start, from, offset, bytes);
       });
 }
 
-// Never-written bytes among written ones may be a struct's padding, so they only stay unwritten.
 void store_chunks(const Culprits& who, std::span<const Chunk> chunks, const SharedMemory& from) {
   Executor& executor = who.warp.executor();
   executor.note_global_write();
@@ -87,19 +79,7 @@ void store_chunks(const Culprits& who, std::span<const Chunk> chunks, const Shar
     if (Journal* const journal = executor.journal()) journal->before_write(to, offset);
     std::memcpy(to.data + offset, &from.data[start], bytes);
     to.set_written(offset, bytes);
-    uint32_t undefined = 0;
-    for (uint32_t byte = 0; byte < bytes; ++byte)
-      if (from.undefined_bits[start + byte] != std::byte{0}) undefined |= 1U << byte;
-    for (const uint32_t byte : Each(undefined)) {
-      const Origin origin = origin_in_shared(who, from, start + byte);
-      if (origin.is_padding || (origin.site == who.site && undefined != low_bits(bytes))) {
-        to.set_written(offset + byte, 1, false);
-        continue;
-      }
-      executor.notify(&Observer::on_undefined_use,
-                      UndefinedUse{who, UndefinedUse::Use::kGlobalStore, origin});
-      break;
-    }
+    store_undefined_bytes(who, to, offset, from, start, bytes);
   });
 }
 
@@ -110,12 +90,6 @@ void copy_shared(SharedPlace to, SharedPlace from, uint32_t bytes) {
   for (uint32_t byte = 0; byte < bytes && !source.origins.empty(); ++byte)
     if (const auto found = source.origins.find(from.offset + byte); found != source.origins.end())
       target.origins.insert_or_assign(to.offset + byte, Origin(found->second));
-}
-
-Origin origin_in_shared(const Culprits& who, const SharedMemory& memory, uint32_t offset) {
-  if (const auto stored = memory.origins.find(offset); stored != memory.origins.end())
-    return stored->second;
-  return {.address = offset, .site = who.site, .thread = static_cast<uint16_t>(who.first_thread())};
 }
 
 }  // namespace smemkit::sim

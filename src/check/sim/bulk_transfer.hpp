@@ -17,7 +17,4 @@ void store_chunks(const Culprits& who, std::span<const Chunk> chunks, const Shar
 
 void copy_shared(SharedPlace to, SharedPlace from, uint32_t bytes);
 
-// Where the undefined byte at `offset` came from, for a thread that reads it now.
-Origin origin_in_shared(const Culprits& who, const SharedMemory& memory, uint32_t offset);
-
 }  // namespace smemkit::sim

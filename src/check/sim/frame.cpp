@@ -2,8 +2,32 @@
 
 namespace smemkit::sim {
 
+namespace {
+
+// A function that calls another saves at least its return address.
+constexpr uint32_t kReturnAddressBytes = 8;
+
+bool is_on_chain(const Function& function, const Frame* frame) {
+  while (frame != nullptr && frame->function != &function) frame = frame->caller;
+  return frame != nullptr;
+}
+
+}  // namespace
+
+Slot Frame::local_array(uint32_t tag) const {
+  if (tag == 0) return {0, local_end()};
+  const Frame* owner = this;
+  while (tag <= owner->first_array) owner = owner->caller;
+  const size_t index = tag - 1 - owner->first_array;
+  if (index >= owner->function->local_arrays.size()) return {};
+  const Slot& array = owner->function->local_arrays[index];
+  return {owner->first_local_byte + array.offset, array.size};
+}
+
 Frames::Frames(const Program& program)
-    : program_(program), root_{.function = &program.functions.front()} {}
+    : program_(program),
+      root_{.function = &program.functions.front(),
+            .stack_bytes = program.functions.front().stack_bytes} {}
 
 const Frame& Frames::callee(Position call, const Function& function) {
   const auto [found, is_new] = callees_.try_emplace({call.frame, call.pc, &function});
@@ -17,7 +41,12 @@ const Frame& Frames::callee(Position call, const Function& function) {
         .user_site = program_.code[call.pc].in_user_code ? call.pc : caller.user_site,
         .depth = caller.depth + 1,
         .first_register = caller.register_end(),
-        .first_local_byte = (caller.local_end() + alignment - 1) / alignment * alignment};
+        .first_local_byte = (caller.local_end() + alignment - 1) / alignment * alignment,
+        .first_array =
+            caller.first_array + static_cast<uint32_t>(caller.function->local_arrays.size()),
+        .stack_bytes = caller.stack_bytes + function.stack_bytes +
+                       (caller.is_recursive ? kReturnAddressBytes : 0),
+        .is_recursive = caller.is_recursive || is_on_chain(function, &caller)};
   }
   return found->second;
 }

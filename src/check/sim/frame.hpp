@@ -12,6 +12,19 @@ namespace smemkit::sim {
 // The registers below a kernel's own, in which lanes from different places meet.
 inline constexpr uint32_t kScratchRows = 8;
 
+// A local address is an offset in the thread's stack. Its top bits number the array that it was
+// derived from, from 1 along the chain of calls. Tag 0 stands for the whole stack.
+inline constexpr uint32_t kLocalTagShift = 22;
+inline constexpr uint32_t kMaxLocalTag = 1022;
+inline constexpr uint32_t kMaxLocalBytes = 1U << (kLocalTagShift - 1);
+
+constexpr uint32_t local_tag(uint32_t address) {
+  return (address + kMaxLocalBytes) >> kLocalTagShift;
+}
+constexpr int32_t local_offset(uint32_t address) {
+  return static_cast<int32_t>(address - (local_tag(address) << kLocalTagShift));
+}
+
 struct Frame {
   const Frame* caller = nullptr;
   const Function* function = nullptr;
@@ -20,9 +33,14 @@ struct Frame {
   uint32_t depth = 0;
   uint32_t first_register = kScratchRows;
   uint32_t first_local_byte = 0;
+  uint32_t first_array = 0;   // how many local arrays its callers have
+  uint32_t stack_bytes = 0;   // the least that a GPU needs for it and its callers
+  bool is_recursive = false;  // some function is on the chain twice
 
   uint32_t register_end() const { return first_register + function->register_rows; }
   uint32_t local_end() const { return first_local_byte + function->local_bytes; }
+  // The part of the stack that a tag stands for; empty if no function on the chain has that array.
+  Slot local_array(uint32_t tag) const;
 };
 
 struct Position {

@@ -38,6 +38,11 @@ struct Operand {
   }
 };
 
+// A set of rows that may hold too many: a row's bit is its index modulo the number of bits.
+using RowFilter = uint64_t;
+inline constexpr uint32_t kRowFilterBits = 64;
+constexpr RowFilter filter_of(size_t row) { return RowFilter{1} << row % kRowFilterBits; }
+
 enum class Flow : uint8_t {
   kNext,
   kBranch,
@@ -51,14 +56,17 @@ enum class Flow : uint8_t {
 
 // How undefined bits pass from the inputs to the outputs.
 enum class Dataflow : uint8_t {
-  kMix,     // any undefined input bit spoils the whole result
-  kHalves,  // the same, within each 16-bit half
-  kPair,    // the first input spoils the upper half, and the second the lower
-  kMove,    // the bits of the first `moved_inputs` inputs are only rearranged
-  kAnd,     // a defined zero decides its bit
-  kOr,      // a defined one decides its bit
-  kSelect,  // inputs: chosen if true, chosen if false, the predicate
-  kCustom,  // the handler sees to it
+  kMix,      // any undefined input bit spoils the whole result, unless its Algebra says better
+  kHalves,   // the same, within each 16-bit half
+  kPair,     // the first input spoils the upper half, and the second the lower
+  kMove,     // the bits of the first `moved_inputs` inputs are only rearranged
+  kAnd,      // a defined zero decides its bit
+  kOr,       // a defined one decides its bit
+  kXor,      // each bit follows from the same bit of the inputs
+  kTable,    // the same, by the lane function
+  kCompare,  // of integers
+  kSelect,   // inputs: chosen if true, chosen if false, the predicate
+  kCustom,   // the handler sees to it
 };
 
 // What the low bits of a result follow from; proves the alignment of addresses.
@@ -131,7 +139,7 @@ struct MemoryMode {
   // The width that the assembler gives a shared access: larger if it absorbs neighbours, and 0 if
   // it is absorbed.
   uint8_t issued_width = 4;
-  uint8_t sibling_bytes = 0;  // how many bytes before it the same statement loads as well
+  uint8_t sibling_bytes = 0;  // how many bytes before it the same statement moves as well
   uint8_t tag = 0;            // of the shared variable that the address is known to derive from
   LoadRole role = LoadRole::kPlain;
   uint32_t used_bytes = ~0U;
@@ -155,6 +163,7 @@ struct Instruction {
   Dataflow dataflow = Dataflow::kMix;
   uint8_t moved_inputs = 1;
   Algebra algebra = Algebra::kOther;
+  RowFilter register_rows = ~RowFilter{0};  // of its operands
   Operand guard;
   uint32_t target = 0;  // of a branch; or an index into a table of the Program
   Site site = 0;

@@ -35,7 +35,7 @@ class Journal {
     Allocation* allocation;
     uint64_t offset;
     std::vector<std::byte> data;
-    std::vector<uint32_t> written;
+    Definedness::Snapshot definedness;
   };
   void save(Allocation& allocation, uint64_t page);
 

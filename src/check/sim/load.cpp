@@ -3,6 +3,7 @@
 
 #include "check/sim/locator.hpp"
 #include "check/sim/memory_access.hpp"
+#include "check/sim/undefined_memory.hpp"
 #include "check/sim/vectorized.hpp"
 
 namespace smemkit::sim {
@@ -58,61 +59,26 @@ void gather_quads(const WarpAccess& access) {
     blend(access.warp->row(access.instruction->output(word)), rows[word], access.lanes);
 }
 
-bool is_byte_defined(const WarpAccess& access, uint32_t offset) {
-  if (access.space != Space::kShared)
-    return access.allocation->unwritten(access.window + offset, 1) == 0;
-  return access.owner->shared().undefined_bits[offset] == std::byte{0};
-}
-
-// Padding follows a field of the same copy, and never starts a 16-byte unit.
-bool follows_defined_byte(const WarpAccess& access, uint32_t lane, uint32_t byte) {
-  const uint32_t offset = access.offsets[lane] + byte;
-  const uint32_t reach = std::min(offset % 16, byte + access.instruction->memory.sibling_bytes);
-  for (uint32_t back = 1; back <= reach; ++back)
-    if (is_byte_defined(access, offset - back)) return true;
-  return false;
-}
-
-[[gnu::noinline]] void load_undefined(const WarpAccess& access) {
-  Warp& warp = *access.warp;
-  for (uint32_t word = 0; word < access.instruction->output_count; ++word) {
-    const uint32_t used = bits_of_bytes(access.used_bytes >> 4 * word);
-    std::array<Undefined, kWarpSize> found;
-    LaneMask affected = 0;
-    for (const uint32_t lane : Each(access.lanes)) {
-      found[lane] = undefined_in_memory(access, lane, word);
-      found[lane].bits &= used;
-      if (found[lane].bits != 0) affected |= lane_bit(lane);
-    }
-    for (const uint32_t lane : Each(affected)) {
-      // A whole word that other lanes find written is a missing element, not padding.
-      if (affected == access.lanes || found[lane].bits != used)
-        found[lane].origin.is_padding |=
-            follows_defined_byte(access, lane, 4 * word + std::countr_zero(found[lane].bits) / 8);
-      warp.set_undefined(access.instruction->output(word), lane, found[lane]);
-    }
-  }
-}
-
 void load_local(const WarpAccess& access) {
   Warp& warp = *access.warp;
   RowFile& locals = warp.locals();
   const uint32_t mask = low_bits(8 * std::min(access.width, 4U));
+  LaneMask undefined = 0;
   for (uint32_t word = 0; word < access.instruction->output_count; ++word) {
     const Operand& output = access.instruction->output(word);
+    warp.define(output, access.lanes);
     if (access.lowest == access.highest && access.width >= 4) {
-      warp.registers().copy(warp.register_row(output), locals, access.lowest / 4 + word,
-                            access.lanes);
+      blend(warp.row(output), locals.values()[access.lowest / 4 + word], access.lanes);
+      undefined |= locals.undefined_lanes(access.lowest / 4 + word) & access.lanes;
       continue;
     }
-    warp.define(output, access.lanes);
     for (const uint32_t lane : Each(access.lanes)) {
       const uint32_t row = access.offsets[lane] / 4 + word, shift = access.offsets[lane] % 4 * 8;
       warp.row(output)[lane] = locals.values()[row][lane] >> shift & mask;
-      if (const Undefined undefined = locals.undefined(row, lane); undefined.bits != 0)
-        warp.set_undefined(output, lane, {undefined.bits >> shift & mask, undefined.origin});
+      undefined |= locals.undefined_lanes(row) & lane_bit(lane);
     }
   }
+  if (undefined != 0) load_undefined(access);
 }
 
 void load_part(const WarpAccess& access) {
@@ -189,14 +155,14 @@ Handler load_handler(Space space) {
 bool may_be_undefined(const WarpAccess& access) {
   const uint32_t span = access.highest - access.lowest + access.width;
   if (access.space != Space::kShared) {
-    const Allocation& allocation = *access.allocation;
-    if (allocation.is_all_written()) return false;
+    const Definedness& definedness = access.allocation->definedness;
+    if (definedness.is_all_defined()) return false;
     if (span <= kWarpSize * kSectorBytes &&
-        allocation.is_written(access.window + access.lowest, span))
+        definedness.is_defined(access.window + access.lowest, span))
       return false;
     uint32_t missing = 0;
     for (const uint32_t offset : access.offsets)
-      missing |= allocation.unwritten(access.window + offset, access.width);
+      missing |= definedness.undefined_bytes(access.window + offset, access.width);
     return missing != 0;
   }
   const std::byte* const undefined = access.owner->shared().undefined_bits.data();
@@ -210,25 +176,6 @@ bool may_be_undefined(const WarpAccess& access) {
   for (uint32_t at = 0; at < access.width; at += sizeof any)
     for (const uint32_t offset : access.offsets) any |= read<uint64_t>(undefined + offset + at);
   return (access.width < 8 ? any & low_bits(8 * access.width) : any) != 0;
-}
-
-Undefined undefined_in_memory(const WarpAccess& access, uint32_t lane, uint32_t word) {
-  const uint32_t offset = access.offsets[lane] + 4 * word, bytes = std::min(access.width, 4U);
-  const bool is_shared = access.space == Space::kShared;
-  const SharedMemory& shared = (is_shared ? *access.owner : access.warp->block()).shared();
-  const uint32_t bits =
-      is_shared ? read<uint32_t>(&shared.undefined_bits[offset]) & low_bits(8 * bytes)
-                : bits_of_bytes(access.allocation->unwritten(access.window + offset, bytes));
-  if (bits == 0) return {};
-  const uint32_t first = offset + std::countr_zero(bits) / 8;
-  if (is_shared)
-    if (const auto stored = shared.origins.find(first); stored != shared.origins.end())
-      return {bits, stored->second};
-  return {bits,
-          {.address = access.base_address() + first,
-           .site = access.site,
-           .thread = static_cast<uint16_t>(access.warp->thread(lane)),
-           .cause = is_shared ? Origin::Cause::kSharedMemory : Origin::Cause::kGlobalMemory}};
 }
 
 }  // namespace smemkit::sim

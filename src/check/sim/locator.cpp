@@ -67,11 +67,14 @@ bool Locator::sift_shared() {
 
 bool Locator::sift_local() {
   for (const uint32_t lane : Each(part_.lanes)) {
-    if (uint64_t{low_[lane]} + reach_ > part_.warp->frame().local_end()) {
+    const Slot array = part_.warp->frame().local_array(local_tag(low_[lane]));
+    const int64_t offset = local_offset(low_[lane]);
+    if (offset < array.offset || offset + reach_ > array.offset + array.size) {
       refuse(lane, Problem::kOutOfBounds);
-    } else {
-      refuse_if_misaligned(lane);
+      continue;
     }
+    refuse_if_misaligned(lane);
+    if (has_lane(part_.lanes, lane)) low_[lane] = offset;
   }
   return part_.lanes != 0 && measure_from(0);
 }

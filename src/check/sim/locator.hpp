@@ -145,7 +145,10 @@ class Locator {
 
   bool find_other() {
     if (part_.space == Space::kLocal) {
-      if (measure_from(0) && uint64_t{part_.highest} + reach_ <= part_.warp->frame().local_end())
+      const uint32_t tag = local_tag(low_[first_lane(part_.lanes)]);
+      const Slot array = part_.warp->frame().local_array(tag);
+      if (measure_from(tag << kLocalTagShift) && part_.lowest >= array.offset &&
+          uint64_t{part_.highest} + reach_ <= array.offset + array.size)
         return true;
       return sift_local();
     }

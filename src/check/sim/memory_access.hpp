@@ -4,7 +4,7 @@
 #pragma once
 
 #include "check/sim/instruction.hpp"
-#include "check/sim/row_file.hpp"
+#include "check/sim/origin.hpp"
 
 namespace smemkit::sim {
 
@@ -26,18 +26,5 @@ void load_some_bytes(Warp& warp, const Instruction& instruction, LaneMask lanes,
 
 // A quick test of all the bytes that an access touches, which may give a false yes.
 bool may_be_undefined(const WarpAccess& access);
-
-// The undefined bits of one word of a lane's access to shared or global memory, as it is now.
-Undefined undefined_in_memory(const WarpAccess& access, uint32_t lane, uint32_t word);
-
-// Records what a lane has just written there; in global memory, any undefined bit leaves its byte
-// unwritten.
-void set_undefined_in_memory(const WarpAccess& access, uint32_t lane, uint32_t word,
-                             const Undefined& undefined);
-
-// All ones in each byte whose bit is set in the low four of `bytes`.
-constexpr uint32_t bits_of_bytes(uint32_t bytes) {
-  return ((bytes & 0xF) * 0x0020'4081 & 0x0101'0101) * 0xFF;
-}
 
 }  // namespace smemkit::sim

@@ -64,11 +64,26 @@ struct BadAccess {
   uint64_t address;
 };
 
+// A recursive call that takes the stack past the launch's limit.
+struct StackOverflow {
+  Culprits who;
+  uint32_t depth;  // of calls
+  uint32_t least_bytes;
+};
+
 struct UndefinedUse {
-  enum class Use : uint8_t { kGlobalStore, kBranch, kAddress, kOutput, kMbarrier };
+  enum class Use : uint8_t {
+    kGlobalStore,
+    kBitUpdate,  // an atomic `and` or `or` leaves some bits in global memory undefined
+    kBranch,
+    kAddress,
+    kOutput,
+    kMbarrier,
+  };
   Culprits who;
   Use use;
   Origin origin;
+  StoreId store = kNoStore;  // under which the value is followed on through global memory
 };
 
 struct BadMask {
@@ -198,6 +213,7 @@ class Observer {
 
   // The run goes on after these.
   virtual void on_bad_access(const BadAccess&) {}
+  virtual void on_stack_overflow(const StackOverflow&) {}
   virtual void on_undefined_use(const UndefinedUse&) {}
   virtual void on_bad_mask(const BadMask&) {}
 

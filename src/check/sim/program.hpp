@@ -15,7 +15,7 @@ namespace smemkit::sim {
 
 class Allocation;
 
-// A parameter's place in the kernel's argument buffer or in a function's local frame.
+// A place in the kernel's argument buffer or in a function's local frame.
 struct Slot {
   uint32_t offset = 0;
   uint32_t size = 0;
@@ -24,9 +24,11 @@ struct Slot {
 struct Function {
   Site entry = 0;
   uint32_t register_rows = 0;
-  std::vector<uint32_t> rows_read_first;  // may be read before they are written, so start as zero
+  std::vector<uint32_t> rows_read_first;  // may be read before they are written
   uint32_t local_bytes = 0;
   uint32_t local_alignment = 16;
+  uint32_t stack_bytes = 0;        // of its local variables, without parameters
+  std::vector<Slot> local_arrays;  // each variable whose address it takes, by offset
   std::vector<Slot> parameters;
   std::vector<Slot> results;
 };

@@ -6,23 +6,38 @@ void RowFile::grow(size_t rows) {
   if (rows <= values_.size()) return;
   values_.resize(rows);
   undefined_lanes_.resize(rows);
+  cleared_lanes_.resize(rows);
   if (!undefined_bits_.empty()) undefined_bits_.resize(rows);
 }
 
-void RowFile::set_undefined(size_t row, uint32_t lane, const Undefined& undefined) {
-  if (undefined.bits == 0) return define(row, lane_bit(lane));
+void RowFile::mark(size_t row, LaneMask lanes) {
   if (undefined_bits_.empty()) undefined_bits_.resize(values_.size());
-  if (origins_.size() <= row) origins_.resize(row + 1);
-  if (undefined_lanes_[row] == 0) ++undefined_rows_;
-  undefined_lanes_[row] |= lane_bit(lane);
-  undefined_bits_[row][lane] = undefined.bits;
-  origins_[row][lane] = undefined.origin;
+  if (undefined_lanes_[row] == 0) ++rows_per_filter_bit_[row % kRowFilterBits];
+  undefined_rows_ |= filter_of(row);
+  undefined_lanes_[row] |= lanes;
 }
 
 void RowFile::forget(size_t row, LaneMask lanes) {
   fill(undefined_bits_[row], 0, lanes);
   undefined_lanes_[row] &= ~lanes;
-  if (undefined_lanes_[row] == 0) --undefined_rows_;
+  if (undefined_lanes_[row] == 0 && --rows_per_filter_bit_[row % kRowFilterBits] == 0)
+    undefined_rows_ &= ~filter_of(row);
+}
+
+void RowFile::set_undefined(size_t row, uint32_t lane, const Undefined& undefined) {
+  if (undefined.bits == 0) return define(row, lane_bit(lane));
+  mark(row, lane_bit(lane));
+  if (origins_.size() <= row) origins_.resize(row + 1);
+  cleared_lanes_[row] &= ~lane_bit(lane);
+  undefined_bits_[row][lane] = undefined.bits;
+  origins_[row][lane] = undefined.origin;
+}
+
+void RowFile::clear(size_t row, LaneMask lanes) {
+  mark(row, lanes);
+  cleared_lanes_[row] |= lanes;
+  fill(values_[row], 0, lanes);
+  fill(undefined_bits_[row], ~0U, lanes);
 }
 
 void RowFile::define_all() {

@@ -5,29 +5,16 @@
 #include <cstdint>
 #include <vector>
 
-#include "check/sim/instruction.hpp"
 #include "check/sim/lanes.hpp"
+#include "check/sim/origin.hpp"
 
 namespace smemkit::sim {
 
-// Where an undefined value entered.
-struct Origin {
-  enum class Cause : uint8_t { kSharedMemory, kGlobalMemory, kAbsentLane };
-
-  uint64_t address = 0;  // a shared offset, a global address, or the absent lane
-  Site site = kNoSite;
-  uint16_t thread = 0;
-  Cause cause = Cause::kSharedMemory;
-  bool is_padding = false;  // it looks like a struct's padding, and has only been copied
-};
-
-struct Undefined {
-  uint32_t bits = 0;
-  Origin origin;
-};
-
 class RowFile {
  public:
+  // `never_written` is the cause of the rows that `clear` leaves.
+  explicit RowFile(Origin::Cause never_written) : never_written_(never_written) {}
+
   // Invalidates pointers to rows.
   void grow(size_t rows);
 
@@ -35,12 +22,14 @@ class RowFile {
   const std::vector<Row>& rows() const { return values_; }
 
   bool has_undefined() const { return undefined_rows_ != 0; }
+  RowFilter undefined_rows() const { return undefined_rows_; }
   LaneMask undefined_lanes(size_t row) const { return undefined_lanes_[row]; }
   // Only while has_undefined().
   Row* undefined_bits() { return undefined_bits_.data(); }
 
   Undefined undefined(size_t row, uint32_t lane) const {
     if (!has_lane(undefined_lanes_[row], lane)) return {};
+    if (has_lane(cleared_lanes_[row], lane)) return {~0U, {.cause = never_written_}};
     return {undefined_bits_[row][lane], origins_[row][lane]};
   }
   void set_undefined(size_t row, uint32_t lane, const Undefined& undefined);
@@ -57,17 +46,23 @@ class RowFile {
     fill(values_[row], 0, lanes);
     define(row, lanes);
   }
+  // Makes the lanes never written. They hold zeros, so that runs repeat.
+  void clear(size_t row, LaneMask lanes);
 
  private:
+  void mark(size_t row, LaneMask lanes);
   void forget(size_t row, LaneMask lanes);
   void copy_undefined(size_t row, const RowFile& from, size_t from_row, LaneMask lanes);
 
   std::vector<Row> values_;
   std::vector<LaneMask> undefined_lanes_;
-  size_t undefined_rows_ = 0;
+  RowFilter undefined_rows_ = 0;
+  Origin::Cause never_written_;
+  std::vector<LaneMask> cleared_lanes_;  // of the undefined ones, those that need no origin
   // Empty until something is undefined.
   std::vector<Row> undefined_bits_;
   std::vector<std::array<Origin, kWarpSize>> origins_;
+  std::array<uint32_t, kRowFilterBits> rows_per_filter_bit_{};
 };
 
 }  // namespace smemkit::sim

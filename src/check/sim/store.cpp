@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <cstring>
-#include <utility>
 
 #include "check/sim/breach.hpp"
 #include "check/sim/locator.hpp"
 #include "check/sim/memory_access.hpp"
+#include "check/sim/undefined_memory.hpp"
 #include "check/sim/vectorized.hpp"
 
 namespace smemkit::sim {
@@ -57,35 +57,9 @@ void mark_written(const WarpAccess& access) {
     access.allocation->set_written(access.window + access.lowest, kWarpSize * access.width);
   } else {
     for (const uint32_t lane : Each(access.lanes))
-      if (access.allocation->unwritten(access.window + access.offsets[lane], access.width) != 0)
+      if (access.allocation->definedness.undefined_bytes(access.window + access.offsets[lane],
+                                                         access.width) != 0)
         access.allocation->set_written(access.window + access.offsets[lane], access.width);
-  }
-}
-
-// Once reported, a value counts as defined, so that one fault does not breed others.
-void report_global_store(const WarpAccess& access, LaneMask lanes, const Origin& origin) {
-  access.warp->executor().notify(
-      &Observer::on_undefined_use,
-      UndefinedUse{{*access.warp, access.site, lanes}, UndefinedUse::Use::kGlobalStore, origin});
-}
-
-[[gnu::noinline]] void store_undefined(const WarpAccess& access) {
-  const Warp& warp = *access.warp;
-  for (uint32_t word = 0; word < word_count(access); ++word) {
-    const Operand& source = access.instruction->input(1 + word);
-    LaneMask reported = 0;
-    for (const uint32_t lane : Each(warp.undefined_lanes(source) & access.lanes)) {
-      Undefined undefined = warp.undefined(source, lane);
-      undefined.bits &= low_bits(8 * std::min(access.width, 4U));
-      if (undefined.bits == 0) continue;
-      if (access.space == Space::kShared || undefined.origin.is_padding) {
-        set_undefined_in_memory(access, lane, word, undefined);
-      } else {
-        reported |= lane_bit(lane);
-      }
-    }
-    if (reported != 0)
-      report_global_store(access, reported, warp.undefined(source, first_lane(reported)).origin);
   }
 }
 
@@ -93,25 +67,23 @@ void store_local(const WarpAccess& access) {
   Warp& warp = *access.warp;
   RowFile& locals = warp.locals();
   for (uint32_t word = 0; word < word_count(access); ++word) {
-    const Operand& source = access.instruction->input(1 + word);
-    if (access.lowest == access.highest && access.width >= 4 && source.is_register()) {
-      locals.copy(access.lowest / 4 + word, warp.registers(), warp.register_row(source),
-                  access.lanes);
+    const Row& source = warp.row(access.instruction->input(1 + word));
+    if (access.lowest == access.highest && access.width >= 4) {
+      blend(locals.values()[access.lowest / 4 + word], source, access.lanes);
+      locals.define(access.lowest / 4 + word, access.lanes);
       continue;
     }
-    const bool all_defined = !locals.has_undefined() && warp.undefined_lanes(source) == 0;
     for (const uint32_t lane : Each(access.lanes)) {
       const uint32_t row = access.offsets[lane] / 4 + word, shift = access.offsets[lane] % 4 * 8;
       const uint32_t mask = low_bits(8 * std::min(access.width, 4U)) << shift;
       uint32_t& value = locals.values()[row][lane];
-      value = (value & ~mask) | (warp.row(source)[lane] << shift & mask);
-      if (all_defined) continue;
-      const Undefined before = locals.undefined(row, lane), stored = warp.undefined(source, lane);
-      const uint32_t bits = stored.bits << shift & mask;
-      locals.set_undefined(
-          row, lane, {(before.bits & ~mask) | bits, bits != 0 ? stored.origin : before.origin});
+      value = (value & ~mask) | (source[lane] << shift & mask);
+      if (!has_lane(locals.undefined_lanes(row), lane)) continue;
+      const Undefined before = locals.undefined(row, lane);
+      locals.set_undefined(row, lane, {before.bits & ~mask, before.origin});
     }
   }
+  if (warp.has_undefined_operand(*access.instruction)) store_undefined(access);
 }
 
 void store(Warp& warp, const Instruction& instruction, LaneMask lanes) {
@@ -133,36 +105,18 @@ void store(Warp& warp, const Instruction& instruction, LaneMask lanes) {
     for (size_t word = 0; word < word_count(*access); ++word)
       scatter_word(access->memory + 4 * word, *access->stored[word], *access);
     mark_written(*access);
-    if (warp.registers().has_undefined()) store_undefined(*access);
+    if (warp.has_undefined_operand(instruction)) store_undefined(*access);
   }
-}
-
-// Runs before the lane's update.
-void carry_undefined_through_atomic(const WarpAccess& access, uint32_t lane) {
-  Warp& warp = *access.warp;
-  const Instruction& instruction = *access.instruction;
-  Undefined of_old = undefined_in_memory(access, lane, 0);
-  if (of_old.bits == 0 && access.width == 8) of_old = undefined_in_memory(access, lane, 1);
-  Undefined of_new = instruction.algebra == Algebra::kCopy ? Undefined{} : of_old;
-  for (const Operand& input : instruction.inputs().subspan(1))
-    if (of_new.bits == 0) of_new = warp.undefined(input, lane);
-  for (const Operand& output : instruction.outputs())
-    warp.set_undefined(output, lane, {of_old.bits != 0 ? ~0U : 0, of_old.origin});
-  of_new.origin.is_padding = false;
-  if (access.space == Space::kGlobal && std::exchange(of_new.bits, 0) != 0)
-    report_global_store(access, lane_bit(lane), of_new.origin);
-  for (uint32_t word = 0; word < word_count(access); ++word)
-    set_undefined_in_memory(access, lane, word, {of_new.bits != 0 ? ~0U : 0, of_new.origin});
 }
 
 template <class T>
 void update_atomically(const WarpAccess& access) {
   Warp& warp = *access.warp;
   const Instruction& instruction = *access.instruction;
-  const bool all_defined = !warp.registers().has_undefined() && !may_be_undefined(access);
+  const bool all_defined = !warp.has_undefined_operand(instruction) && !may_be_undefined(access);
   bool changed = false;
   for (const uint32_t lane : Each(access.lanes)) {
-    if (!all_defined) carry_undefined_through_atomic(access, lane);
+    if (!all_defined) update_undefined(access, lane);
     T old = 0;
     std::memcpy(&old, access.memory + access.offsets[lane], sizeof old);
     const auto result = static_cast<T>(instruction.lane_function(
@@ -199,24 +153,6 @@ void run_atomic(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   for (const Operand& output : instruction.outputs())
     for (uint32_t word = 0; word < output.rows && locator.refused() != 0; ++word)
       warp.registers().zero(warp.register_row(output) + word, locator.refused());
-}
-
-void set_undefined_in_memory(const WarpAccess& access, uint32_t lane, uint32_t word,
-                             const Undefined& undefined) {
-  const uint32_t offset = access.offsets[lane] + 4 * word, bytes = std::min(access.width, 4U);
-  if (access.space == Space::kShared) {
-    std::memcpy(&access.owner->shared().undefined_bits[offset], &undefined.bits, bytes);
-  } else {
-    access.allocation->set_written(access.window + offset, bytes);
-  }
-  for (uint32_t byte = 0; byte < bytes && undefined.bits != 0; ++byte) {
-    if ((undefined.bits >> 8 * byte & 0xFF) == 0) continue;
-    if (access.space == Space::kShared) {
-      access.owner->shared().origins[offset + byte] = undefined.origin;
-    } else {
-      access.allocation->set_written(access.window + offset + byte, 1, false);
-    }
-  }
 }
 
 }  // namespace smemkit::sim

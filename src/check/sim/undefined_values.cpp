@@ -1,32 +1,19 @@
-// Follows undefined bits through the instructions that compute. None of this runs while a warp's
-// registers are all defined.
+// Follows undefined bits through the instructions that compute. None of this runs for an
+// instruction whose operands are all defined.
 #include <algorithm>
 #include <utility>
 
 #include "check/sim/executor.hpp"
+#include "check/sim/undefined_bits.hpp"
 #include "check/sim/warp.hpp"
 
 namespace smemkit::sim {
-namespace {
 
-// Which bits of `a & b` or `a | b` are undefined.
-uint32_t logic_bits(Dataflow dataflow, uint32_t a, uint32_t a_undefined, uint32_t b,
-                    uint32_t b_undefined) {
-  if (dataflow == Dataflow::kOr) {
-    a = ~a;
-    b = ~b;
-  }
-  return (a_undefined | b_undefined) & (a | a_undefined) & (b | b_undefined);
+[[gnu::noinline]] bool Warp::find_undefined_operand(const Instruction& instruction) const {
+  return std::ranges::any_of(instruction.operands, [&](const Operand& operand) {
+    return find_undefined_lanes(operand) != 0;
+  });
 }
-
-// The halves of a packed result that the undefined bits of one input spoil.
-uint32_t spoiled_halves(Dataflow dataflow, size_t input, uint32_t undefined) {
-  constexpr uint32_t kLower = 0xffff, kUpper = ~kLower;
-  if (dataflow == Dataflow::kPair) return undefined == 0 ? 0 : input == 0 ? kUpper : kLower;
-  return ((undefined & kLower) != 0 ? kLower : 0) | ((undefined & kUpper) != 0 ? kUpper : 0);
-}
-
-}  // namespace
 
 LaneMask Warp::find_undefined_lanes(const Operand& operand) const {
   if (!operand.is_register()) return 0;
@@ -49,6 +36,14 @@ Undefined Warp::undefined(const Operand& operand, uint32_t lane) const {
   return {};
 }
 
+Partial Warp::partial(const Operand& operand, uint32_t lane) const {
+  const uint64_t used = operand.rows > 1 ? ~uint64_t{0} : low_bits(operand.bits);
+  uint64_t undefined = 0;
+  for (uint32_t i = 0; operand.is_register() && i < operand.rows; ++i)
+    undefined |= uint64_t{registers_.undefined(register_row(operand) + i, lane).bits} << 32 * i;
+  return {value(operand, lane) & used, undefined & used};
+}
+
 void Warp::set_undefined(const Operand& operand, uint32_t lane, const Undefined& undefined) {
   for (uint32_t i = 0; i < operand.rows; ++i)
     registers_.set_undefined(register_row(operand) + i, lane, undefined);
@@ -57,9 +52,10 @@ void Warp::set_undefined(const Operand& operand, uint32_t lane, const Undefined&
 void Warp::report_undefined(const Instruction& instruction, const Operand& operand, LaneMask lanes,
                             UndefinedUse::Use use) {
   lanes &= undefined_lanes(operand);
+  const Origin origin =
+      computed(undefined(operand, first_lane(lanes)).origin, instruction, first_lane(lanes));
   executor_->notify(&Observer::on_undefined_use,
-                    UndefinedUse{culprits(instruction, lanes), use,
-                                 undefined(operand, first_lane(lanes)).origin});
+                    UndefinedUse{culprits(instruction, lanes), use, origin});
   define(operand, lanes);
 }
 
@@ -89,19 +85,39 @@ std::array<Row, 4> Warp::moved_bits(const Instruction& instruction, LaneMask lan
   return bits;
 }
 
-void Warp::run_with_undefined(const Instruction& instruction, LaneMask lanes) {
+// Of several undefined inputs, one that is no padding is to blame.
+Origin Warp::origin_of_result(const Instruction& instruction, uint32_t lane,
+                              bool is_spoiled) const {
   const Dataflow dataflow = instruction.dataflow;
-  if (dataflow == Dataflow::kCustom) return instruction.run(*this, instruction, lanes);
+  std::span<const Operand> sources = instruction.inputs();
+  bool is_copy = !is_spoiled && (dataflow == Dataflow::kMove || dataflow == Dataflow::kAnd ||
+                                 dataflow == Dataflow::kOr);
+  if (dataflow == Dataflow::kSelect) {
+    const Partial predicate = partial(sources[2], lane);
+    is_copy = predicate.undefined == 0;
+    sources = sources.subspan(!is_copy ? 2 : predicate.value != 0 ? 0 : 1, 1);
+  }
+  Origin origin;
+  for (const Operand& source : sources) {
+    const Undefined found = undefined(source, lane);
+    if (found.bits == 0) continue;
+    origin = found.origin;
+    if (!origin.is_padding) break;
+  }
+  return is_copy ? origin : computed(origin, instruction, lane);
+}
 
-  // `spoiled` lanes lose their whole result; the other `affected` ones lose only some bits.
+[[gnu::noinline]] void Warp::run_with_undefined(const Instruction& instruction, LaneMask lanes) {
+  if (instruction.dataflow == Dataflow::kCustom) return instruction.run(*this, instruction, lanes);
+
+  // `spoiled` lanes lose their whole result; the other `affected` ones may lose some bits.
+  const bool moves = instruction.dataflow == Dataflow::kMove, has_rule = has_bit_rule(instruction);
   LaneMask affected = 0, spoiled = 0;
   const std::span<const Operand> inputs = instruction.inputs();
   for (size_t i = 0; i < inputs.size(); ++i) {
     const LaneMask undefined = find_undefined_lanes(inputs[i]) & lanes;
     affected |= undefined;
-    if (dataflow == Dataflow::kMix || (dataflow == Dataflow::kSelect && i == 2) ||
-        (dataflow == Dataflow::kMove && i >= instruction.moved_inputs))
-      spoiled |= undefined;
+    if (moves ? i >= instruction.moved_inputs : !has_rule) spoiled |= undefined;
   }
   if (affected == 0) {
     instruction.run(*this, instruction, lanes);
@@ -111,35 +127,15 @@ void Warp::run_with_undefined(const Instruction& instruction, LaneMask lanes) {
 
   std::array<Origin, kWarpSize> origins;
   std::array<Row, 4> bits{};
-  if (dataflow == Dataflow::kMove && affected != spoiled) bits = moved_bits(instruction, lanes);
-  const auto bits_of = [&](const Operand& operand, uint32_t word, uint32_t lane) {
-    return operand.is_register() ? registers_.undefined(register_row(operand) + word, lane).bits
-                                 : 0;
-  };
+  if (moves && affected != spoiled) bits = moved_bits(instruction, lanes);
   for (const uint32_t lane : Each(affected)) {
-    std::span<const Operand> sources = inputs;
-    if (dataflow == Dataflow::kSelect)
-      sources = inputs.subspan(has_lane(spoiled, lane) ? 2 : row(inputs[2])[lane] != 0 ? 0 : 1, 1);
-    for (const Operand& source : sources) {
-      const Undefined found = undefined(source, lane);
-      if (found.bits == 0) continue;
-      origins[lane] = found.origin;
-      if (!found.origin.is_padding) break;
-    }
-    if (has_lane(spoiled, lane)) {
-      origins[lane].is_padding = false;
-    } else if (dataflow == Dataflow::kHalves || dataflow == Dataflow::kPair) {
-      origins[lane].is_padding = false;
-      for (size_t i = 0; i < inputs.size(); ++i)
-        bits[0][lane] |= spoiled_halves(dataflow, i, bits_of(inputs[i], 0, lane));
-    } else if (dataflow != Dataflow::kMove) {
-      for (uint32_t word = 0; word < instruction.output().rows; ++word)
-        bits[word][lane] =
-            dataflow == Dataflow::kSelect
-                ? bits_of(sources[0], word, lane)
-                : logic_bits(dataflow, rows(inputs[0])[word][lane], bits_of(inputs[0], word, lane),
-                             rows(inputs[1])[word][lane], bits_of(inputs[1], word, lane));
-    }
+    origins[lane] = origin_of_result(instruction, lane, has_lane(spoiled, lane));
+    if (!has_rule) continue;
+    PartialInputs partials;
+    for (size_t i = 0; i < inputs.size(); ++i) partials[i] = partial(inputs[i], lane);
+    const uint64_t result = undefined_result(instruction, partials);
+    bits[0][lane] = result;
+    bits[1][lane] = result >> 32;
   }
 
   instruction.run(*this, instruction, lanes);

@@ -64,10 +64,10 @@ void Warp::enter(const Frame& frame) {
 void Warp::open_frame(const Frame& frame, LaneMask lanes) {
   registers_.grow(frame.register_end());
   for (const uint32_t row : frame.function->rows_read_first)
-    registers_.zero(frame.first_register + row, lanes);
+    registers_.clear(frame.first_register + row, lanes);
   locals_.grow(frame.local_end() / 4);
   for (uint32_t row = frame.first_local_byte / 4; row < frame.local_end() / 4; ++row)
-    locals_.zero(row, lanes);
+    locals_.clear(row, lanes);
 }
 
 void Warp::push(Position at, LaneMask lanes, Path::State state) {
@@ -222,6 +222,19 @@ void Warp::copy_slots(const Frame& to, std::span<const Slot> to_slots, const Fra
   }
 }
 
+// A GPU makes room for any chain of calls without recursion. The launch goes on after an overflow.
+void Warp::check_stack(const Frame& frame, const Culprits& callers) const {
+  const auto overflows = [limit = executor_->launch().stack_limit_bytes](const Frame& open) {
+    return open.is_recursive && open.stack_bytes > limit;
+  };
+  if (overflows(frame) && !overflows(*frame.caller))
+    executor_->notify(&Observer::on_stack_overflow,
+                      StackOverflow{callers, frame.depth, frame.stack_bytes});
+  if (frame.local_end() > kMaxLocalBytes)
+    throw Stop{Stop::Reason::kLimit, callers.site,
+               fmt::format("a thread has over {} bytes of local memory", kMaxLocalBytes)};
+}
+
 void Warp::call(Position at, LaneMask lanes) {
   const Program& program = executor_->program();
   const Instruction& instruction = code_[at.pc];
@@ -246,6 +259,7 @@ void Warp::call(Position at, LaneMask lanes) {
     if (!fits(program.calls[instruction.target], function))
       report({culprits(instruction, callers), Rule::kCallPrototype});
     const Frame& frame = executor_->frames().callee(at, function);
+    check_stack(frame, culprits(instruction, callers));
     open_frame(frame, callers);
     copy_slots(frame, function.parameters, *at.frame, program.calls[instruction.target].arguments,
                callers);

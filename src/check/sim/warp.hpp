@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <vector>
 
@@ -111,6 +112,15 @@ class Warp {
   }
   // The bits of the first of the operand's rows that has any.
   Undefined undefined(const Operand& operand, uint32_t lane) const;
+  // Of an operand of up to 64 bits.
+  Partial partial(const Operand& operand, uint32_t lane) const;
+  bool has_undefined_operand(const Instruction& instruction) const {
+    return registers_.has_undefined() && find_undefined_operand(instruction);
+  }
+  // The origin of what a lane computes from an undefined input.
+  Origin computed(const Origin& input, const Instruction& instruction, uint32_t lane) const {
+    return input.read_at(site(instruction), thread(lane)).computed();
+  }
   void set_undefined(const Operand& operand, uint32_t lane, const Undefined& undefined);
   void define(const Operand& operand, LaneMask lanes) {
     for (uint32_t i = 0; i < operand.rows; ++i) registers_.define(register_row(operand) + i, lanes);
@@ -158,6 +168,7 @@ class Warp {
   void push(Position at, LaneMask lanes, Path::State state = Path::State::kReady);
   bool should_yield(const Instruction& branch);
   void open_frame(const Frame& frame, LaneMask lanes);
+  void check_stack(const Frame& frame, const Culprits& callers) const;
   void call(Position at, LaneMask lanes);
   void return_from(const Frame& frame, LaneMask lanes);
   void copy_slots(const Frame& to, std::span<const Slot> to_slots, const Frame& from,
@@ -174,11 +185,15 @@ class Warp {
 
   // undefined_values.cpp
   void execute(const Instruction& instruction, LaneMask lanes) {
-    if (registers_.has_undefined()) return run_with_undefined(instruction, lanes);
+    if ((registers_.undefined_rows() &
+         std::rotl(instruction.register_rows, static_cast<int>(frame_->first_register))) != 0)
+      return run_with_undefined(instruction, lanes);
     instruction.run(*this, instruction, lanes);
   }
   void run_with_undefined(const Instruction& instruction, LaneMask lanes);
+  Origin origin_of_result(const Instruction& instruction, uint32_t lane, bool is_spoiled) const;
   std::array<Row, 4> moved_bits(const Instruction& instruction, LaneMask lanes);
+  bool find_undefined_operand(const Instruction& instruction) const;
   LaneMask find_undefined_lanes(const Operand& operand) const;
   void report_undefined(const Instruction& instruction, const Operand& operand, LaneMask lanes,
                         UndefinedUse::Use use);
@@ -194,8 +209,8 @@ class Warp {
   bool can_run_ = false;
   bool waiting_for_lanes_ = false;
   std::vector<Path> paths_;
-  RowFile registers_;
-  RowFile locals_;
+  RowFile registers_{Origin::Cause::kRegister};
+  RowFile locals_{Origin::Cause::kLocalMemory};
   LastUse last_shared_use_;
 
   uint32_t iterations_ = 0;

@@ -1,9 +1,13 @@
 // An array of zeros whose pages cost no memory until they are touched.
 #pragma once
 
+#include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <memory>
 #include <new>
+#include <span>
+#include <vector>
 
 namespace smemkit::sim {
 
@@ -24,5 +28,28 @@ class ZeroedArray {
   };
   std::unique_ptr<T, Free> data_;
 };
+
+template <class T>
+bool is_all_zero(std::span<T> values) {
+  return values.empty() ||
+         (values.front() == T{} &&
+          std::memcmp(values.data(), values.data() + 1, values.size_bytes() - sizeof(T)) == 0);
+}
+
+// In these two, an empty vector stands for zeros.
+template <class T>
+std::vector<T> copy_unless_zero(std::span<T> values) {
+  if (is_all_zero(values)) return {};
+  return {values.begin(), values.end()};
+}
+
+template <class T>
+void restore_copy(std::span<T> values, const std::vector<T>& copy) {
+  if (!copy.empty()) {
+    std::ranges::copy(copy, values.begin());
+  } else if (!is_all_zero(values)) {
+    std::ranges::fill(values, T{});
+  }
+}
 
 }  // namespace smemkit::sim

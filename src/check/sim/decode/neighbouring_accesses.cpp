@@ -81,16 +81,18 @@ void merge_shared_accesses(std::vector<Instruction>& code, uint32_t register_cou
   }
 }
 
-void mark_sibling_loads(std::vector<Instruction>& code) {
+void mark_sibling_accesses(std::vector<Instruction>& code) {
   const auto is_piece = [](const Instruction& instruction) {
-    return instruction.memory.kind == AccessKind::kLoad && !ptx::is_float(instruction.mode.type);
+    const AccessKind kind = instruction.memory.kind;
+    return (kind == AccessKind::kLoad || kind == AccessKind::kStore) &&
+           !ptx::is_float(instruction.mode.type);
   };
   constexpr size_t kNeighbourhood = 48;
   for (size_t i = 0; i < code.size(); ++i) {
     if (!is_piece(code[i])) continue;
     const size_t end = std::min(code.size(), i + kNeighbourhood);
     for (size_t j = i - std::min(i, kNeighbourhood); j < end; ++j) {
-      if (j == i || code[j].memory.kind != AccessKind::kLoad ||
+      if (j == i || code[j].memory.kind != code[i].memory.kind ||
           code[j].memory.space != code[i].memory.space || code[j].location != code[i].location)
         continue;
       // From another base register, the distance is unknown.

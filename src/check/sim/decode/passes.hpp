@@ -9,13 +9,20 @@
 
 namespace smemkit::sim {
 
+// Finds the function's local arrays, and makes the addresses of each carry its tag.
+void tag_local_arrays(std::vector<Instruction>& code, const ptx::Body& body, Symbols& symbols,
+                      const Program& program, Function& function);
+
+// Makes undefined the results that show what the compiler has made of a never-written variable.
+void mark_folded_registers(std::vector<Instruction>& code, const Program& program);
+
 // Predicts which neighbouring shared accesses the assembler will issue as one, and sets their
 // `issued_width`. They still run one by one.
 void merge_shared_accesses(std::vector<Instruction>& code, uint32_t register_count,
                            const Program& program);
 
-// Sets `sibling_bytes` of the loads that copy one struct piece by piece.
-void mark_sibling_loads(std::vector<Instruction>& code);
+// Sets `sibling_bytes` of the loads and stores that copy one struct piece by piece.
+void mark_sibling_accesses(std::vector<Instruction>& code);
 
 // Gives each load that may have been made for more lanes than the source asks an echo, which tells
 // the lanes that use its value.

@@ -137,8 +137,10 @@ Program build_program(Module& module, const ptx::Function& kernel) {
           Allocation::Kind::kConstant, symbols.argument_bytes(), "the kernel's arguments");
     }
     std::vector<Instruction> code = Decoder(program, constant_rows, symbols).decode(body);
+    tag_local_arrays(code, body, symbols, program, function);
+    mark_folded_registers(code, program);
     if (!module.syntax().is_debug) merge_shared_accesses(code, symbols.register_count(), program);
-    mark_sibling_loads(code);
+    mark_sibling_accesses(code);
     echo_speculated_loads(code, symbols.register_count());
     follow_product_registers(code, program);
     count_rounds_of_barriers(code, symbols);

@@ -110,7 +110,12 @@ void allocate_registers(std::vector<Instruction>& code,
           std::ranges::any_of(instruction.outputs(),
                               [&](const Operand& output) { return lifetimes[output.row].is_read; });
     if (instruction.is_guarded) place(instruction.guard);
-    for (Operand& operand : instruction.operands) place(operand);
+    instruction.register_rows = 0;
+    for (Operand& operand : instruction.operands) {
+      place(operand);
+      for (uint32_t i = 0; operand.is_register() && i < operand.rows; ++i)
+        instruction.register_rows |= filter_of(operand.row + i);
+    }
   }
 }
 

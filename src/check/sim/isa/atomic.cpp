@@ -107,6 +107,9 @@ void define_update(Decoder& decoder, bool has_result) {
     instruction.mode = mode;
     instruction.memory = memory;
     if (update == kExchange) instruction.algebra = Algebra::kCopy;
+    if (update == kAnd) instruction.algebra = Algebra::kAnd;
+    if (update == kOr) instruction.algebra = Algebra::kOr;
+    if (update == kXor) instruction.algebra = Algebra::kXor;
   }
 }
 

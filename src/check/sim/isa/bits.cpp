@@ -31,6 +31,7 @@ struct Or {
 
 struct Xor {
   static constexpr Algebra kAlgebra = Algebra::kXor;
+  static constexpr Dataflow kDataflow = Dataflow::kXor;
   template <class T>
   static T lane(T a, T b) {
     return a ^ b;
@@ -38,6 +39,7 @@ struct Xor {
 };
 
 struct Not {
+  static constexpr Dataflow kDataflow = Dataflow::kXor;
   template <class T>
   static T lane(T a) {
     return a ^ static_cast<T>(-1);
@@ -235,7 +237,7 @@ constexpr InstructionDef kInstructions[] = {
     {"szext", [](Decoder& d) { moves(define_field(d, extend_field, 1, 1), 1); }},
     {"bmsk", [](Decoder& d) { define_field(d, make_mask, 0, 2); }},
     {"fns", define_fns},
-    {"lop3", [](Decoder& d) { define_field(d, look_up, 3, 1); }},
+    {"lop3", [](Decoder& d) { define_field(d, look_up, 3, 1).dataflow = Dataflow::kTable; }},
 };
 
 }  // namespace

@@ -53,13 +53,15 @@ class Caller {
  private:
   uint8_t read_byte(uint64_t address) {
     const auto low = static_cast<uint32_t>(address);
-    if (address - low == kLocalWindow && low < warp_.frame().local_end()) {
-      const Undefined undefined = warp_.locals().undefined(low / 4, lane_);
-      if ((undefined.bits >> low % 4 * 8 & 0xFF) != 0 && !std::exchange(has_reported_, true))
-        warp_.executor().notify(&Observer::on_undefined_use,
-                                UndefinedUse{warp_.culprits(instruction_, lane_bit(lane_)),
-                                             UndefinedUse::Use::kOutput, undefined.origin});
-      return warp_.locals().values()[low / 4][lane_] >> low % 4 * 8;
+    if (const auto offset = static_cast<uint32_t>(local_offset(low));
+        address - low == kLocalWindow && offset < warp_.frame().local_end()) {
+      const auto [bits, origin] = warp_.locals().undefined(offset / 4, lane_);
+      if ((bits >> offset % 4 * 8 & 0xFF) != 0 && !std::exchange(has_reported_, true))
+        warp_.executor().notify(
+            &Observer::on_undefined_use,
+            UndefinedUse{warp_.culprits(instruction_, lane_bit(lane_)), UndefinedUse::Use::kOutput,
+                         warp_.computed(origin, instruction_, lane_)});
+      return warp_.locals().values()[offset / 4][lane_] >> offset % 4 * 8;
     }
     if (is_shared(address) &&
         warp_.executor().shared_layout().allows(shared_offset(low), 1, shared_tag(address)))

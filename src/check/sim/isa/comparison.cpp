@@ -8,9 +8,6 @@
 namespace smemkit::sim::isa {
 namespace {
 
-// A comparison is the set of outcomes for which it holds.
-enum Outcome : uint8_t { kLess = 1, kEqual = 2, kGreater = 4, kUnordered = 8 };
-
 uint8_t accept_comparison(Decoder& decoder) {
   if (const auto index = decoder.accept_any({"lt", "eq", "le", "gt", "ne", "ge", "num", "nan",
                                              "ltu", "equ", "leu", "gtu", "neu", "geu"}))
@@ -73,7 +70,8 @@ void emit_comparison(Decoder& decoder, const Mode& mode, const Operand& result, 
                      const Operand& b, uint32_t half = 0) {
   const Handler handler = vector_comparison<U16, S16, U32, S32, U64, S64, F32, F64>(mode.type);
   if (handler != nullptr && !mode.flush_subnormals) {
-    decoder.emit(handler, {result}, {a, b}).mode = mode;
+    const Dataflow dataflow = ptx::is_float(mode.type) ? Dataflow::kMix : Dataflow::kCompare;
+    decoder.emit(handler, {result}, {a, b}, dataflow).mode = mode;
   } else {
     Decoder::require(ptx::is_float(mode.type));
     emit_per_lane(decoder, compare_floats, mode, result, {a, b, decoder.constant(16 * half)});

@@ -128,6 +128,9 @@ Instruction& define_per_lane(Decoder& decoder, LaneFunction function, const Mode
 // Operands 1 onward, which must be all that are left.
 std::vector<Operand> all_inputs(Decoder& decoder, std::span<const Type> types);
 
+// A comparison is the set of outcomes for which it holds.
+enum Outcome : uint8_t { kLess = 1, kEqual = 2, kGreater = 4, kUnordered = 8 };
+
 // Holds any value of any PTX integer type.
 __extension__ using Wide = __int128;
 

@@ -34,7 +34,7 @@ template <Direction kDirection>
 void rearrange(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   const std::span<const Operand> inputs = instruction.inputs(), outputs = instruction.outputs();
   const size_t matrices = kDirection == kRowsToFragment ? outputs.size() : inputs.size();
-  const bool has_undefined = warp.registers().has_undefined();
+  const bool has_undefined = warp.has_undefined_operand(instruction);
   std::array<Row, 4> results{};
   std::vector<Undefined> undefined(has_undefined ? 4 * kWarpSize : 0);
   for (uint32_t index = 0; index < matrices * kWarpSize * 2; ++index) {

@@ -128,7 +128,7 @@ uint64_t encode(const MatrixProduct& product, double sum) {
       Undefined found = warp.undefined(words[byte / 4], lane);
       if ((found.bits >> byte % 4 * 8 & low_bits(8 * std::min(fragment.element_bytes(), 4U))) == 0)
         return;
-      found.origin.is_padding = false;
+      found.origin = warp.computed(found.origin, instruction, lane);
       const uint32_t row = index / fragment.columns, column = index % fragment.columns,
                      n = product.d.columns;
       if (fragment.role == MatrixRole::kAccumulator) spoiled[index] = found;

@@ -17,7 +17,7 @@ enum Shuffle : uint8_t { kUp, kDown, kButterfly, kIndexed };
     const uint32_t source = sources[lane];
     const Undefined offset = warp.undefined(instruction.input(1), lane);
     if (offset.bits != 0) {
-      values[lane] = ranges[lane] = {~0U, offset.origin};
+      values[lane] = ranges[lane] = {~0U, warp.computed(offset.origin, instruction, lane)};
     } else if (has_lane(lanes, source)) {
       values[lane] = warp.undefined(instruction.input(0), source);
     } else {
@@ -55,7 +55,7 @@ void shuffle(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   for (uint32_t lane = 0; lane < kWarpSize; ++lane) values[lane] = given[sources[lane]];
   if (lanes != kAllLanes)
     for (const uint32_t lane : Each(lanes)) wanted |= lane_bit(sources[lane]);
-  if ((wanted & ~lanes) != 0 || warp.registers().has_undefined())
+  if ((wanted & ~lanes) != 0 || warp.has_undefined_operand(instruction))
     shuffle_undefined(warp, instruction, lanes, sources);
   blend(warp.row(instruction.output(0)), values, lanes);
   blend(warp.row(instruction.output(1)), in_range, lanes);
@@ -68,8 +68,9 @@ void broadcast(Warp& warp, const Instruction& instruction, LaneMask lanes, uint3
   fill(warp.row(output), result, lanes);
   if (undefined_bits == 0) return warp.define(output, lanes);
   const LaneMask culprits = warp.undefined_lanes(instruction.input(0)) & lanes;
-  Origin origin = warp.undefined(instruction.input(0), first_lane(culprits)).origin;
-  origin.is_padding = false;
+  const uint32_t culprit = first_lane(culprits);
+  const Origin origin =
+      warp.computed(warp.undefined(instruction.input(0), culprit).origin, instruction, culprit);
   for (const uint32_t lane : Each(lanes))
     warp.set_undefined(output, lane, {undefined_bits, origin});
 }

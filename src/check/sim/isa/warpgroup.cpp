@@ -11,6 +11,7 @@
 #include "check/sim/isa/operand_checks.hpp"
 #include "check/sim/isa/product_registers.hpp"
 #include "check/sim/isa/register_limit.hpp"
+#include "check/sim/undefined_memory.hpp"
 
 namespace smemkit::sim::isa {
 namespace {
