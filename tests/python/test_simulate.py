@@ -193,3 +193,15 @@ def test_wrong_arguments(kernel, args, error, message):
 def test_source_that_does_not_compile():
     with pytest.raises(ValueError, match=r"did not compile:\nkernel.cu\(1\).*missing"):
         simulate("__global__ void k() { missing(); }", "k", 1, 1, [])
+
+
+def test_the_arrays_reach_the_host_at_the_end():
+    source = """__global__ void total(const float* in, float* out, int n) {
+      float sum;
+      for (int i = 0; i < n; ++i) sum += in[i];
+      *out = sum;
+    }"""
+    args = [np.ones(9, "f4"), np.zeros(1, "f4"), 9]
+    (finding,) = simulate(source, "total", 1, 1, args).findings
+    assert (finding.kind, finding.severity) == ("uninitialized", "error")
+    simulate(source.replace("sum;", "sum = 0;", 1), "total", 1, 1, args).assert_clean()

@@ -17,6 +17,7 @@ struct Shape {
   dim3 grid;
   dim3 block;
   size_t shared_bytes = 0;
+  size_t results = 0;  // how many elements of `out` the host copies back
 };
 
 struct Twin {
@@ -43,6 +44,7 @@ inline int run_twin(int argc, char** argv, std::initializer_list<Twin> twins) {
     const bool fixed = argc > 2;
     const Shape& shape = fixed ? twin.fixed_shape : twin.shape;
     (fixed ? twin.fixed : twin.faulty)<<<shape.grid, shape.block, shape.shared_bytes>>>(in, out);
+    cudaMemcpy(host.data(), out, shape.results * sizeof(int), cudaMemcpyDeviceToHost);
     return cudaGetLastError() == cudaSuccess && cudaDeviceSynchronize() == cudaSuccess ? 0 : 1;
   }
   std::fprintf(stderr, "expected the name of a kernel, then `fixed` or nothing\n");

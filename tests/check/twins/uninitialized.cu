@@ -1,4 +1,5 @@
 #include <cuda_fp16.h>
+#include <mma.h>
 
 #include "twins.cuh"
 
@@ -60,12 +61,73 @@ __global__ void half_of_a_pair(const int* in, int* out) {
   out[t] = __half_as_ushort(has_upper ? __high2half(again) : __low2half(again));  // fault
 }
 
+template <bool kFixed>
+__global__ void sum_never_cleared(const int* in, int* out) {
+  int sum;
+  if constexpr (kFixed) sum = 0;
+#pragma unroll 1
+  for (int i = 0; i < in[9]; ++i) sum += in[i + threadIdx.x];  // fault
+  out[threadIdx.x] = sum;                                      // fault
+}
+
+template <bool kFixed>
+__global__ void set_in_some_lanes(const int* in, int* out) {
+  int value;
+  if (threadIdx.x < in[20]) value = in[threadIdx.x];
+  const int next = __shfl_down_sync(~0U, value, 1);
+  out[threadIdx.x] = kFixed && threadIdx.x + 1 >= in[20] ? 0 : next;  // fault
+}
+
+template <bool kFixed>
+__global__ void local_list_read_past_its_length(const int* in, int* out) {
+  int list[16], length = 0;
+  for (int i = 0; i < in[16]; ++i)
+    if (in[i + threadIdx.x] % 2 != 0) list[length++] = i;
+  out[threadIdx.x] = in[list[kFixed ? length - 1 : length]];  // fault
+}
+
+template <bool kFixed>
+__global__ void fragment_never_filled(const int* in, int* out) {
+  using namespace nvcuda::wmma;
+  fragment<matrix_a, 16, 16, 16, signed char, row_major> a;
+  fragment<matrix_b, 16, 16, 16, signed char, col_major> b;
+  fragment<accumulator, 16, 16, 16, int> sums;
+  if (kFixed) fill_fragment(sums, 0);
+  load_matrix_sync(a, reinterpret_cast<const signed char*>(in), 16);
+  load_matrix_sync(b, reinterpret_cast<const signed char*>(in), 16);
+  mma_sync(sums, a, b, sums);                       // fault
+  store_matrix_sync(out, sums, 16, mem_row_major);  // fault
+}
+
+template <bool kFixed>
+__global__ void plain_copy(const int* in, int* out) {
+  __shared__ int tile[33];
+  tile[threadIdx.x] = in[threadIdx.x];
+  if (kFixed && threadIdx.x == 0) tile[32] = 0;
+  __syncthreads();
+  out[threadIdx.x] = tile[threadIdx.x + 1];  // fault
+}
+
+template <bool kFixed>
+__global__ void flag_that_nobody_set(const int* in, int* out) {
+  __shared__ unsigned flags;
+  if (threadIdx.x < 20) atomicOr(&flags, 1U << threadIdx.x);
+  __syncthreads();
+  if (flags >> (kFixed ? in[19] : in[20]) & 1) out[threadIdx.x] = in[threadIdx.x];  // fault
+}
+
 int main(int argc, char** argv) {
   return run_twin(argc, argv,
-                  {{KERNELS(counter_never_cleared), {1, 64}},
-                   {KERNELS(masked_by_multiplying), {1, 64}},
-                   {KERNELS(decides_a_branch), {1, 32}},
-                   {KERNELS(used_as_an_index), {1, 32}},
-                   {KERNELS(adds_to_fresh_allocation), {1, 32}},
-                   {KERNELS(half_of_a_pair), {1, 32}}});
+                  {{KERNELS(counter_never_cleared), {.block = 64, .results = 1}},
+                   {KERNELS(masked_by_multiplying), {.block = 64, .results = 64}},
+                   {KERNELS(decides_a_branch), {.block = 32}},
+                   {KERNELS(used_as_an_index), {.block = 32}},
+                   {KERNELS(adds_to_fresh_allocation), {.block = 32, .results = 32}},
+                   {KERNELS(half_of_a_pair), {.block = 32, .results = 32}},
+                   {KERNELS(sum_never_cleared), {.block = 32, .results = 32}},
+                   {KERNELS(set_in_some_lanes), {.block = 32, .results = 32}},
+                   {KERNELS(local_list_read_past_its_length), {.block = 32}},
+                   {KERNELS(fragment_never_filled), {.block = 32, .results = 256}},
+                   {KERNELS(plain_copy), {.block = 32, .results = 32}},
+                   {KERNELS(flag_that_nobody_set), {.block = 32}}});
 }

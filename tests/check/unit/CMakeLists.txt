@@ -7,7 +7,8 @@ add_executable(smemkit_check_unit_tests
   progress_test.cpp
   ptx_test.cpp
   race_test.cpp
-  shared_address_test.cpp)
+  shared_address_test.cpp
+  undefined_test.cpp)
 target_link_libraries(smemkit_check_unit_tests PRIVATE
   smemkit_check_analysis smemkit_check_driver smemkit_check_fatbin GTest::gtest_main)
 set_target_properties(smemkit_check_unit_tests PROPERTIES

@@ -64,7 +64,7 @@ TEST(Endless, ALoopThatRepeatsItsStateIsADeadlock) {
 }
 
 TEST(Endless, ALoopThatCountsRunsToTheLimit) {
-  const Ran ran = run_ptx("again: add.u32 r0, r0, 1; bra again;");
+  const Ran ran = run_ptx("mov.u32 r0, 0; again: add.u32 r0, r0, 1; bra again;");
   EXPECT_EQ(ran.stop, sim::Stop::Reason::kInstructionLimit);
   EXPECT_TRUE(ran.findings.empty());
 }
@@ -87,37 +87,6 @@ TEST(AsyncCopy, OwnsItsDestinationEvenAgainstItsOwnThread) {
   EXPECT_EQ(run_ptx(copy + "cp.async.wait_group 0;" + read).kinds(), Kinds{"race"});
   EXPECT_EQ(run_ptx(copy + "cp.async.commit_group; cp.async.wait_group 0;" + read).kinds(),
             Kinds{});
-}
-
-// Each snippet makes r1 from r0, whose low half was written and whose upper half was not.
-TEST(Undefined, FollowsEachBit) {
-  const std::pair<const char*, bool> snippets[] = {
-      {"and.b32 r1, r0, 0xFFFF;", false},
-      {"and.b32 r1, r0, 0x1FFFF;", true},
-      {"or.b32 r1, r0, 0xFFFF0000;", false},
-      {"shl.b32 r1, r0, 16;", false},
-      {"shr.u32 r1, r0, 1;", true},
-      {"prmt.b32 r1, r0, t, 0x5410;", false},
-      {"prmt.b32 r1, r0, t, 0x5420;", true},
-      {"cvt.u32.u16 r1, r0;", false},
-      {"bfe.s32 r1, r0, 8, 8;", false},
-      {"mul.lo.u32 r1, r0, 0;", true},
-      {"setp.lt.u32 p0, t, 99; selp.b32 r1, t, r0, p0;", false},
-      {"setp.lt.u32 p0, t, 9; selp.b32 r1, t, r0, p0;", true},
-      {"setp.eq.u32 p0, r0, 0; setp.gt.u32 p1, t, 99; and.pred p0, p0, p1; selp.b32 r1, 1, 0, p0;",
-       false},
-      {"shfl.sync.bfly.b32 r1, r0, 1, 31, -1;", true},
-      {"st.shared.u32 [slot+512], r0; ld.shared.u16 r1, [slot+512];", false},
-      {"st.shared.u32 [slot+512], 0; red.shared.add.u32 [slot+512], r0; ld.shared.u32 r1, "
-       "[slot+512];",
-       true},
-      {"{ .local .b32 x; st.local.u32 [x], r0; ld.local.u16 r1, [x+2]; }", true},
-  };
-  for (const auto& [snippet, is_undefined] : snippets) {
-    const Ran ran = run_ptx(std::string("st.shared.u16 [slot], 1; ld.shared.u32 r0, [slot];") +
-                            snippet + "add.u32 r1, r1, 1; st.global.u32 [own], r1;");
-    EXPECT_EQ(ran.kinds(), is_undefined ? Kinds{"uninitialized"} : Kinds{}) << snippet;
-  }
 }
 
 // What CUDA 13.0's assembler makes of the same accesses.

@@ -33,6 +33,6 @@ __global__ void half_filled_tile_stored(const int* in, int* out) {
 int main(int argc, char** argv) {
   return run_twin(argc, argv,
                   {{KERNELS(mbarrier_never_initialised), {1, 128}},
-                   {KERNELS(operand_half_filled), {1, 128}},
-                   {KERNELS(half_filled_tile_stored), {1, 128}}});
+                   {KERNELS(operand_half_filled), {.block = 128, .results = 128}},
+                   {KERNELS(half_filled_tile_stored), {.block = 128, .results = 128}}});
 }
