@@ -18,9 +18,14 @@ thread_local bool is_stepping = false;
 
 greg_t* registers_in(void* context) { return static_cast<ucontext_t*>(context)->uc_mcontext.gregs; }
 
+// The program's handler may have displaced ours in its turn, and so hand the signal back by raising
+// it again. Then nobody wants it.
 void pass_on(const struct sigaction& handler, int number, siginfo_t* info, void* context) {
-  if (handler.sa_handler == SIG_DFL || handler.sa_handler == SIG_IGN) {
-    sigaction(number, &handler, nullptr);
+  thread_local bool has_passed_on_fault = false;
+  const bool is_fault = info->si_code > 0;
+  const bool is_handed_back = std::exchange(has_passed_on_fault, is_fault) && !is_fault;
+  if (is_handed_back || handler.sa_handler == SIG_DFL || handler.sa_handler == SIG_IGN) {
+    signal(number, SIG_DFL);
     raise(number);
     return;
   }

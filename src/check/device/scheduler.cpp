@@ -1,6 +1,6 @@
 #include "check/device/scheduler.hpp"
 
-#include <unistd.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <chrono>
@@ -21,6 +21,12 @@ constexpr auto kFreshFor = 5ms;
 constexpr auto kYield = 10ms;
 constexpr uint32_t kMaxYields = 16;
 constexpr uint32_t kMaxLongLingers = 8;
+
+// The folder has a link for each thread, and two more.
+bool has_other_threads() {
+  struct stat threads{};
+  return stat("/proc/self/task", &threads) == 0 && threads.st_nlink > 3;
+}
 
 void execute(Device& device, const Allocate& allocate, const Position& position) {
   const sim::Allocation* const allocation = device.memory.find_live(allocate.address);
@@ -69,7 +75,7 @@ void Scheduler::enqueue(Command command, const Position& position) {
 void Scheduler::wait_for(const analysis::StreamClock& clock) {
   FairLock::AllLevels levels(device_.lock);
   // On a GPU the wait would take time, in which other threads queue work that may race with this.
-  if (!clock.ticks().empty() && yields_ < kMaxYields && gettid() != getpid()) {
+  if (!clock.ticks().empty() && yields_ < kMaxYields && has_other_threads()) {
     ++yields_;
     changed_.wait_for(levels, kYield, [] { return false; });
   }

@@ -1,5 +1,6 @@
 // Races between streams, with the host and across early launches, and their harmless neighbours.
 #include <fcntl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -303,6 +304,25 @@ CLEAN(own_fault_handler_still_runs) {
   values[1] = 1;
   *static_cast<volatile int*>(nullptr) = 1;
   EXPECT(false);
+}
+
+CLEAN(fault_handler_hands_its_signal_back) {
+  static struct sigaction earlier;
+  int* values = managed();
+  fill<<<1, 1>>>(values);
+  cudaDeviceSynchronize();
+  const pid_t child = fork();
+  if (child == 0) {
+    struct sigaction own{};
+    own.sa_handler = [](int number) { sigaction(number, &earlier, nullptr), raise(number); };
+    sigaction(SIGSEGV, &own, &earlier);
+    alarm(60);
+    fill<<<1, 1>>>(values);
+    *static_cast<volatile int*>(nullptr) = 1;
+  }
+  int status = 0;
+  waitpid(child, &status, 0);
+  EXPECT(WIFSIGNALED(status) && WTERMSIG(status) == SIGSEGV);
 }
 
 // Host functions
