@@ -21,13 +21,18 @@ add_library(smemkit_check_analysis STATIC
   race/async_copies.cpp
   race/async_races.cpp
   race/clock.cpp
+  race/clock_keys.cpp
+  race/dropped_reads.cpp
+  race/excuses.cpp
   race/global_history.cpp
   race/global_watch.cpp
   race/hazard.cpp
   race/history.cpp
+  race/locks.cpp
   race/ordering.cpp
   race/race_finding.cpp
   race/races.cpp
+  race/releases.cpp
   race/shared_history.cpp
   skipped_work.cpp
   streams/offset_set.cpp

@@ -19,11 +19,13 @@
 namespace smemkit::analysis {
 
 class GlobalWatch;
+struct RacingReads;
 
 struct Context {
   const sim::Launch& launch;
   const Narrator& narrator;
   GlobalWatch& global_watch;
+  RacingReads& racing_reads;
   std::optional<diag::Dim3> trace_block;
   bool may_skip_work = false;
 };

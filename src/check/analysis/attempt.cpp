@@ -5,6 +5,7 @@
 #include <thread>
 #include <utility>
 
+#include "check/analysis/race/dropped_reads.hpp"
 #include "check/diag/interruption.hpp"
 
 namespace smemkit::analysis {
@@ -33,24 +34,32 @@ struct alignas(64) Attempt::Worker {
   uint64_t reported_blocks = 0;
 
   explicit Worker(Attempt& attempt)
-      : analyses(make_analyses(attempt.context_)),
-        executor(attempt.launch_, observers_of(analyses), attempt.journal_,
+      : analyses(attempt.new_analyses()),
+        executor(attempt.launch_, observers_of(analyses), &attempt.journal_,
                  [&attempt, this] { attempt.supervise(*this); }) {}
 
   bool has_faults() const { return std::ranges::any_of(analyses, &Analysis::has_faults); }
 };
 
-Attempt::Attempt(const sim::Launch& launch, const Narrator& narrator, const Options& options,
-                 WatchPlan plan, sim::Journal* journal)
-    : launch_(launch),
+Attempt::Attempt(const Narrator& narrator, const Options& options, WatchPlan plan,
+                 RacingReads& reads, sim::Journal& journal, Purpose purpose)
+    : launch_(narrator.launch()),
       options_(options),
       journal_(journal),
+      purpose_(purpose),
       watch_(std::move(plan)),
-      context_{launch, narrator, watch_, options.trace_block, options.may_skip_work} {
+      context_{launch_, narrator, watch_, reads, options.trace_block, options.may_skip_work} {
   workers_.push_back(std::make_unique<Worker>(*this));
 }
 
 Attempt::~Attempt() = default;
+
+Analyses Attempt::new_analyses() const {
+  if (purpose_ == Purpose::kCheck) return make_analyses(context_);
+  Analyses tracer;
+  tracer.push_back(std::make_unique<ReadTracer>(context_.racing_reads));
+  return tracer;
+}
 
 void Attempt::supervise(Worker& worker) {
   sim::Executor& executor = worker.executor;

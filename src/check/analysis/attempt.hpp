@@ -19,8 +19,11 @@ class Attempt {
   // Thrown when blocks on several threads meet a fault, whose witness would depend on timing.
   struct NeedsOneThread {};
 
-  Attempt(const sim::Launch& launch, const Narrator& narrator, const Options& options,
-          WatchPlan plan, sim::Journal* journal);
+  // A replay runs under no analysis but the tracer of racing reads.
+  enum class Purpose : uint8_t { kCheck, kReplay };
+
+  Attempt(const Narrator& narrator, const Options& options, WatchPlan plan, RacingReads& reads,
+          sim::Journal& journal, Purpose purpose = Purpose::kCheck);
   ~Attempt();
   Attempt(const Attempt&) = delete;
   Attempt& operator=(const Attempt&) = delete;
@@ -35,13 +38,15 @@ class Attempt {
 
  private:
   struct Worker;
+  Analyses new_analyses() const;
   void supervise(Worker& worker);
   void run_independent_blocks(unsigned jobs);
   void share_blocks(std::unique_ptr<Worker>& worker, uint64_t batch);
 
   const sim::Launch& launch_;
   const Options& options_;
-  sim::Journal* journal_;
+  sim::Journal& journal_;
+  Purpose purpose_;
   GlobalWatch watch_;
   Context context_;
   std::vector<std::unique_ptr<Worker>> workers_;

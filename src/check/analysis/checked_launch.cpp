@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "check/analysis/attempt.hpp"
+#include "check/analysis/race/dropped_reads.hpp"
 #include "check/analysis/skipped_work.hpp"
 
 namespace smemkit::analysis {
@@ -102,26 +103,43 @@ Pass conclude(Attempt& attempt, const std::optional<sim::Stop>& stop, const Narr
   return {std::move(outcome), std::move(report.footprints), attempt.has_faults()};
 }
 
-// Runs the launch until an attempt's hopes hold.
-Pass run_pass(const Narrator& narrator, const Options& options,
-              std::optional<sim::Journal>& journal) {
-  const sim::Launch& launch = narrator.launch();
-  WatchPlan plan{.keeps_all_blocks =
-                     launch.program->blocks_communicate || launch.cluster_blocks() > 1};
+// Runs the launch until an attempt's hopes hold. `plan` is then that attempt's.
+Pass run_attempts(const Narrator& narrator, const Options& options, WatchPlan& plan,
+                  RacingReads& reads, std::optional<sim::Journal>& journal) {
   for (unsigned jobs = options.jobs;;) {
     sim::Journal& fresh = journal.emplace();
     try {
-      const bool is_final =
-          plan.keeps_all_blocks && plan.watches_everything && !options.may_skip_work;
-      Attempt attempt(launch, narrator, options, plan, is_final ? nullptr : &fresh);
+      Attempt attempt(narrator, options, plan, reads, fresh);
       return conclude(attempt, attempt.run(jobs), narrator, options);
     } catch (const Rerun& rerun) {
       plan = rerun.plan;
     } catch (const Attempt::NeedsOneThread&) {
       jobs = 1;
     }
+    reads.sectors.clear();
+    reads.witnesses.clear();
     fresh.roll_back();
   }
+}
+
+// Leaves in `journal` what can undo the launch.
+Pass run_pass(const Narrator& narrator, const Options& options,
+              std::optional<sim::Journal>& journal) {
+  const sim::Launch& launch = narrator.launch();
+  WatchPlan plan{.keeps_all_blocks =
+                     launch.program->blocks_communicate || launch.cluster_blocks() > 1};
+  RacingReads reads;
+  Pass pass = run_attempts(narrator, options, plan, reads, journal);
+  if (reads.witnesses.empty() || pass.outcome.stop || !journal) return pass;
+  journal->roll_back();
+  sim::Journal& of_replay = journal.emplace();
+  const bool was_stopped =
+      Attempt(narrator, options, plan, reads, of_replay, Attempt::Purpose::kReplay)
+          .run(1)
+          .has_value();
+  if (was_stopped || reads.dropped.empty()) return pass;
+  of_replay.roll_back();
+  return run_attempts(narrator, options, plan, reads, journal);
 }
 
 void list_withheld(const diag::Findings& suspected, Outcome& outcome) {

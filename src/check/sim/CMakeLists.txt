@@ -13,6 +13,7 @@ add_library(smemkit_check_sim STATIC
   decode/known_bits.cpp
   decode/local_arrays.cpp
   decode/neighbouring_accesses.cpp
+  decode/polls.cpp
   decode/program_builder.cpp
   decode/register_allocation.cpp
   decode/round_counters.cpp

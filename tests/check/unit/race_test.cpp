@@ -255,7 +255,7 @@ TEST(Races, AReadIsExcusedOnlyBeforeItsCompareAndSwap) {
   const std::string read = "ld.global.u32 r0, [out];",
                     swap = "atom.global.cas.b32 r1, [out], r0, t;";
   EXPECT_TRUE(run_ptx(read + swap, 64).kinds().empty());
-  EXPECT_EQ(run_ptx(swap + read, 64).kinds().count("race"), 1U);
+  EXPECT_EQ(run_ptx(swap + read + "st.global.u32 [own+4], r0;", 64).kinds().count("race"), 1U);
 }
 
 TEST(Races, ALaneThatDiscardsASpeculatedLoadHasNotReadIt) {
@@ -279,7 +279,8 @@ TEST(Races, ALaneThatDiscardsASpeculatedLoadHasNotReadIt) {
 TEST(Races, AnUpdateThatIgnoresTheOldValueOrdersNothing) {
   const Ran ran = run_ptx(
       "setp.eq.u32 p0, t, 0; @p0 st.shared.u32 [tile], 1; fence.acq_rel.gpu;"
-      "red.global.add.u32 [out], 1; fence.acq_rel.gpu; ld.shared.u32 r0, [tile];",
+      "red.global.add.u32 [out], 1; fence.acq_rel.gpu; ld.shared.u32 r0, [tile];"
+      "st.global.u32 [own+4], r0;",
       64);
   EXPECT_EQ(ran.kinds(), std::set<std::string>{"race"});
 }

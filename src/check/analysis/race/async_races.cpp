@@ -9,6 +9,7 @@ using Role = Party::Role;
 using sim::Each;
 using sim::LaneMask;
 using sim::PhaseStep;
+using sim::Scope;
 
 // Older fences are merged, which can only hide a fault.
 constexpr size_t kProxyFencesKept = 64;
@@ -24,18 +25,29 @@ uint32_t committed_groups(const sim::Warp& warp) {
   return warp.block().polled().wgmma_groups[warp.index()];
 }
 
-// `cuda::memcpy_async` chooses a bulk copy by itself, and refills its buffer with no fence.
-bool is_in_toolkit(sim::Site site, const sim::Program& program) {
-  return ptx::is_system_header(program.lines->line(program.code[site].location).file) ||
-         program.code[site].flow == sim::Flow::kCall;
+// What must have been ordered before an access, or of an operation that it follows.
+Reach reach_needed(Role earlier, Role later) {
+  const bool is_refill =
+      later == Role::kBulkWrite || earlier == Role::kBulkRead || earlier == Role::kWgmmaRead;
+  return is_refill ? Reach::kHandBack : Reach::kSharedMemory;
 }
 
 }  // namespace
 
-AsyncRaces::AsyncRaces(const Narrator& narrator)
-    : narrator_(narrator),
-      history_outlasts_barriers_(narrator.launch().program->uses_async_proxy ||
-                                 narrator.launch().cluster_blocks() > 1) {}
+AsyncRaces::AsyncRaces(const Context& context)
+    : narrator_(context.narrator),
+      racing_reads_(context.racing_reads),
+      history_outlasts_barriers_(context.launch.program->uses_async_proxy ||
+                                 context.launch.cluster_blocks() > 1) {}
+
+bool AsyncRaces::is_chosen_by_toolkit(sim::Site copy) const {
+  const sim::Program& program = *narrator_.launch().program;
+  const sim::Instruction& instruction = program.code[copy];
+  const bool has_lines = !program.lines->line(instruction.location).file.empty();
+  return instruction.flow == sim::Flow::kCall ||
+         (has_lines && !program.lines->has_user_line(instruction.location)) ||
+         program.lines->passes_through_system_header(instruction.location, "memcpy_async");
+}
 
 void AsyncRaces::on_block_start(const sim::Block& block) {
   const sim::Launch& launch = narrator_.launch();
@@ -44,29 +56,39 @@ void AsyncRaces::on_block_start(const sim::Block& block) {
                                                    launch.program->has_fine_ordering,
                                                    history_outlasts_barriers_));
   BlockState& state = state_of(block);
-  state.ordering.start(block.index(), launch.warps());
+  state.ordering.start(block);
   state.shared.clear();
   state.copies.clear();
   state.engines.clear();
-  if (!state.locations.empty()) state.locations.clear();
+  state.locations = {};
   state.async = {};
 }
 
 void AsyncRaces::on_block_end(const sim::Block& block) {
   BlockState& state = state_of(block);
+  for (const auto& [thread, stores] : state.async.bulk_stores)
+    if (const std::optional<Deed>& store = stores.unawaited)
+      note_hazard(
+          {Hazard::Kind::kNeverAwaited, store->party, store->party, block.index(), store->offset});
   if (state.async.peer_visits.empty()) return;
   state.ordering.sync_block();
   const Clock known = state.ordering.knowledge(0, sim::kAllLanes);
   for (const auto& [visitor, visit] : state.async.peer_visits)
-    if (unknown_to(known, visit.party.warp, visit.lanes, visit.time) != 0)
+    if (unknown_to(known, Reach::kProgress, visit.party.warp, visit.lanes, visit.time) != 0)
       note_hazard(
           {Hazard::Kind::kOutlivesOwner, visit.party, visit.party, block.index(), visit.offset});
 }
 
 void AsyncRaces::note_hazard(const Hazard& hazard) {
   const auto [first, second] = std::minmax(hazard.later.site, hazard.earlier.site);
-  note({first, second, 1 + static_cast<uint64_t>(hazard.kind)}, 1, 0,
-       [&] { return describe_hazard(hazard, narrator_); });
+  const Party& reader = hazard.later.role == Role::kRead ? hazard.later : hazard.earlier;
+  const bool may_be_dropped = hazard.kind == Hazard::Kind::kUnordered && reader.role == Role::kRead;
+  const ReadKey read(reader.warp, reader.lane, reader.site, hazard.offset);
+  if (may_be_dropped) racing_reads_.add(read, false);
+  note({first, second, 1 + static_cast<uint64_t>(hazard.kind)}, 1, reader.is_dropped ? 0 : 1, [&] {
+    if (may_be_dropped) racing_reads_.add(read, true);
+    return describe_hazard(hazard, narrator_);
+  });
 }
 
 Deed AsyncRaces::deed_of(Role role, const sim::Culprits& who, uint32_t offset) {
@@ -96,7 +118,8 @@ void AsyncRaces::check_ordinary_access(const sim::WarpAccess& access, const Stam
     const uint32_t offset = access.offsets[lane] + first;
     engines.for_each_rival(offset, bytes, stamp.writes(), [&](const Operation& rival) {
       if (std::exchange(latest, &rival) != &rival)
-        too_early = ordering.lanes_before(rival.end, access.warp->index(), access.lanes);
+        too_early = ordering.lanes_before(rival.end, reach_needed(rival.party.role, Role::kWrite),
+                                          access.warp->index(), access.lanes);
       if (sim::has_lane(too_early, lane))
         note_hazard({Hazard::Kind::kUnordered, Party::of(stamp, lane), rival.party,
                      access.owner->index(), offset});
@@ -112,13 +135,24 @@ AsyncState::Mbarrier& AsyncRaces::use_mbarrier(const sim::Culprits& who, const s
   Party user = Party::of(Role::kMbarrierUse, who);
   if (ordering.precedes_warp(first.party.warp, first.time, user.warp, ordering.now()))
     return mbarrier;
+  const Reach reach = mbarrier.is_initialization_fenced ? Reach::kProgress : Reach::kHandBack;
   for (const uint32_t lane : Each(who.lanes)) {
     user.lane = lane;
-    if (ordering.unordered_lanes(first.party.warp, first.lanes, first.time, user.warp, lane) ==
-        first.lanes)
+    if (ordering.unordered_lanes(first.party.warp, first.lanes, first.time, user.warp, lane,
+                                 reach) == first.lanes)
       note_hazard({Hazard::Kind::kUnordered, user, first.party, owner.index(), offset});
   }
   return mbarrier;
+}
+
+void AsyncRaces::fence_mbarrier_initializations(const sim::Culprits& who) {
+  BlockState& state = state_of(who.warp.block());
+  const Clock known = state.ordering.knowledge(who.warp.index(), who.lanes);
+  for (auto& [offset, mbarrier] : state.async.mbarriers) {
+    const Deed& first = mbarrier.initialization;
+    mbarrier.is_initialization_fenced |= unknown_to(known, Reach::kSharedMemory, first.party.warp,
+                                                    first.lanes, first.time) != first.lanes;
+  }
 }
 
 Milestone AsyncRaces::end_of_phase(AsyncState::Mbarrier& mbarrier, const sim::Block& owner) {
@@ -144,43 +178,56 @@ void AsyncRaces::on_mbarrier(const sim::MbarrierEvent& event) {
   std::map<uint32_t, AsyncState::Mbarrier>& mbarriers = state_of(event.owner).async.mbarriers;
   if (event.step == PhaseStep::kInitialize) {
     AsyncState::Mbarrier& fresh = mbarriers[event.offset];
-    fresh = {{}, deed_of(Role::kInitialization, who, event.offset), fresh.next_phase};
+    fresh = {.initialization = deed_of(Role::kInitialization, who, event.offset),
+             .next_phase = fresh.next_phase};
     return;
   }
   if (event.step == PhaseStep::kComplete) {
     AsyncState::Mbarrier& mbarrier = mbarriers.at(event.offset);
     if (Milestone& phase = mbarrier.next_phase; phase.key != 0)
-      mbarrier.arrived.raise(phase.key, phase.time++);
-    mbarrier.completed = mbarrier.arrived;
+      mbarrier.own.arrived.raise(phase.key, phase.time++);
+    for (PhaseClocks* const clocks : {&mbarrier.own, &mbarrier.peers})
+      clocks->completed = clocks->arrived;
     return;
   }
   AsyncState::Mbarrier& mbarrier = use_mbarrier(who, event.owner, event.offset);
   Ordering& ordering = state_of(who.warp.block()).ordering;
-  if (event.step == PhaseStep::kPass)
-    return ordering.acquire(who.warp.index(), who.lanes, mbarrier.completed);
+  const uint32_t warp = who.warp.index();
+  if (event.step == PhaseStep::kPass) {
+    ordering.receive(warp, who.lanes, event.mode, Scope::kBlock, mbarrier.own.completed);
+    ordering.receive(warp, who.lanes, event.mode, Scope::kCluster, mbarrier.peers.completed);
+    return;
+  }
   if (event.step == PhaseStep::kTouch) return;
   if (event.step == PhaseStep::kTrackCopies)
     track_copies(event, end_of_phase(mbarrier, event.owner));
   note_visit(deed_of(Role::kMbarrierUse, who, event.offset), event.owner);
-  mbarrier.arrived.join(ordering.knowledge(who.warp.index(), who.lanes));
+  const bool is_own = &event.owner == &who.warp.block();
+  (is_own ? mbarrier.own : mbarrier.peers)
+      .arrived.join(
+          ordering.send(warp, who.lanes, event.mode, is_own ? Scope::kBlock : Scope::kCluster));
 }
 
 void AsyncRaces::on_cluster_barrier(const sim::Culprits& who, PhaseStep step,
-                                    const sim::MemoryMode&) {
+                                    const sim::MemoryMode& mode) {
   PhaseClocks& barrier = state_of(*who.warp.block().cluster().front()).async.cluster_barrier;
   Ordering& ordering = state_of(who.warp.block()).ordering;
   if (step == PhaseStep::kArrive)
-    barrier.arrived.join(ordering.knowledge(who.warp.index(), who.lanes));
+    barrier.arrived.join(ordering.send(who.warp.index(), who.lanes, mode, Scope::kCluster));
   if (step == PhaseStep::kComplete) barrier.completed = barrier.arrived;
-  if (step == PhaseStep::kPass) ordering.acquire(who.warp.index(), who.lanes, barrier.completed);
+  if (step == PhaseStep::kPass)
+    ordering.receive(who.warp.index(), who.lanes, mode, Scope::kCluster, barrier.completed);
 }
 
 void AsyncRaces::on_proxy_fence(const sim::Culprits& who, sim::Space space) {
-  if (space == sim::Space::kGlobal) return;
   BlockState& state = state_of(who.warp.block());
-  std::deque<AsyncState::ProxyFence>& fences = state.async.proxy_fences[who.warp.index()];
   const uint32_t time = state.ordering.now();
-  fences.push_back({who.lanes, time, state.ordering.knowledge(who.warp.index(), who.lanes)});
+  const Clock known = state.ordering.knowledge(who.warp.index(), who.lanes);
+  if (space != sim::Space::kShared)
+    state.ordering.acquire(who.warp.index(), who.lanes, known.through_proxy_fence());
+  if (space == sim::Space::kGlobal) return;
+  std::deque<AsyncState::ProxyFence>& fences = state.async.proxy_fences[who.warp.index()];
+  fences.push_back({who.lanes, time, known});
   if (fences.size() <= kProxyFencesKept) return;
   fences[1].lanes |= fences[0].lanes;
   fences[1].time = fences[0].time;
@@ -189,7 +236,7 @@ void AsyncRaces::on_proxy_fence(const sim::Culprits& who, sim::Space space) {
 }
 
 // What comes before a proxy fence that `known` comes after, whichever thread made the fence.
-Clock AsyncRaces::fenced_for(const Clock& known, const sim::Block& block) {
+Clock AsyncRaces::fenced_for(const Clock& known, Reach reach, const sim::Block& block) {
   Clock fenced;
   for (const sim::Block* const peer : block.cluster()) {
     for (const auto& [warp, fences] : state_of(*peer).async.proxy_fences) {
@@ -197,7 +244,7 @@ Clock AsyncRaces::fenced_for(const Clock& known, const sim::Block& block) {
       for (auto fence = fences.rbegin(); fence != fences.rend() && left != 0; ++fence) {
         const LaneMask lanes = fence->lanes & left;
         const LaneMask seen =
-            lanes & ~unknown_to(known, warp_id(peer->index(), warp), lanes, fence->time);
+            lanes & ~unknown_to(known, reach, warp_id(peer->index(), warp), lanes, fence->time);
         if (seen != 0) fenced.join(fence->covers);
         left &= ~seen;
       }
@@ -209,8 +256,8 @@ Clock AsyncRaces::fenced_for(const Clock& known, const sim::Block& block) {
 void AsyncRaces::check_ordinary_history(const sim::EngineAccess& access, const Party& party,
                                         const Clock& known) {
   BlockState& home = state_of(access.owner);
-  const bool needs_fence =
-      !access.writes || !is_in_toolkit(party.site, *narrator_.launch().program);
+  const Reach reach = reach_needed(Role::kWrite, party.role);
+  const bool needs_fence = !access.writes || !is_chosen_by_toolkit(party.site);
   std::optional<Clock> fenced;
   for (const uint32_t offset : access.chunks) {
     const auto conflict = [&](Hazard::Kind kind, const Stamp& stamp, LaneMask lanes) {
@@ -224,11 +271,12 @@ void AsyncRaces::check_ordinary_history(const sim::EngineAccess& access, const P
     home.shared.for_each_in_chunk(offset, [&](const Stamp& stamp, LaneMask lanes) {
       if (!access.writes && !stamp.writes()) return;
       if (conflict(Hazard::Kind::kUnordered, stamp,
-                   unknown_to(known, stamp.warp, lanes, stamp.time)) ||
+                   unknown_to(known, reach, stamp.warp, lanes, stamp.time)) ||
           !needs_fence)
         return;
-      if (!fenced) fenced = fenced_for(known, access.owner);
-      conflict(Hazard::Kind::kUnfenced, stamp, unknown_to(*fenced, stamp.warp, lanes, stamp.time));
+      if (!fenced) fenced = fenced_for(known, reach, access.owner);
+      conflict(Hazard::Kind::kUnfenced, stamp,
+               unknown_to(*fenced, reach, stamp.warp, lanes, stamp.time));
     });
     if (access.writes) home.shared.forget_chunk(offset);
   }
@@ -239,10 +287,10 @@ Milestone AsyncRaces::end_of(const sim::EngineAccess& access) {
   if (access.engine == sim::Engine::kWgmma) return wgmma_group(warp, committed_groups(warp) + 1);
   if (const sim::Block* const owner = access.mbarrier_owner)
     return end_of_phase(use_mbarrier(access.who, *owner, access.mbarrier), *owner);
-  AsyncState& async = state_of(warp.block()).async;
-  const auto [group, is_new] = async.open_bulk_groups.try_emplace(access.who.first_thread());
-  if (is_new) group->second = {spare_key(warp.block().index(), async.keys_used++), 1};
-  return group->second;
+  const Deed store =
+      deed_of(Role::kBulkRead, access.who, access.chunks.empty() ? 0 : access.chunks.front());
+  state_of(warp.block()).async.bulk_stores[access.who.first_thread()].unawaited = store;
+  return end_of_bulk_store(store.party.warp, store.party.lane, store.time, Track::kBulkSources);
 }
 
 void AsyncRaces::on_engine_access(const sim::EngineAccess& access) {
@@ -262,7 +310,8 @@ void AsyncRaces::on_engine_access(const sim::EngineAccess& access) {
   const Operation* over = nullptr;  // the latest rival, if it is known to be
   for (const uint32_t offset : engines.empty() ? std::span<const uint32_t>() : access.chunks) {
     engines.for_each_rival(offset, sim::kChunkBytes, access.writes, [&](const Operation& rival) {
-      if (&rival == over || known.time(rival.end.key) >= rival.end.time) {
+      if (&rival == over ||
+          known.time(rival.end.key, reach_needed(rival.party.role, party.role)) >= rival.end.time) {
         over = &rival;
       } else {
         note_hazard({Hazard::Kind::kUnordered, party, rival.party, owner, offset});
@@ -281,40 +330,48 @@ void AsyncRaces::on_engine_commit(const sim::Culprits& who, sim::Engine engine) 
         state.ordering.knowledge(who.warp.index(), who.lanes));
     return;
   }
-  auto& groups = state.async.open_bulk_groups;
+  const uint32_t time = state.ordering.tick();
+  auto& stores = state.async.bulk_stores;
   for (const uint32_t lane : Each(who.lanes))
-    if (const auto open = groups.find(who.warp.thread(lane)); open != groups.end())
-      ++open->second.time;
+    if (const auto own = stores.find(who.warp.thread(lane)); own != stores.end())
+      own->second.groups.commit(time);
+}
+
+void AsyncRaces::wait_for_bulk_stores(const sim::EngineWait& wait) {
+  const sim::Warp& warp = wait.who.warp;
+  BlockState& state = state_of(warp.block());
+  const WarpId id = warp_id(warp.block().index(), warp.index());
+  for (const uint32_t lane : Each(wait.who.lanes)) {
+    const auto own = state.async.bulk_stores.find(warp.thread(lane));
+    if (own == state.async.bulk_stores.end()) continue;
+    auto& [groups, unawaited] = own->second;
+    const std::optional<uint32_t> time = groups.covered_by_wait(wait.groups_left_pending);
+    if (!time) continue;
+    if (unawaited && unawaited->time < *time) unawaited.reset();
+    Clock reached;
+    reached.raise(thread_key(id, lane, Track::kBulkSources), *time);
+    if (!wait.only_for_reads) reached.raise(thread_key(id, lane, Track::kBulkDestinations), *time);
+    state.ordering.acquire(warp.index(), sim::lane_bit(lane), reached);
+  }
 }
 
 // A finished group of products comes after all that its four warps did before committing it.
 void AsyncRaces::on_engine_wait(const sim::EngineWait& wait) {
-  const auto& [who, engine, groups_left_pending, only_for_reads] = wait;
-  BlockState& state = state_of(who.warp.block());
-  const auto reach = [&](Clock clock, Milestone end, LaneMask lanes) {
-    clock.raise(end.key, end.time);
-    state.ordering.acquire(who.warp.index(), lanes, clock);
-  };
-  if (engine == sim::Engine::kWgmma) {
-    if (committed_groups(who.warp) <= groups_left_pending) return;
-    const Milestone end = wgmma_group(who.warp, committed_groups(who.warp) - groups_left_pending);
-    auto& commits = state.async.wgmma_commits;
-    const uint32_t warpgroup = warpgroup_of(who.warp);
-    reach(commits[{warpgroup, end.time}], end, who.lanes);
-    const auto groups =
-        std::span(who.warp.block().polled().wgmma_groups)
-            .subspan(size_t{warpgroup} * sim::kWarpgroupWarps, sim::kWarpgroupWarps);
-    if (const uint32_t slowest = std::ranges::min(groups); slowest > groups_left_pending)
-      commits.erase(commits.lower_bound({warpgroup, 0}),
-                    commits.lower_bound({warpgroup, slowest - groups_left_pending}));
-    return;
-  }
-  const auto& groups = state.async.open_bulk_groups;
-  for (const uint32_t lane : Each(who.lanes)) {
-    const auto open = groups.find(who.warp.thread(lane));
-    if (open == groups.end() || open->second.time - 1 <= groups_left_pending) continue;
-    reach({}, {open->second.key, open->second.time - 1 - groups_left_pending}, sim::lane_bit(lane));
-  }
+  if (wait.engine == sim::Engine::kBulkCopy) return wait_for_bulk_stores(wait);
+  const sim::Warp& warp = wait.who.warp;
+  const uint32_t pending = wait.groups_left_pending, warpgroup = warpgroup_of(warp);
+  if (committed_groups(warp) <= pending) return;
+  BlockState& state = state_of(warp.block());
+  const Milestone end = wgmma_group(warp, committed_groups(warp) - pending);
+  auto& commits = state.async.wgmma_commits;
+  Clock reached = commits[{warpgroup, end.time}];
+  reached.raise(end.key, end.time);
+  state.ordering.acquire(warp.index(), wait.who.lanes, reached);
+  const auto groups = std::span(warp.block().polled().wgmma_groups)
+                          .subspan(size_t{warpgroup} * sim::kWarpgroupWarps, sim::kWarpgroupWarps);
+  if (const uint32_t slowest = std::ranges::min(groups); slowest > pending)
+    commits.erase(commits.lower_bound({warpgroup, 0}),
+                  commits.lower_bound({warpgroup, slowest - pending}));
 }
 
 }  // namespace smemkit::analysis

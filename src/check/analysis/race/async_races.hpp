@@ -6,6 +6,7 @@
 
 #include "check/analysis/analysis.hpp"
 #include "check/analysis/race/block_state.hpp"
+#include "check/analysis/race/dropped_reads.hpp"
 
 namespace smemkit::analysis {
 
@@ -22,15 +23,19 @@ class AsyncRaces : public FaultAnalysis {
   void on_engine_wait(const sim::EngineWait& wait) override;
 
  protected:
-  explicit AsyncRaces(const Narrator& narrator);
+  explicit AsyncRaces(const Context& context);
 
   const Narrator& narrator() const { return narrator_; }
+  RacingReads& racing_reads() const { return racing_reads_; }
   BlockState& state_of(const sim::Block& block) { return *blocks_[block.slot()]; }
   // Other blocks and the async proxy are not ordered by a block's barrier.
   bool history_outlasts_barriers() const { return history_outlasts_barriers_; }
 
   // For an ordinary access to shared memory that an engine has worked on, or that is a peer's.
   void check_ordinary_access(const sim::WarpAccess& access, const Stamp& stamp);
+  void fence_mbarrier_initializations(const sim::Culprits& who);
+  // `cuda::memcpy_async` and CUB choose a bulk copy by themselves, and leave out its proxy fence.
+  bool is_chosen_by_toolkit(sim::Site copy) const;
 
  private:
   void note_hazard(const Hazard& hazard);
@@ -40,12 +45,14 @@ class AsyncRaces : public FaultAnalysis {
                                      uint32_t offset);
   Milestone end_of_phase(AsyncState::Mbarrier& mbarrier, const sim::Block& owner);
   Milestone end_of(const sim::EngineAccess& access);
+  void wait_for_bulk_stores(const sim::EngineWait& wait);
   void track_copies(const sim::MbarrierEvent& event, Milestone end);
-  Clock fenced_for(const Clock& known, const sim::Block& block);
+  Clock fenced_for(const Clock& known, Reach reach, const sim::Block& block);
   void check_ordinary_history(const sim::EngineAccess& access, const Party& party,
                               const Clock& known);
 
   const Narrator& narrator_;
+  RacingReads& racing_reads_;
   bool history_outlasts_barriers_;
   std::vector<std::unique_ptr<BlockState>> blocks_;  // by slot
 };

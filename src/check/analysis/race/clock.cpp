@@ -2,55 +2,112 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace smemkit::analysis {
 namespace {
 
 constexpr uint64_t kFanOut = 8;
 
+constexpr size_t layer_of(Reach reach) { return static_cast<size_t>(reach); }
+
+// Unlike an address, it is never used again. A clock stays on the thread that made it.
+uint64_t next_serial() {
+  thread_local uint64_t latest = 0;
+  return ++latest;
+}
+
 }  // namespace
 
-// A key's digits, lowest first, lead from the root to its node.
+// A key's digits, lowest first, lead from the root of a trie to its node.
 struct Clock::Node {
-  uint32_t time = 0;
-  std::array<Pointer, kFanOut> children;
+  using Children = std::array<Pointer, kFanOut>;
 
-  bool operator==(const Node&) const = default;
+  Node(uint32_t time, Children children) : time(time), children(std::move(children)) {}
+
+  uint32_t time;
+  Children children;
+  uint64_t serial = next_serial();
+  // A node that was found to have no earlier time anywhere. When each block of a grid joins nearly
+  // the same two clocks, as at a grid-wide barrier, only the first has to compare them throughout.
+  mutable uint64_t covered_by = 0;
 };
 
-uint32_t Clock::time(uint64_t key) const {
-  const Node* node = root_.get();
-  for (; node != nullptr && key != 0; key /= kFanOut) node = node->children[key % kFanOut].get();
-  return node == nullptr ? 0 : node->time;
+uint32_t Clock::time(uint64_t key, Reach reach) const {
+  if (empty()) return 0;
+  uint32_t latest = 0;
+  for (size_t layer = layer_of(std::min(reach, Reach::kAllMemory)); layer <= layer_of(reach);
+       ++layer) {
+    const Node* node = root_->children[layer].get();
+    for (uint64_t rest = key; node != nullptr && rest != 0; rest /= kFanOut)
+      node = node->children[rest % kFanOut].get();
+    if (node != nullptr) latest = std::max(latest, node->time);
+  }
+  return latest;
 }
 
 void Clock::raise(uint64_t key, uint32_t time) {
-  if (time > this->time(key)) root_ = raised(root_, key, time);
+  if (time <= this->time(key)) return;
+  Node::Children layers = empty() ? Node::Children{} : root_->children;
+  Pointer& trie = layers[layer_of(Reach::kAllMemory)];
+  trie = raised(trie, key, time);
+  root_ = std::make_shared<const Node>(0, std::move(layers));
 }
 
 void Clock::join(const Clock& other) {
   if (!other.empty() && other.root_ != root_) root_ = joined(root_, other.root_);
 }
 
+Clock Clock::limited_to(Reach reach) const {
+  if (empty() || reach <= Reach::kAllMemory) return *this;
+  Node::Children layers = root_->children;
+  layers[layer_of(Reach::kBothProxies)] = nullptr;
+  Pointer& limited = layers[layer_of(reach)];
+  for (size_t layer = layer_of(Reach::kAllMemory); layer < layer_of(reach); ++layer)
+    limited = joined(limited, std::exchange(layers[layer], nullptr));
+  Clock result;
+  result.root_ = std::make_shared<const Node>(0, std::move(layers));
+  return result;
+}
+
+Clock Clock::through_proxy_fence() const {
+  if (empty()) return *this;
+  Node::Children layers;
+  layers[layer_of(Reach::kBothProxies)] = root_->children[layer_of(Reach::kAllMemory)];
+  Clock result;
+  result.root_ = std::make_shared<const Node>(0, std::move(layers));
+  return result;
+}
+
 Clock::Pointer Clock::raised(const Pointer& node, uint64_t key, uint32_t time) {
-  auto copy = node ? std::make_shared<Node>(*node) : std::make_shared<Node>();
-  if (key == 0) {
-    copy->time = time;
-  } else {
-    Pointer& child = copy->children[key % kFanOut];
+  Node::Children children = node ? node->children : Node::Children{};
+  if (key != 0) {
+    Pointer& child = children[key % kFanOut];
     child = raised(child, key / kFanOut, time);
+    time = node ? node->time : 0;
   }
+  Pointer copy = std::make_shared<const Node>(time, std::move(children));
+  if (node) node->covered_by = copy->serial;
   return copy;
 }
 
 // Returns an argument itself where it can, so that later joins find shared nodes.
 Clock::Pointer Clock::joined(const Pointer& a, const Pointer& b) {
   if (a == b || !b) return a;
-  if (!a) return b;
-  Node both{.time = std::max(a->time, b->time)};
-  for (size_t i = 0; i < kFanOut; ++i) both.children[i] = joined(a->children[i], b->children[i]);
-  if (both == *b) return b;
-  return both == *a ? a : std::make_shared<const Node>(std::move(both));
+  if (!a || a->covered_by == b->serial) return b;
+  if (b->covered_by == a->serial) return a;
+  Node::Children children;
+  for (size_t i = 0; i < kFanOut; ++i) children[i] = joined(a->children[i], b->children[i]);
+  const uint32_t time = std::max(a->time, b->time);
+  const auto is_all = [&](const Node& node) {
+    return node.time == time && node.children == children;
+  };
+  Pointer both = is_all(*b)   ? b
+                 : is_all(*a) ? a
+                              : std::make_shared<const Node>(time, std::move(children));
+  for (const Node* const part : {a.get(), b.get()})
+    if (part != both.get()) part->covered_by = both->serial;
+  return both;
 }
 
 }  // namespace smemkit::analysis

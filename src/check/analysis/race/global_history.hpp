@@ -16,7 +16,7 @@ namespace smemkit::analysis {
 class GlobalHistory {
  public:
   GlobalHistory(GlobalWatch& watch, bool has_fine_ordering)
-      : watch_(watch), history_(has_fine_ordering) {}
+      : watch_(watch), history_(has_fine_ordering, Reach::kAllMemory) {}
 
   GlobalWatch::Target& target(const sim::Allocation& allocation) {
     GlobalWatch::Target*& cached =

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "check/analysis/race/race_finding.hpp"
+
 namespace smemkit::analysis {
 namespace {
 
@@ -32,7 +34,8 @@ const Words& words_for(const Party& party) {
        "free these bytes only after the `wgmma.wait_group` that covers the product, and wait for "
        "that before refilling them"},
       {"mbarrier initialisation", "initialised",
-       "after `mbarrier.init`, synchronise the block, or the cluster if other blocks use it"},
+       "after `mbarrier.init`, synchronise the block, or the cluster if other blocks use it; a "
+       "relaxed arrival needs `fence.mbarrier_init` before it"},
       {"use", "used", kRelease},
   };
   return kWords[static_cast<size_t>(party.role)];
@@ -57,11 +60,11 @@ Party Party::of(Role role, const sim::Culprits& who) {
 }
 
 Party Party::of(const Stamp& stamp, uint32_t lane) {
-  const Role role = stamp.is_async                          ? Role::kAsyncCopy
+  const Role role = stamp.is_async()                        ? Role::kAsyncCopy
                     : stamp.kind == sim::AccessKind::kLoad  ? Role::kRead
                     : stamp.kind == sim::AccessKind::kStore ? Role::kWrite
                                                             : Role::kUpdate;
-  return {role, stamp.site, stamp.warp, lane};
+  return {role, stamp.site, stamp.warp, lane, stamp.manner == Manner::kDropped};
 }
 
 diag::Finding describe_hazard(const Hazard& hazard, const Narrator& narrator) {
@@ -86,10 +89,27 @@ diag::Finding describe_hazard(const Hazard& hazard, const Narrator& narrator) {
     finding.help.emplace_back("end the kernel with `cluster.sync()`");
     return finding;
   }
+  if (hazard.kind == Hazard::Kind::kNeverAwaited) {
+    diag::Finding finding =
+        begin(fmt::format("block exits before its bulk store has read {}", object.phrase));
+    finding.severity = diag::Severity::kWarning;
+    finding.notes.push_back(fmt::format(
+        "it reads from {}, which the next block may then overwrite; shipped kernels get away with "
+        "this, so it is only a warning",
+        place));
+    finding.help.emplace_back(
+        "end the copy's thread with `cp.async.bulk.commit_group` and "
+        "`cp.async.bulk.wait_group.read 0`");
+    return finding;
+  }
   if (hazard.kind == Hazard::Kind::kUnordered) {
     diag::Finding finding =
         begin(fmt::format("unordered {} and {} of {}", earlier.noun, later.noun, object.phrase));
     finding.notes.push_back(fmt::format("both touch {}, with no wait between", place));
+    if (hazard.later.is_dropped || hazard.earlier.is_dropped) {
+      finding.severity = diag::Severity::kWarning;
+      finding.notes.emplace_back(kDroppedReadNote);
+    }
     finding.help.emplace_back(earlier.cure);
     if (hazard.later.role == Role::kBulkWrite &&
         (hazard.earlier.role == Role::kRead || hazard.earlier.role == Role::kWgmmaRead))

@@ -24,6 +24,7 @@ struct Party {
   sim::Site site;
   WarpId warp;
   uint32_t lane;
+  bool is_dropped = false;  // a read whose value is never used
 
   static Party of(Role role, const sim::Culprits& who);
   static Party of(const Stamp& stamp, uint32_t lane);
@@ -32,8 +33,9 @@ struct Party {
 struct Hazard {
   enum class Kind : uint8_t {
     kUnordered,
-    kUnfenced,      // ordered, but with no proxy fence between
-    kOutlivesOwner  // the two parties are the same
+    kUnfenced,       // ordered, but with no proxy fence between
+    kOutlivesOwner,  // in these two, both parties are the same
+    kNeverAwaited,
   };
 
   Kind kind;

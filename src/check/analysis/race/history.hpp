@@ -14,20 +14,31 @@
 
 namespace smemkit::analysis {
 
+// What sets an access apart from others of its kind.
+enum class Manner : uint8_t {
+  kPlain,
+  kAsync,     // the write of `cp.async`
+  kBulk,      // a bulk copy's access to global memory
+  kReadOnly,  // a load through the non-coherent cache
+  kSwap,      // compare-and-swap
+  kVolatile,  // in global memory: a write, or a read that is no poll
+  kDropped,   // a read whose value is never used
+};
+
 // Who made an access, when and how.
 struct Stamp {
   WarpId warp;
   uint32_t time : kTimeBits;
   bool is_paired : 1;  // see Record::lanes
+  // An atomic read whose result is used; or an ordinary access that may depend on such a result.
+  bool observes : 1;
   uint32_t site : sim::kSiteBits;
   uint32_t width_log : 3;
   sim::AccessKind kind : 2;
   sim::Scope scope : 3;  // within which it is atomic
-  // An atomic read whose result is used; or an ordinary access that may depend on such a result.
-  bool observes : 1;
-  bool compares : 1;
-  bool is_async : 1;
+  Manner manner : 3;
 
+  bool is_async() const { return manner == Manner::kAsync; }
   bool writes() const { return kind != sim::AccessKind::kLoad; }
   bool is_atomic() const { return scope != sim::Scope::kNone; }
   uint32_t width() const { return 1U << width_log; }
@@ -57,11 +68,21 @@ struct Record {
 
 // A lane of the present access and an earlier access that it races with.
 struct Conflict {
+  // All but the first are between accesses whose threads are ordered.
+  enum class Cause : uint8_t {
+    kUnordered,
+    kReadOnlyLoad,     // of what the launch has written
+    kStoreInFlight,    // nobody has waited for the earlier bulk store
+    kStoreNotWritten,  // the wait was only for its source
+    kNoProxyFence,     // between an ordinary write and a bulk copy
+  };
+
   Stamp earlier;
   uint32_t earlier_lane;
   uint32_t lane;
   uint32_t offset;  // of the bytes that both touch
   uint32_t bytes;
+  Cause cause = Cause::kUnordered;
 };
 
 class History {
@@ -72,7 +93,11 @@ class History {
   };
 
   // With only barriers for ordering, two warps of a byte's readers can stand for all of them.
-  explicit History(bool has_fine_ordering) : has_fine_ordering_(has_fine_ordering) { clear(); }
+  // `reach` is what it takes to order accesses to this memory.
+  History(bool has_fine_ordering, Reach reach)
+      : has_fine_ordering_(has_fine_ordering), reach_(reach) {
+    clear();
+  }
 
   // Checks an access against the lists that `list_at(offset / 32)` gives, and adds it to them.
   template <class ListAt>
@@ -156,6 +181,7 @@ class History {
   }
 
   bool has_fine_ordering_;
+  Reach reach_;
   std::vector<std::unique_ptr<Record[]>> chunks_;
   uint32_t used_ = 1;
   uint32_t free_ = 0;

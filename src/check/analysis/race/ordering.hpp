@@ -8,43 +8,33 @@
 #include <cstdint>
 #include <vector>
 
-#include "check/analysis/race/clock.hpp"
+#include "check/analysis/race/clock_keys.hpp"
 #include "check/sim/block.hpp"
 
 namespace smemkit::analysis {
 
-inline constexpr uint32_t kTimeBits = 30;
-
-// A warp's number in the grid.
-using WarpId = uint32_t;
-constexpr WarpId warp_id(uint64_t block, uint32_t warp) { return block * 32 + warp; }
-constexpr uint32_t block_of(WarpId warp) { return warp / 32; }
-constexpr uint32_t index_of(WarpId warp) { return warp % 32; }
-
-// A clock's entry that stands for no thread, but counts the phases of an mbarrier or the like.
-struct Milestone {
-  uint64_t key;
-  uint32_t time;
-};
-// A block's `index`th key for milestones.
-uint64_t spare_key(uint64_t block, uint32_t index);
-
-// Those of `lanes` whose access at `time` the clock does not come after.
-sim::LaneMask unknown_to(const Clock& clock, WarpId warp, sim::LaneMask lanes, uint32_t time);
+// One for the threads of the block, one for those of the cluster, and one for all.
+template <class T>
+using ByScope = std::array<T, 3>;
 
 // What the writes to one synchronising location have released.
 struct Published {
-  Clock to_device;
-  Clock to_block;
-  uint32_t block = 0;
+  ByScope<Clock> clocks;
+  ByScope<uint32_t> audiences{};  // the block, the cluster's first block, and 0
+
+  bool empty() const { return clocks.front().empty(); }
 };
 
 class Ordering {
  public:
-  void start(uint64_t block, uint32_t warps);
+  void start(const sim::Block& block);
 
   uint32_t now() const { return now_; }
+  // Returns the new time.
+  uint32_t tick();
   bool is_own(WarpId warp) const { return block_of(warp) == block_; }
+  // The narrowest scope that covers both this block and a warp.
+  sim::Scope distance_to(WarpId warp) const;
 
   // Whether barriers alone put all that `other` did at `time` before what `warp` does at `present`.
   bool precedes_warp(WarpId other, uint32_t time, WarpId warp, uint32_t present) const {
@@ -54,54 +44,94 @@ class Ordering {
   }
   // Those of `other_lanes` whose access at `time` does not come before what a lane does now.
   sim::LaneMask unordered_lanes(WarpId other, sim::LaneMask other_lanes, uint32_t time, WarpId warp,
-                                uint32_t lane) const;
+                                uint32_t lane, Reach reach) const;
+  // Those of `lanes` that do not come after a milestone.
+  sim::LaneMask lanes_before(Milestone milestone, Reach reach, uint32_t warp,
+                             sim::LaneMask lanes) const;
 
   void sync_block();
   void sync_warp(uint32_t warp, sim::LaneMask lanes, bool is_whole_warp);
   void arrive(uint32_t warp, uint32_t barrier);
   void release(uint32_t barrier, uint32_t waiting_warps);
-  void fence(uint32_t warp, sim::LaneMask lanes, sim::Scope scope);
-  // One lane's atomic, relaxed, acquire or release access.
-  void exchange(uint32_t warp, uint32_t lane, const sim::MemoryMode& mode, Published& location);
 
   // All that some lanes have done or come after, up to now.
   Clock knowledge(uint32_t warp, sim::LaneMask lanes);
   void acquire(uint32_t warp, sim::LaneMask lanes, const Clock& clock);
-  // Those of `lanes` that do not come after a milestone.
-  sim::LaneMask lanes_before(Milestone milestone, uint32_t warp, sim::LaneMask lanes) const;
+
+  // Operations that have an order and a scope (releases.cpp).
+  void fence(uint32_t warp, sim::LaneMask lanes, const sim::MemoryMode& mode);
+  // An atomic, relaxed, acquire or release access, by the lanes that name one location.
+  void exchange(uint32_t warp, sim::LaneMask lanes, const sim::MemoryMode& mode,
+                Published& location);
+  // What an arrival at a polled barrier gives to threads at a distance, and how a wait takes it.
+  Clock send(uint32_t warp, sim::LaneMask lanes, const sim::MemoryMode& mode, sim::Scope distance);
+  void receive(uint32_t warp, sim::LaneMask lanes, const sim::MemoryMode& mode, sim::Scope distance,
+               const Clock& sent);
 
  private:
-  // What a lane knew at a fence. Its own entry is added when that is published.
+  // What lanes knew at a fence. Their own entries are added when that is published.
   struct Snapshot {
     Clock others;
-    uint32_t own_time = 0;
+    uint32_t own_time = 0;  // 0 once they are added
+
+    bool is_copy_of(const Snapshot& other) const {
+      return own_time == other.own_time && others.is_copy_of(other.others);
+    }
   };
-  struct Lane {
+  // Lanes of a warp that know the same, as all do until they synchronise in different ways.
+  struct Cohort {
+    sim::LaneMask lanes = 0;
     Clock acquired;
-    Clock observed_in_block;  // by relaxed reads, and acquired by the next fence
-    Clock observed_on_device;
-    Snapshot at_fence;
-    Snapshot at_device_fence;
+    ByScope<Clock> observed;  // by relaxed reads, and acquired by the next fence
+    ByScope<Snapshot> at_fence;
+
+    bool is_copy_of(const Cohort& other) const;
   };
   struct Warp {
     uint32_t floor = 0;
     std::vector<sim::Row> knows;  // [a][b]: lane a knows of lane b up to this time; may be empty
-    std::vector<Lane> lanes;      // may be empty
+    std::vector<Cohort> cohorts;  // a lane that is in none knows only what its block does
+  };
+  struct Barrier {
+    Clock known;
+    ByScope<Clock> fenced;
   };
 
-  uint32_t tick();
-  Lane& lane_state(uint32_t warp, uint32_t lane);
-  Clock common_knowledge(uint32_t warp);
-  Clock lane_knowledge(Clock common, uint32_t warp, uint32_t lane);
-  Clock publish(Snapshot& snapshot, uint32_t warp, uint32_t lane) const;
+  // Calls visit(cohort) for cohorts that hold just these lanes, which it makes if need be.
+  template <class Visit>
+  void for_each_cohort(uint32_t warp, sim::LaneMask lanes, Visit visit) {
+    split_cohorts(warps_[warp], lanes);
+    for (Cohort& cohort : warps_[warp].cohorts)
+      if ((cohort.lanes & lanes) != 0) visit(cohort);
+  }
+  static void split_cohorts(Warp& warp, sim::LaneMask lanes);
+  static void merge_cohorts(Warp& warp);
   static Clock all_acquired(const Warp& warp, sim::LaneMask lanes);
+  Clock common_knowledge(uint32_t warp);
+  void add_peers_known_to(Clock& clock, uint32_t warp, sim::LaneMask lanes) const;
+  void add_lanes(Clock& clock, uint32_t warp, sim::LaneMask lanes, uint32_t time) const;
+
+  // releases.cpp
+  size_t level_of(sim::Scope scope) const;
+  sim::Each levels_within(sim::Scope scope) const;
+  void complete_snapshots(uint32_t warp, Cohort& cohort) const;
+  ByScope<Clock> add_fenced(ByScope<Clock> fenced, uint32_t warp, sim::LaneMask lanes);
+  void share_fenced(const ByScope<Clock>& fenced, uint32_t warp, sim::LaneMask lanes);
+  void read(uint32_t warp, sim::LaneMask lanes, const sim::MemoryMode& mode,
+            const Published& location);
 
   uint32_t block_ = 0;
+  std::vector<uint32_t> cluster_;  // its blocks
+  ByScope<uint32_t> audiences_{};
   uint32_t now_ = 0;
   uint32_t floor_ = 0;
   Clock acquired_;  // by the whole block
+  // PTX wants the fence in the thread that raises a flag. It does as well in each writer, if a
+  // barrier lies between, so threads that meet hand each other what they have fenced.
+  ByScope<Clock> fenced_;
+  bool has_snapshots_ = false;  // in any cohort
   std::vector<Warp> warps_;
-  std::array<Clock, sim::kBarrierCount> barriers_;
+  std::array<Barrier, sim::kBarrierCount> barriers_;
 };
 
 }  // namespace smemkit::analysis

@@ -9,18 +9,20 @@
 namespace smemkit::analysis {
 namespace {
 
+using Cause = Conflict::Cause;
 using Distance = Race::Distance;
 using sim::AccessKind;
 
 std::string_view noun(const Stamp& stamp) {
-  if (stamp.is_async) return "asynchronous copy";
+  if (stamp.is_async()) return "asynchronous copy";
+  if (stamp.manner == Manner::kBulk) return stamp.writes() ? "bulk store" : "bulk load";
   return stamp.kind == AccessKind::kLoad    ? "read"
          : stamp.kind == AccessKind::kStore ? "write"
                                             : "atomic update";
 }
 
 std::string label(const Race& race, const Stamp& stamp, uint32_t lane, const Narrator& narrator) {
-  const std::string_view verb = stamp.is_async                     ? "copied"
+  const std::string_view verb = stamp.is_async()                   ? "copied"
                                 : stamp.kind == AccessKind::kLoad  ? "read"
                                 : stamp.kind == AccessKind::kStore ? "written"
                                                                    : "updated";
@@ -63,15 +65,26 @@ bool is_update(const Race& race, const sim::Program& program) {
 std::string advice(const Race& race, const Narrator& narrator) {
   const Stamp &later = race.later, &earlier = race.conflict.earlier;
   const bool is_one_line = narrator.line(later.site).line == narrator.line(earlier.site).line;
-  if (earlier.is_async)
+  if (earlier.is_async())
     return "wait for the copy's group (`__pipeline_wait_prior`, `cp.async.wait_group`), and then "
            "call `__syncthreads()` if other threads use the data";
+  if (race.is_weakly_ordered)
+    return "the barrier between them orders no memory, as its arrival or wait is `.relaxed` or of "
+           "too narrow a scope: arrive with `.release` and wait with `.acquire`, both `.cluster` "
+           "if "
+           "the threads are in different blocks";
+  const sim::Program& program = *narrator.launch().program;
+  if (later.is_atomic() && earlier.is_atomic() &&
+      (program.code[later.site].memory.is_volatile ||
+       program.code[earlier.site].memory.is_volatile))
+    return "update a shared value with an atomic such as `atomicAdd`; hand data over with "
+           "`__threadfence()` and then a flag, and fence on both sides of a lock";
   if (later.is_atomic() && earlier.is_atomic())
     return "atomics only exclude each other if they have one size and a scope that covers both "
            "threads";
   const bool is_near = std::max(later.site, earlier.site) - std::min(later.site, earlier.site) < 16;
-  if (is_one_line && ((later.writes() && later.kind == earlier.kind) ||
-                      (is_near && is_update(race, *narrator.launch().program))))
+  if (is_one_line &&
+      ((later.writes() && later.kind == earlier.kind) || (is_near && is_update(race, program))))
     return "let one thread write each element, or combine the values with an atomic such as "
            "`atomicAdd`";
   if (race.distance() == Distance::kOtherBlock && race.space == sim::Space::kShared)
@@ -91,6 +104,40 @@ std::string advice(const Race& race, const Narrator& narrator) {
       barrier, caveat);
 }
 
+// For two accesses whose threads are ordered. `{}` stands for the object.
+struct Incoherence {
+  std::string_view what;
+  std::string_view why;
+  std::string_view cure;
+};
+
+Incoherence words_for(Cause cause) {
+  constexpr std::string_view kWait =
+      "let the store's thread run `cp.async.bulk.commit_group` and `cp.async.bulk.wait_group 0`, "
+      "without `.read`, before it tells others";
+  switch (cause) {
+    case Cause::kReadOnlyLoad:
+      return {"read-only load of {} after a write",
+              "the read-only cache may hold the old value, whatever orders the two threads",
+              "use an ordinary load: drop `__ldg`, or the `const __restrict__` that lets the "
+              "compiler choose `ld.global.nc`"};
+    case Cause::kStoreInFlight:
+      return {"access to {} while a bulk store is in flight",
+              "no barrier or fence waits for a bulk store", kWait};
+    case Cause::kStoreNotWritten:
+      return {
+          "access to {} that a bulk store may not have written yet",
+          "`wait_group.read` frees only the store's source; shipped kernels get away with this, "
+          "so it is only a warning",
+          kWait};
+    default:
+      return {"no proxy fence between write and bulk copy of {}",
+              "a barrier alone does not order ordinary writes before the async proxy's accesses; "
+              "shipped kernels leave this fence out, so it is only a warning",
+              "put `fence.proxy.async` or `fence.proxy.async.global` between the two"};
+  }
+}
+
 }  // namespace
 
 diag::Finding describe_race(const Race& race, const Narrator& narrator) {
@@ -98,13 +145,15 @@ diag::Finding describe_race(const Race& race, const Narrator& narrator) {
   const Object object = narrator.object_at(race.space, race.address);
   const Stamp &writer = earlier.writes() ? earlier : later,
               &other = earlier.writes() ? later : earlier;
-  const std::string pair = noun(writer) == noun(other) && !writer.is_async
+  const std::string pair = noun(writer) == noun(other) && !writer.is_async()
                                ? fmt::format("{}s", noun(writer))
                                : fmt::format("{} and {}", noun(writer), noun(other));
+  const Cause cause = race.conflict.cause;
   diag::Finding finding = narrator.finding(
-      diag::Kind::kRace,
-      race.excuse != Race::Excuse::kNone ? diag::Severity::kWarning : diag::Severity::kError,
-      fmt::format("unordered {} of {}", pair, object.phrase), object.name);
+      diag::Kind::kRace, race.is_error() ? diag::Severity::kError : diag::Severity::kWarning,
+      cause == Cause::kUnordered ? fmt::format("unordered {} of {}", pair, object.phrase)
+                                 : fmt::format(fmt::runtime(words_for(cause).what), object.phrase),
+      object.name);
   narrator.add_location(finding, later.site, label(race, later, race.conflict.lane, narrator));
   finding.overlap = {.is_shared = race.space == sim::Space::kShared,
                      .object_start = object.start,
@@ -121,11 +170,22 @@ diag::Finding describe_race(const Race& race, const Narrator& narrator) {
       "both touch {} of {} ({})",
       byte_range(static_cast<int64_t>(race.address - object.start), race.conflict.bytes),
       object.phrase, counted(object.size, "byte"));
+  const auto note_excuse = [&] {
+    if (race.excuse == Race::Excuse::kValuesAgree)
+      finding.notes.emplace_back("the two values were equal every time, so this is only a warning");
+    if (race.excuse == Race::Excuse::kReadIsDropped) finding.notes.emplace_back(kDroppedReadNote);
+  };
+  if (cause != Cause::kUnordered) {
+    finding.notes.push_back(fmt::format("{}; {}", bytes, words_for(cause).why));
+    note_excuse();
+    finding.help.emplace_back(words_for(cause).cure);
+    return finding;
+  }
   finding.notes.push_back(race.distance() == Distance::kOtherBlock
                               ? bytes + ", and blocks run in any order"
                               : fmt::format("{} in {}, with no {} between", bytes,
                                             narrator.block(block_of(later.warp)),
-                                            earlier.is_async ? "wait and barrier" : "barrier"));
+                                            earlier.is_async() ? "wait and barrier" : "barrier"));
   const std::vector<sim::Instruction>& code = narrator.launch().program->code;
   if (code[later.site].memory.is_volatile || code[earlier.site].memory.is_volatile)
     finding.notes.emplace_back(
@@ -137,8 +197,7 @@ diag::Finding describe_race(const Race& race, const Narrator& narrator) {
     finding.help.emplace_back("read it through a volatile pointer or a `cuda::atomic_ref`");
     return finding;
   }
-  if (race.excuse == Race::Excuse::kValuesAgree)
-    finding.notes.emplace_back("the two values were equal every time, so this is only a warning");
+  note_excuse();
   const sim::Program& program = *narrator.launch().program;
   if (race.space == sim::Space::kShared && race.address >= program.dynamic_shared_offset &&
       program.dynamic_shared_names > 1)

@@ -3,105 +3,56 @@
 #include <utility>
 
 #include "check/analysis/race/async_races.hpp"
+#include "check/analysis/race/excuses.hpp"
 #include "check/analysis/race/global_history.hpp"
-#include "check/analysis/race/race_finding.hpp"
 #include "check/sim/vectorized.hpp"
 
 namespace smemkit::analysis {
 namespace {
 
-sim::Scope modelled(sim::Scope scope) {
-  return scope > sim::Scope::kBlock ? sim::Scope::kDevice : scope;
-}
-
 // Volatile accesses count as atomics in global memory, where CUB relies on it, but not in shared.
 sim::Scope atomic_scope(const sim::WarpAccess& access) {
   const sim::MemoryMode& mode = access.instruction->memory;
-  return mode.is_volatile && access.space == sim::Space::kShared ? sim::Scope::kNone
-                                                                 : modelled(mode.scope);
+  return mode.is_volatile && access.space == sim::Space::kShared ? sim::Scope::kNone : mode.scope;
 }
 
-void describe(const sim::WarpAccess& access, const Ordering& ordering, Footprint& footprint) {
+Manner manner_of(const sim::WarpAccess& access) {
+  const sim::MemoryMode& mode = access.instruction->memory;
+  if (mode.is_async) return Manner::kAsync;
+  if (mode.compares) return Manner::kSwap;
+  if (access.space == sim::Space::kShared) return Manner::kPlain;
+  if (mode.is_read_only) return Manner::kReadOnly;
+  const bool is_poll = access.kind == sim::AccessKind::kLoad && mode.polls;
+  return mode.is_volatile && !is_poll ? Manner::kVolatile : Manner::kPlain;
+}
+
+void describe(const sim::WarpAccess& access, Manner manner, const Ordering& ordering,
+              Footprint& footprint) {
   const sim::MemoryMode& mode = access.instruction->memory;
   const sim::Scope scope = atomic_scope(access);
   sim::blend(footprint.offsets, access.offsets, sim::kAllLanes);
-  footprint.stamp =
-      Stamp{.warp = warp_id(access.warp->block().index(), access.warp->index()),
-            .time = ordering.now(),
-            .site = access.site,
-            .width_log = static_cast<uint32_t>(std::countr_zero(access.width)),
-            .kind = access.kind,
-            .scope = scope,
-            .observes = scope != sim::Scope::kNone ? mode.observes : mode.heeds_atomics,
-            .compares = mode.compares,
-            .is_async = mode.is_async};
+  footprint.stamp = Stamp{
+      .warp = warp_id(access.warp->block().index(), access.warp->index()),
+      .time = ordering.now(),
+      .observes = scope != sim::Scope::kNone ? mode.observes && mode.polls : mode.heeds_atomics,
+      .site = access.site,
+      .width_log = static_cast<uint32_t>(std::countr_zero(access.width)),
+      .kind = access.kind,
+      .scope = scope,
+      .manner = manner};
   footprint.lanes = access.lanes;
   footprint.used_bytes = access.used_bytes;
   footprint.is_contiguous = access.is_contiguous;
 }
 
-// Memory still holds the earlier value, unless that comes from another lane of this very store.
-bool values_agree(const sim::WarpAccess& access, const Stamp& stamp, const Conflict& conflict) {
-  const Stamp& earlier = conflict.earlier;
-  if (stamp.kind != sim::AccessKind::kStore || earlier.kind != sim::AccessKind::kStore)
-    return false;
-  const uint32_t start = access.offsets[conflict.lane];
-  const bool is_same_store = earlier.warp == stamp.warp && earlier.site == stamp.site &&
-                             sim::has_lane(access.lanes, conflict.earlier_lane) &&
-                             conflict.earlier_lane != conflict.lane &&
-                             access.offsets[conflict.earlier_lane] == start;
-  for (uint32_t offset = conflict.offset; offset < conflict.offset + conflict.bytes; ++offset) {
-    const std::byte before = is_same_store
-                                 ? access.stored_byte(conflict.earlier_lane, offset - start)
-                                 : access.memory[offset];
-    if (before != access.stored_byte(conflict.lane, offset - start)) return false;
-  }
-  return true;
-}
-
-// CUDA's programming guide starts its compare-and-swap loops with a plain read. The swap fails if
-// that value is stale, so the race is harmless.
-bool seeds_swap(const Stamp& read, const Stamp& swap, const sim::Program& program) {
-  constexpr uint32_t kMaxInstructionsBetween = 200;
-  if (read.writes() || !swap.compares || read.width_log != swap.width_log ||
-      swap.site < read.site || swap.site > read.site + kMaxInstructionsBetween)
-    return false;
-  return std::none_of(&program.code[read.site], &program.code[swap.site],
-                      [](const sim::Instruction& between) {
-                        return between.flow == sim::Flow::kBarrier ||
-                               (between.memory.kind == sim::AccessKind::kStore &&
-                                between.memory.space != sim::Space::kLocal);
-                      });
-}
-
-Race::Excuse excuse_for(const sim::WarpAccess& access, const Stamp& stamp,
-                        const Conflict& conflict) {
-  const sim::Program& program = access.warp->executor().program();
-  if (values_agree(access, stamp, conflict)) return Race::Excuse::kValuesAgree;
-  if (seeds_swap(stamp, conflict.earlier, program) || seeds_swap(conflict.earlier, stamp, program))
-    return Race::Excuse::kSeedsSwap;
-  return Race::Excuse::kNone;
-}
-
-// Cooperative groups clear their scratch from every thread, and pass an acquire on by a shuffle.
-// The user cannot help either. Before sm_80 the scratch is a variable of the user's.
-bool is_in_group_scratch(const Race& race, const sim::Program& program) {
-  const auto is_by_groups = [&](sim::Site site) {
-    const std::string file = program.lines->line(program.code[site].location).file;
-    return ptx::is_system_header(file) && file.find("/cooperative_groups") != std::string::npos &&
-           !file.ends_with("async.h");
-  };
-  return race.space == sim::Space::kShared &&
-         (race.address < program.reserved_shared_bytes ||
-          (is_by_groups(race.later.site) && is_by_groups(race.conflict.earlier.site)));
-}
-
 class Races final : public AsyncRaces {
  public:
   explicit Races(const Context& context)
-      : AsyncRaces(context.narrator),
+      : AsyncRaces(context),
         launch_(context.launch),
         has_fine_ordering_(launch_.program->has_fine_ordering),
+        check_(racing_reads().dropped.empty() ? sim::vectorized<&check>()
+                                              : check_apart_from_dropped),
         global_(context.global_watch, has_fine_ordering_) {}
 
   bool watches(sim::Space) const override { return true; }
@@ -112,7 +63,7 @@ class Races final : public AsyncRaces {
     if (launch_.blocks() > 1) global_.end_block();
   }
 
-  // In global memory, a bulk copy counts as its thread's own access.
+  // In global memory, a bulk load counts as over at once.
   void on_bulk_range(const sim::BulkRange& range) override {
     GlobalWatch::Target& target = global_.target(range.allocation);
     if (!target.must_record(range.writes)) return;
@@ -123,18 +74,20 @@ class Races final : public AsyncRaces {
         .offsets = {},
         .stamp = {.warp = warp_id(warp.block().index(), warp.index()),
                   .time = ordering.now(),
+                  .observes = true,
                   .site = range.who.site,
                   .width_log = std::countr_zero(sim::kSectorBytes),
                   .kind = range.writes ? sim::AccessKind::kStore : sim::AccessKind::kLoad,
-                  .observes = true},
+                  .manner = Manner::kBulk},
         .lanes = range.who.lanes,
         .used_bytes = sim::low_bits(range.bytes) << start};
     global_.add(footprint, target, range.offset - start, ordering, conflicts_);
+    const uint64_t object = range.allocation.address;
     for (const Conflict& conflict : std::exchange(conflicts_, {}))
-      note_race(
-          {footprint.stamp, conflict, sim::Space::kGlobal,
-           range.allocation.address + range.offset - start + conflict.offset, Race::Excuse::kNone},
-          range.allocation.address);
+      if (conflict.cause != Conflict::Cause::kNoProxyFence || !is_chosen_by_toolkit(range.who.site))
+        note_race({footprint.stamp, conflict, sim::Space::kGlobal,
+                   object + range.offset - start + conflict.offset, excuse_for(range, conflict)},
+                  object);
   }
 
   void on_barrier_arrival(const sim::Warp& warp, uint32_t barrier) override {
@@ -155,7 +108,8 @@ class Races final : public AsyncRaces {
   }
 
   void on_fence(const sim::Culprits& who, const sim::MemoryMode& mode) override {
-    state_of(who.warp.block()).ordering.fence(who.warp.index(), who.lanes, modelled(mode.scope));
+    if (mode.fenced == sim::Fenced::kMbarrierInit) return fence_mbarrier_initializations(who);
+    state_of(who.warp.block()).ordering.fence(who.warp.index(), who.lanes, mode);
   }
 
   void on_async_commit(const sim::Culprits& who) override {
@@ -184,24 +138,45 @@ class Races final : public AsyncRaces {
 
  private:
   static void check(Races& self, const sim::WarpAccess& access) {
+    check_as(self, access, manner_of(access));
+  }
+
+  static void check_apart_from_dropped(Races& self, const sim::WarpAccess& access) {
+    const Manner manner = manner_of(access);
+    const WarpId warp = warp_id(access.warp->block().index(), access.warp->index());
+    sim::LaneMask dropped = 0;
+    for (const uint32_t lane : sim::Each(access.kind == sim::AccessKind::kLoad ? access.lanes : 0))
+      if (self.racing_reads().dropped.contains(
+              {warp, lane, access.site, access.base_address() + access.offsets[lane]}))
+        dropped |= sim::lane_bit(lane);
+    if (dropped == 0) return check_as(self, access, manner);
+    sim::WarpAccess part = access;
+    part.is_contiguous = false;
+    part.lanes = access.lanes & ~dropped;
+    if (part.lanes != 0) check_as(self, part, manner);
+    part.lanes = dropped;
+    check_as(self, part, Manner::kDropped);
+  }
+
+  static void check_as(Races& self, const sim::WarpAccess& access, Manner manner) {
     if (access.instruction->memory.role == sim::LoadRole::kSpeculated) return;
     BlockState& state = self.state_of(access.warp->block());
     if (access.space == sim::Space::kShared) {
       const bool is_local = access.owner == &access.warp->block();
       BlockState& home = is_local ? state : self.state_of(*access.owner);
       Footprint& footprint = home.shared.next_footprint();
-      describe(access, state.ordering, footprint);
+      describe(access, manner, state.ordering, footprint);
       if (!is_local || !home.engines.empty()) self.check_ordinary_access(access, footprint.stamp);
       if (!home.copies.empty()) home.copies.find_conflicts(footprint, self.conflicts_);
-      if (footprint.stamp.is_async) home.copies.issue(footprint);
+      if (footprint.stamp.is_async()) home.copies.issue(footprint);
       home.shared.add(access.lowest, access.highest, state.ordering, self.conflicts_);
     } else if (GlobalWatch::Target& target = self.global_.target(*access.allocation);
                target.must_record(access.kind != sim::AccessKind::kLoad)) {
       Footprint footprint;
-      describe(access, state.ordering, footprint);
+      describe(access, manner, state.ordering, footprint);
       self.global_.add(footprint, target, access.window, state.ordering, self.conflicts_);
     }
-    if (!self.conflicts_.empty()) self.note_conflicts(access, state);
+    if (!self.conflicts_.empty()) self.note_conflicts(access, manner, state);
     if (self.has_fine_ordering_ && atomic_scope(access) != sim::Scope::kNone)
       self.synchronise(access, state);
   }
@@ -209,24 +184,50 @@ class Races final : public AsyncRaces {
   [[gnu::noinline]] void synchronise(const sim::WarpAccess& access, BlockState& state) {
     Locations& locations =
         access.space == sim::Space::kShared ? state_of(*access.owner).locations : locations_;
-    for (const uint32_t lane : sim::Each(access.lanes)) {
-      const uint64_t address = access.base_address() + access.offsets[lane];
-      const auto found = locations.find(address);
+    const sim::MemoryMode& mode = access.instruction->memory;
+    for (sim::LaneMask left = access.lanes; left != 0;) {
+      const uint32_t offset = access.offsets[sim::first_lane(left)];
+      const sim::LaneMask lanes = left & sim::lanes_equal_to(access.offsets, offset);
+      left &= ~lanes;
+      const uint64_t address = access.base_address() + offset;
+      const auto found = locations.published.find(address);
       Published fresh;
-      state.ordering.exchange(access.warp->index(), lane, access.instruction->memory,
-                              found == locations.end() ? fresh : found->second);
-      if (!fresh.to_block.empty()) locations.emplace(address, std::move(fresh));
+      state.ordering.exchange(access.warp->index(), lanes, mode,
+                              found == locations.published.end() ? fresh : found->second);
+      if (!fresh.empty()) locations.published.emplace(address, std::move(fresh));
+      if (mode.takes_lock && mode.observes)
+        take_lock(access, sim::first_lane(lanes), locations.locks);
     }
   }
 
-  [[gnu::noinline]] void note_conflicts(const sim::WarpAccess& access, const BlockState& state) {
+  void take_lock(const sim::WarpAccess& access, uint32_t lane, Locks& locks) {
+    const sim::Warp& warp = *access.warp;
+    const LockTaker taker{access.site, warp_id(warp.block().index(), warp.index()), lane,
+                          access.instruction->memory.fence_after,
+                          warp.row(access.instruction->input(1))[lane]};
+    const uint64_t address = access.base_address() + access.offsets[lane];
+    if (const auto lock = locks.take(address, taker, state_of(warp.block()).ordering))
+      note({lock->careless.site, lock->other.site, 0}, 1, 0,
+           [&] { return describe_unfenced_lock(*lock, access.space, address, narrator()); });
+  }
+
+  [[gnu::noinline]] void note_conflicts(const sim::WarpAccess& access, Manner manner,
+                                        const BlockState& state) {
     Footprint footprint;
-    describe(access, state.ordering, footprint);
+    describe(access, manner, state.ordering, footprint);
     for (const Conflict& conflict : conflicts_) {
-      const Race race{footprint.stamp, conflict, access.space,
+      const Stamp& earlier = conflict.earlier;
+      const bool is_weakly_ordered =
+          state.ordering.unordered_lanes(earlier.warp, sim::lane_bit(conflict.earlier_lane),
+                                         earlier.time, footprint.stamp.warp, conflict.lane,
+                                         Reach::kProgress) == 0;
+      const Race race{footprint.stamp,
+                      conflict,
+                      access.space,
                       access.base_address() + conflict.offset,
-                      excuse_for(access, footprint.stamp, conflict)};
-      if (is_in_group_scratch(race, *launch_.program)) continue;
+                      excuse_for(access, footprint.stamp, conflict),
+                      is_weakly_ordered && !earlier.is_async()};
+      if (is_no_fault(race, *launch_.program)) continue;
       note_race(race, access.allocation != nullptr ? access.allocation->address : 0);
     }
     conflicts_.clear();
@@ -235,15 +236,24 @@ class Races final : public AsyncRaces {
   void note_race(const Race& race, uint64_t object) {
     const sim::Site own = race.later.site, other = race.conflict.earlier.site;
     // The witness that needs the strongest cure; then one that shows two different accesses.
-    const uint64_t weight = (race.excuse == Race::Excuse::kNone ? 8 : 0) +
-                            2 * static_cast<uint64_t>(race.distance()) + (other != own ? 1 : 0);
-    note({std::min(own, other), std::max(own, other), object}, 1, weight,
-         [&] { return describe_race(race, narrator()); });
+    const uint64_t weight = (race.is_error() ? 8 : 0) + 2 * static_cast<uint64_t>(race.distance()) +
+                            (other != own ? 1 : 0);
+    const bool is_later_read = !race.later.writes();
+    const Stamp& reader = is_later_read ? race.later : race.conflict.earlier;
+    const bool may_be_dropped =
+        race.is_error() && !reader.writes() && reader.manner != Manner::kBulk;
+    const ReadKey read(reader.warp, is_later_read ? race.conflict.lane : race.conflict.earlier_lane,
+                       reader.site, race.address);
+    if (may_be_dropped) racing_reads().add(read, false);
+    note({std::min(own, other), std::max(own, other), object}, 1, weight, [&] {
+      if (may_be_dropped) racing_reads().add(read, true);
+      return describe_race(race, narrator());
+    });
   }
 
   const sim::Launch& launch_;
   bool has_fine_ordering_;
-  decltype(&check) check_ = sim::vectorized<&check>();
+  decltype(&check) check_;
   GlobalHistory global_;
   Locations locations_;
   std::vector<Conflict> conflicts_;

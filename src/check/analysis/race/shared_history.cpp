@@ -16,7 +16,7 @@ SharedHistory::SharedHistory(uint32_t shared_bytes, bool has_fine_ordering, bool
       region_shift_(std::max<uint32_t>(std::bit_width(shared_bytes / 64), 5)),
       unlogged_regions_(outlasts_barriers ? ~uint64_t{0} : 0),
       log_(16),
-      history_(has_fine_ordering),
+      history_(has_fine_ordering, Reach::kSharedMemory),
       lists_(shared_bytes / sim::kSectorBytes + 1) {}
 
 void SharedHistory::clear() {

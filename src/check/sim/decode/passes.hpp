@@ -40,6 +40,12 @@ void tag_shared_accesses(std::vector<Instruction>& code, Symbols& symbols, const
 // Reorders the code so that every branch goes forward, but for one at the very end of each loop.
 void order_blocks(std::vector<Instruction>& code);
 
+// Sets `polls` of volatile reads, and clears `observes` of those that start an update.
+void mark_polls(std::vector<Instruction>& code, uint32_t register_count);
+
+// Sets `takes_lock` and `fence_after` of swaps.
+void mark_locks(std::vector<Instruction>& code);
+
 // Clears `heeds_atomics` of a kernel's accesses that no atomic's result can lead to. It leaves a
 // kernel with calls as it is.
 void mark_accesses_blind_to_atomics(std::vector<Instruction>& code, uint32_t register_count);

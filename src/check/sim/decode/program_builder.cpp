@@ -146,6 +146,8 @@ Program build_program(Module& module, const ptx::Function& kernel) {
     count_rounds_of_barriers(code, symbols);
     tag_shared_accesses(code, symbols, program);
     order_blocks(code);
+    mark_polls(code, symbols.register_count());
+    mark_locks(code);
     if (syntax == &kernel) mark_accesses_blind_to_atomics(code, symbols.register_count());
     allocate_registers(code, symbols.registers(), function);
     function.entry = program.code.size();
