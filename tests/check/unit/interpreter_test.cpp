@@ -83,7 +83,7 @@ TEST(AsyncCopy, ReadsOnlyItsSourceSizeAndFillsTheRestWithZeros) {
 
 TEST(AsyncCopy, OwnsItsDestinationEvenAgainstItsOwnThread) {
   const std::string copy = "cp.async.ca.shared.global [slot], [own], 4;",
-                    read = "ld.shared.u32 r0, [slot];";
+                    read = "ld.shared.u32 r0, [slot]; st.global.u32 [own+512], r0;";
   EXPECT_EQ(run_ptx(copy + "cp.async.wait_group 0;" + read).kinds(), Kinds{"race"});
   EXPECT_EQ(run_ptx(copy + "cp.async.commit_group; cp.async.wait_group 0;" + read).kinds(),
             Kinds{});

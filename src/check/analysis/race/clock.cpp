@@ -23,7 +23,7 @@ uint64_t next_serial() {
 struct Clock::Node {
   using Children = std::array<Pointer, kFanOut>;
 
-  Node(uint32_t time, Children children) : time(time), children(std::move(children)) {}
+  Node(uint32_t own_time, Children below) : time(own_time), children(std::move(below)) {}
 
   uint32_t time;
   Children children;

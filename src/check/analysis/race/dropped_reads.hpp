@@ -22,8 +22,8 @@ struct ReadKey {
   sim::Site site;
   uint64_t sector;  // of a shared offset or a global address
 
-  ReadKey(WarpId warp, uint32_t lane, sim::Site site, uint64_t address)
-      : warp(warp), lane(lane), site(site), sector(address / sim::kSectorBytes) {}
+  ReadKey(WarpId of_warp, uint32_t of_lane, sim::Site at, uint64_t address)
+      : warp(of_warp), lane(of_lane), site(at), sector(address / sim::kSectorBytes) {}
   auto operator<=>(const ReadKey&) const = default;
 };
 

@@ -44,7 +44,7 @@ void order_blocks(std::vector<Instruction>& code);
 void mark_polls(std::vector<Instruction>& code, uint32_t register_count);
 
 // Sets `takes_lock` and `fence_after` of swaps.
-void mark_locks(std::vector<Instruction>& code);
+void mark_locks(std::vector<Instruction>& code, uint32_t register_count);
 
 // Clears `heeds_atomics` of a kernel's accesses that no atomic's result can lead to. It leaves a
 // kernel with calls as it is.

@@ -14,10 +14,7 @@ bool is_volatile_access(const Instruction& instruction, AccessKind kind) {
   return instruction.memory.is_volatile && instruction.memory.kind == kind;
 }
 
-// Equal for accesses that name one address in the same words.
-auto spelt_address(const Instruction& access) {
-  return std::tuple(access.input(0).bank, access.input(0).row, access.memory.offset);
-}
+using Address = std::tuple<Bank, uint32_t, int64_t>;
 
 // Ignores the order of instructions.
 class RegisterSources {
@@ -44,15 +41,27 @@ class RegisterSources {
     return is_source;
   }
 
-  bool is_constant(const Operand& operand) const {
-    return !operand.is_register() ||
-           std::ranges::all_of(writers_[operand.row], [](const Instruction* writer) {
-             return writer->algebra == Algebra::kCopy && writer->inputs().size() == 1 &&
-                    !writer->input(0).is_register();
-           });
+  // What an operand is only a copy of.
+  Operand original(Operand operand) const {
+    for (int copies = 0; copies < kMostCopies && operand.is_register(); ++copies) {
+      const std::vector<const Instruction*>& writers = writers_[operand.row];
+      if (writers.size() != 1 || writers[0]->algebra != Algebra::kCopy ||
+          writers[0]->inputs().size() != 1)
+        break;
+      operand = writers[0]->input(0);
+    }
+    return operand;
+  }
+  bool is_constant(const Operand& operand) const { return !original(operand).is_register(); }
+  // Equal for accesses that are sure to have one address.
+  Address address(const Instruction& access) const {
+    const Operand base = original(access.input(0));
+    return {base.bank, base.row, access.memory.offset};
   }
 
  private:
+  static constexpr int kMostCopies = 8;
+
   std::vector<std::vector<const Instruction*>> writers_;
 };
 
@@ -86,7 +95,7 @@ std::vector<Operand> loop_conditions(const std::vector<Instruction>& code) {
 
 // The widest fence on a way from a swap to an access that its lock may guard; empty if there is no
 // such access.
-std::optional<Scope> fence_after(const std::vector<Instruction>& code, uint32_t swap) {
+std::optional<Scope> fence_after(const std::vector<Instruction>& code, uint32_t swap, const RegisterSources& sources) {
   const bool guards_shared = code[swap].memory.space != Space::kGlobal;
   std::optional<Scope> widest;
   std::set<std::pair<uint32_t, Scope>> seen;
@@ -97,11 +106,11 @@ std::optional<Scope> fence_after(const std::vector<Instruction>& code, uint32_t 
     const Instruction& step = code[position];
     const MemoryMode& mode = step.memory;
     if (step.flow == Flow::kCall) return std::nullopt;
-    if (mode.kind > AccessKind::kLoad && spelt_address(step) == spelt_address(code[swap])) continue;
+    if (mode.kind > AccessKind::kLoad && sources.address(step) == sources.address(code[swap])) continue;
     const bool may_be_guarded = mode.space == Space::kGlobal || mode.space == Space::kGeneric ||
                                 (mode.space == Space::kShared && guards_shared);
     if (mode.kind != AccessKind::kNone && (mode.scope == Scope::kNone || mode.is_volatile) &&
-        may_be_guarded && spelt_address(step) != spelt_address(code[swap])) {
+        may_be_guarded && sources.address(step) != sources.address(code[swap])) {
       widest = std::max(widest.value_or(fence), fence);
       continue;
     }
@@ -127,27 +136,31 @@ void mark_polls(std::vector<Instruction>& code, uint32_t register_count) {
       return output.is_register() && registers[output.row];
     });
   };
-  std::set<decltype(spelt_address(code.front()))> updated;
+  std::set<Address> updated;
   for (const Instruction& store : code)
     if (is_volatile_access(store, AccessKind::kStore) && !sources.is_constant(store.input(1)))
-      updated.insert(spelt_address(store));
+      updated.insert(sources.address(store));
   // By address, because the compiler may move a loop's first read out of it.
   for (const Instruction& load : code)
-    if (is_volatile_load(load) && feeds(load, awaited)) updated.erase(spelt_address(load));
+    if (is_volatile_load(load) && feeds(load, awaited)) updated.erase(sources.address(load));
   for (Instruction& load : code) {
     if (!is_volatile_load(load)) continue;
     load.memory.polls = feeds(load, tested);
-    load.memory.observes = !updated.contains(spelt_address(load));
+    load.memory.observes = !updated.contains(sources.address(load));
   }
 }
 
-void mark_locks(std::vector<Instruction>& code) {
+void mark_locks(std::vector<Instruction>& code, uint32_t register_count) {
+  const auto is_legacy_swap = [](const Instruction& instruction) {
+    return instruction.memory.compares && instruction.memory.is_legacy;
+  };
+  if (std::ranges::none_of(code, is_legacy_swap)) return;
+  const RegisterSources sources(code, register_count);
   for (uint32_t position = 0; position < code.size(); ++position) {
     Instruction& swap = code[position];
-    if (!swap.memory.compares || !swap.memory.is_legacy || swap.input(1).is_register() ||
-        swap.input(2).is_register())
+    if (!is_legacy_swap(swap) || !sources.is_constant(swap.input(1)) || !sources.is_constant(swap.input(2)))
       continue;
-    const std::optional<Scope> fence = fence_after(code, position);
+    const std::optional<Scope> fence = fence_after(code, position, sources);
     swap.memory.takes_lock = fence.has_value();
     swap.memory.fence_after = fence.value_or(Scope::kNone);
   }

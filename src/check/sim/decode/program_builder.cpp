@@ -147,7 +147,7 @@ Program build_program(Module& module, const ptx::Function& kernel) {
     tag_shared_accesses(code, symbols, program);
     order_blocks(code);
     mark_polls(code, symbols.register_count());
-    mark_locks(code);
+    mark_locks(code, symbols.register_count());
     if (syntax == &kernel) mark_accesses_blind_to_atomics(code, symbols.register_count());
     allocate_registers(code, symbols.registers(), function);
     function.entry = program.code.size();
