@@ -6,5 +6,6 @@ foreach(kind bank_conflict barrier_divergence deadlock invalid_instruction
   add_dependencies(smemkit_twins smemkit_twin_${kind})
 endforeach()
 add_subdirectory(hopper)
+add_subdirectory(ordering)
 
 smemkit_check_pytest(twins test_twins.py)

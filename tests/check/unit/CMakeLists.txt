@@ -4,6 +4,7 @@ add_executable(smemkit_check_unit_tests
   inert_test.cpp
   interpreter_test.cpp
   offset_set_test.cpp
+  ordering_test.cpp
   progress_test.cpp
   ptx_test.cpp
   race_test.cpp

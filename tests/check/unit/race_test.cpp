@@ -23,6 +23,8 @@ class RandomKernel {
       : blocks(1 + seed / 2 % 2), random_(seed), is_hopper_(is_hopper) {
     const uint32_t actors = threads() + kMbarriers;
     clocks_.assign(actors, std::vector<uint32_t>(actors));
+    fenced_.fill(clocks_);
+    observed_.fill(clocks_);
     for (uint32_t thread = 0; thread < clocks_.size(); ++thread) clocks_[thread][thread] = 1;
     for (uint32_t step = 0; step < kSteps; ++step) below(3) == 0 ? synchronise() : try_use(false);
     for (int tries = 0; tries < 20 && seed % 2 == 0 && !has_race; ++tries) try_use(true);
@@ -44,6 +46,7 @@ class RandomKernel {
     Kind kind;
   };
 
+  using Clocks = std::vector<std::vector<uint32_t>>;  // by thread
   struct Copy {
     uint32_t block, mbarrier;
   };
@@ -52,14 +55,38 @@ class RandomKernel {
   uint32_t below(uint32_t limit) { return random_() % limit; }
   uint32_t threads() const { return blocks * kThreads; }
 
+  static void raise(std::vector<uint32_t>& clock, const std::vector<uint32_t>& other) {
+    std::ranges::transform(clock, other, clock.begin(), std::ranges::max);
+  }
+
+  static void pass(Clocks& clocks, const std::vector<uint32_t>& from,
+                   const std::vector<uint32_t>& to) {
+    std::vector<uint32_t> all(clocks.size());
+    for (const uint32_t thread : from) raise(all, clocks[thread]);
+    for (const uint32_t thread : to) raise(clocks[thread], all);
+  }
+
   void join(const std::vector<uint32_t>& from, const std::vector<uint32_t>& to) {
-    std::vector<uint32_t> all(clocks_.size());
-    for (const uint32_t thread : from) {
-      std::ranges::transform(all, clocks_[thread], all.begin(), std::ranges::max);
-      ++clocks_[thread][thread];
-    }
-    for (const uint32_t thread : to)
-      std::ranges::transform(all, clocks_[thread], clocks_[thread].begin(), std::ranges::max);
+    pass(clocks_, from, to);
+    for (const uint32_t thread : from) ++clocks_[thread][thread];
+  }
+
+  void meet(const std::vector<uint32_t>& from, const std::vector<uint32_t>& to) {
+    join(from, to);
+    for (Clocks& fenced : fenced_) pass(fenced, from, to);
+  }
+
+  // A fence of any direction and scope, by the thread in which p0 is set.
+  std::string fence(uint32_t thread) {
+    const uint32_t direction = below(4), scope = below(4) == 0 ? 0 : 1;
+    for (uint32_t level = 0; level <= scope && direction != 1; ++level)
+      raise(clocks_[thread], observed_[level][thread]);
+    for (uint32_t level = 0; level <= scope && direction != 0; ++level)
+      fenced_[level][thread] = clocks_[thread];
+    ++clocks_[thread][thread];
+    return fmt::format("@p0 fence.{}.{};",
+                       std::array{"acquire", "release", "acq_rel", "sc"}[direction],
+                       scope == 0 ? "cta" : "gpu");
   }
 
   static std::vector<uint32_t> range(uint32_t first, uint32_t count) {
@@ -146,7 +173,7 @@ class RandomKernel {
 
   void synchronise() {
     if (is_hopper_ && below(3) != 0) return synchronise_at_mbarrier();
-    const uint32_t choice = below(6);
+    const uint32_t choice = below(8);
     if (choice < 4) {
       const uint32_t size = std::array{kThreads, 32U, 16U, 2U}[choice];
       code += choice == 0
@@ -154,7 +181,7 @@ class RandomKernel {
                   : fmt::format("and.b32 r0, t, {}; shl.b32 r0, {}, r0; bar.warp.sync r0;\n",
                                 31 & -size, sim::low_bits(size));
       for (uint32_t first = 0; first < threads(); first += size)
-        join(range(first, size), range(first, size));
+        meet(range(first, size), range(first, size));
     } else if (choice == 4 && barriers_ < 15) {
       const uint32_t from = below(3), to = (from + 1 + below(2)) % 3;
       code += fmt::format(
@@ -162,8 +189,8 @@ class RandomKernel {
           "{1}; @p0 bar.sync {2}, 64;\n",
           from, to, ++barriers_);
       for (uint32_t first = 0; first < threads(); first += kThreads) {
-        join(range(first + 32 * to, 32), range(first + 32 * to, 32));
-        join(range(first + 32 * from, 32), range(first + 32 * to, 32));
+        meet(range(first + 32 * to, 32), range(first + 32 * to, 32));
+        meet(range(first + 32 * from, 32), range(first + 32 * to, 32));
       }
     } else {
       pass_message(below(blocks) * kThreads + below(2), below(blocks) * kThreads + 32 * below(3));
@@ -171,16 +198,19 @@ class RandomKernel {
   }
 
   void pass_message(uint32_t from, uint32_t to) {
-    const bool by_fences = below(2) == 0;
+    const bool releases = below(2) == 0, acquires = below(2) == 0;
+    const std::string before = releases ? "" : fence(from);
+    for (uint32_t level = from / kThreads == to / kThreads ? 0 : 1; level < 2; ++level)
+      raise(acquires ? clocks_[to] : observed_[level][to],
+            releases ? clocks_[from] : fenced_[level][from]);
+    ++clocks_[from][from];
     code += fmt::format(
         "mad.lo.u32 r0, b, {0}, t; setp.eq.u32 p0, r0, {1}; {4} @p0 st.{5}.gpu.global.u32 "
         "[out+{3}], 1;"
         "setp.eq.u32 p0, r0, {2}; wait{3}: mov.u32 r1, 1; @p0 ld.{6}.gpu.global.u32 r1, [out+{3}];"
-        "setp.eq.u32 p1, r1, 0; @p1 bra wait{3}; {4}\n",
-        kThreads, from, to, kFirstFlagByte + 4 * flags_++,
-        by_fences ? "@p0 fence.acq_rel.gpu;" : "", by_fences ? "relaxed" : "release",
-        by_fences ? "relaxed" : "acquire");
-    join({from}, {to});
+        "setp.eq.u32 p1, r1, 0; @p1 bra wait{3}; {7}\n",
+        kThreads, from, to, kFirstFlagByte + 4 * flags_++, before, releases ? "release" : "relaxed",
+        acquires ? "acquire" : "relaxed", acquires ? "" : fence(to));
   }
 
   // Threads [first, first + count) of one block, or of all, access element (t * stride + shift) %
@@ -219,7 +249,10 @@ class RandomKernel {
 
   std::mt19937 random_;
   bool is_hopper_;
-  std::vector<std::vector<uint32_t>> clocks_;
+  Clocks clocks_;
+  // For the block's scope and the device's: what a relaxed write would release, and a fence
+  // acquire.
+  std::array<Clocks, 2> fenced_, observed_;
   History history_;
   std::vector<Copy> copies_;
   std::string initializations_;
@@ -232,7 +265,9 @@ void expect_exact_verdicts(bool is_hopper) {
   uint32_t racy = 0;
   for (uint32_t seed = 0; seed < 1000; ++seed) {
     const RandomKernel kernel(seed, is_hopper);
-    const Ran ran = run_ptx(kernel.code, kThreads, kernel.blocks);
+    const Ran ran =
+        run_ptx(kernel.code, kThreads, kernel.blocks,
+                {.schedule = seed % 3 == 0 ? std::optional<uint64_t>(seed) : std::nullopt});
     ASSERT_FALSE(ran.stop) << kernel.code;
     const bool found =
         ran.kinds().contains("race") || ran.kinds(diag::Severity::kWarning).contains("race");

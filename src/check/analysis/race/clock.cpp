@@ -11,11 +11,8 @@ constexpr uint64_t kFanOut = 8;
 
 constexpr size_t layer_of(Reach reach) { return static_cast<size_t>(reach); }
 
-// Unlike an address, it is never used again. A clock stays on the thread that made it.
-uint64_t next_serial() {
-  thread_local uint64_t latest = 0;
-  return ++latest;
-}
+// A clock stays on the thread that made it.
+thread_local uint64_t steps_taken = 0;
 
 }  // namespace
 
@@ -27,11 +24,13 @@ struct Clock::Node {
 
   uint32_t time;
   Children children;
-  uint64_t serial = next_serial();
+  uint64_t serial = ++steps_taken;  // unlike its address, never used again
   // A node that was found to have no earlier time anywhere. When each block of a grid joins nearly
   // the same two clocks, as at a grid-wide barrier, only the first has to compare them throughout.
   mutable uint64_t covered_by = 0;
 };
+
+uint64_t Clock::steps() { return steps_taken; }
 
 uint32_t Clock::time(uint64_t key, Reach reach) const {
   if (empty()) return 0;
@@ -96,6 +95,7 @@ Clock::Pointer Clock::joined(const Pointer& a, const Pointer& b) {
   if (a == b || !b) return a;
   if (!a || a->covered_by == b->serial) return b;
   if (b->covered_by == a->serial) return a;
+  ++steps_taken;
   Node::Children children;
   for (size_t i = 0; i < kFanOut; ++i) children[i] = joined(a->children[i], b->children[i]);
   const uint32_t time = std::max(a->time, b->time);

@@ -33,6 +33,9 @@ class Clock {
   // The times that reach all memory, now with a reach of kBothProxies.
   Clock through_proxy_fence() const;
 
+  // How many nodes the calling thread's clocks have made or compared: their cost, without a timer.
+  static uint64_t steps();
+
  private:
   struct Node;
   using Pointer = std::shared_ptr<const Node>;

@@ -95,7 +95,8 @@ std::vector<Operand> loop_conditions(const std::vector<Instruction>& code) {
 
 // The widest fence on a way from a swap to an access that its lock may guard; empty if there is no
 // such access.
-std::optional<Scope> fence_after(const std::vector<Instruction>& code, uint32_t swap, const RegisterSources& sources) {
+std::optional<Scope> fence_after(const std::vector<Instruction>& code, uint32_t swap,
+                                 const RegisterSources& sources) {
   const bool guards_shared = code[swap].memory.space != Space::kGlobal;
   std::optional<Scope> widest;
   std::set<std::pair<uint32_t, Scope>> seen;
@@ -106,7 +107,8 @@ std::optional<Scope> fence_after(const std::vector<Instruction>& code, uint32_t 
     const Instruction& step = code[position];
     const MemoryMode& mode = step.memory;
     if (step.flow == Flow::kCall) return std::nullopt;
-    if (mode.kind > AccessKind::kLoad && sources.address(step) == sources.address(code[swap])) continue;
+    if (mode.kind > AccessKind::kLoad && sources.address(step) == sources.address(code[swap]))
+      continue;
     const bool may_be_guarded = mode.space == Space::kGlobal || mode.space == Space::kGeneric ||
                                 (mode.space == Space::kShared && guards_shared);
     if (mode.kind != AccessKind::kNone && (mode.scope == Scope::kNone || mode.is_volatile) &&
@@ -158,7 +160,8 @@ void mark_locks(std::vector<Instruction>& code, uint32_t register_count) {
   const RegisterSources sources(code, register_count);
   for (uint32_t position = 0; position < code.size(); ++position) {
     Instruction& swap = code[position];
-    if (!is_legacy_swap(swap) || !sources.is_constant(swap.input(1)) || !sources.is_constant(swap.input(2)))
+    if (!is_legacy_swap(swap) || !sources.is_constant(swap.input(1)) ||
+        !sources.is_constant(swap.input(2)))
       continue;
     const std::optional<Scope> fence = fence_after(code, position, sources);
     swap.memory.takes_lock = fence.has_value();

@@ -1,0 +1,2 @@
+smemkit_check_program(smemkit_twin_ordering_race race.cu)
+add_dependencies(smemkit_twins smemkit_twin_ordering_race)
