@@ -61,6 +61,7 @@ void AsyncRaces::on_block_start(const sim::Block& block) {
   state.copies.clear();
   state.engines.clear();
   state.locations = {};
+  state.volatile_locks.clear();
   state.async = {};
 }
 

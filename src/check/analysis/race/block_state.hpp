@@ -11,6 +11,7 @@
 #include "check/analysis/race/engine_history.hpp"
 #include "check/analysis/race/locks.hpp"
 #include "check/analysis/race/shared_history.hpp"
+#include "check/analysis/race/volatile_locks.hpp"
 
 namespace smemkit::analysis {
 
@@ -68,6 +69,7 @@ struct BlockState {
   AsyncCopies copies;
   EngineHistory engines;
   Locations locations;
+  VolatileLocks volatile_locks;
   AsyncState async;
 
   BlockState(uint32_t shared_bytes, bool has_fine_ordering, bool outlasts_barriers)

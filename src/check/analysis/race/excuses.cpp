@@ -78,8 +78,7 @@ Race::Excuse excuse_for(const sim::BulkRange& range, const Conflict& conflict) {
 
 bool is_no_fault(const Race& race, const sim::Program& program) {
   const bool raises_flag_again = race.excuse == Race::Excuse::kValuesAgree &&
-                                 race.later.manner == Manner::kVolatile &&
-                                 race.conflict.earlier.is_atomic();
+                                 race.later.is_volatile() && race.conflict.earlier.is_atomic();
   return raises_flag_again || is_in_group_scratch(race, program);
 }
 

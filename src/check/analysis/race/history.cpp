@@ -18,8 +18,8 @@ constexpr uint32_t kForeignRecordsKept = 16;
 // PTX makes a volatile access a relaxed atomic, but only flags are meant that way. So a volatile
 // write may meet polls and explicit atomics, and a volatile read of data any write but a volatile.
 bool volatile_tolerates(const Stamp& access, const Stamp& other) {
-  if (access.manner != Manner::kVolatile) return true;
-  return other.manner != Manner::kVolatile &&
+  if (!access.is_volatile()) return true;
+  return !other.is_volatile() &&
          (!access.writes() || other.kind != AccessKind::kAtomic || other.observes);
 }
 
@@ -48,86 +48,177 @@ bool is_by_same_threads(const Record& old, const Record& fresh, uint32_t overlap
          (old.lanes_at(first) == old.lanes_at(last) || !fresh.stamp.is_paired);
 }
 
-// The bytes that an earlier record and the present one both touch.
-struct Overlap {
-  const Record& old;
-  const Record& fresh;
-  uint32_t sector;
-  const Ordering& ordering;
-  Reach reach;
+// How an earlier record stands to the present one.
+struct Relation {
+  uint32_t overlap;  // the bytes that both touch
+  bool is_ordered;   // by barriers alone
+  bool is_repeat;    // by the same threads
+};
+
+// Finds a record's conflicts with those of its list, which it must meet newest first.
+class Judge {
+ public:
+  Judge(const Record& fresh, uint32_t sector, const Ordering& ordering, Reach reach,
+        std::vector<Conflict>& conflicts)
+      : fresh_(fresh), sector_(sector), ordering_(ordering), reach_(reach), conflicts_(conflicts) {}
+
+  // Returns the bytes that are unordered.
+  uint32_t judge(const Record& old, const Relation& relation) {
+    const Stamp& stamp = fresh_.stamp;
+    if (old.stamp.is_observer() && may_be_excused()) note_observed(old, relation);
+    if (!stamp.writes() && !old.stamp.writes()) return 0;
+    const bool is_one_thread =
+        relation.is_repeat && (stamp.is_paired || std::has_single_bit(fresh_.lanes));
+    const uint32_t racing =
+        relation.is_ordered || is_one_thread
+            ? 0
+            : find_unordered(old, relation.overlap & must_be_ordered(old.stamp));
+    if (old.stamp.writes() && (old.stamp.manner == Manner::kBulk || stamp.manner == Manner::kBulk ||
+                               stamp.manner == Manner::kReadOnly))
+      find_incoherent(old, relation.overlap & ~racing);
+    return racing;
+  }
+
+ private:
+  bool heeds_atomics() const { return !fresh_.stamp.is_atomic() && fresh_.stamp.observes; }
+  bool may_be_excused() const {
+    const Stamp& stamp = fresh_.stamp;
+    return heeds_atomics() || stamp.is_volatile() ||
+           (stamp.kind == AccessKind::kAtomic && !stamp.observes);
+  }
+
+  // Of the sector's bytes.
+  uint32_t must_be_ordered(const Stamp& old) const {
+    const Stamp& stamp = fresh_.stamp;
+    if (!are_both_atomic(old, stamp, ordering_))
+      return heeds_atomics() && old.is_atomic() && old.writes() ? ~observed_ : ~0U;
+    if (volatile_tolerates(old, stamp) && volatile_tolerates(stamp, old)) return 0;
+    return old.manner == Manner::kUnlock && stamp.writes() ? ~0U : ~observed_;
+  }
 
   // Calls visit(first byte, its element's bytes, a fresh lane), in parts of `bytes` in which
   // neither record changes lanes.
   template <class Visit>
-  void for_each_lane(uint32_t bytes, Visit visit) const {
-    const uint32_t width = std::min(old.stamp.width(), fresh.stamp.width());
+  void for_each_lane(const Record& old, uint32_t bytes, Visit visit) const {
+    const uint32_t width = std::min(old.stamp.width(), fresh_.stamp.width());
     while (bytes != 0) {
       const uint32_t byte = std::countr_zero(bytes);
       const uint32_t element = bytes & sim::low_bits(width) << (byte & ~(width - 1));
       bytes &= ~element;
-      for (const uint32_t lane : Each(fresh.lanes_at(byte))) visit(byte, element, lane);
+      for (const uint32_t lane : Each(fresh_.lanes_at(byte))) visit(byte, element, lane);
     }
   }
 
-  LaneMask unordered_lanes(uint32_t byte, uint32_t lane, Reach needed) const {
-    return ordering.unordered_lanes(old.stamp.warp, old.lanes_at(byte), old.stamp.time,
-                                    fresh.stamp.warp, lane, needed);
+  LaneMask unordered_lanes(const Record& old, uint32_t byte, uint32_t lane, Reach reach) const {
+    return ordering_.unordered_lanes(old.stamp.warp, old.lanes_at(byte), old.stamp.time,
+                                     fresh_.stamp.warp, lane, reach);
   }
 
-  Conflict conflict(uint32_t byte, uint32_t element, uint32_t lane, LaneMask earlier_lanes,
-                    Cause cause) const {
-    return {old.stamp,
-            sim::first_lane(earlier_lanes),
-            lane,
-            sector * sim::kSectorBytes + byte,
-            sim::count_lanes(element),
-            cause};
+  void add(const Record& old, LaneMask old_lanes, uint32_t element, uint32_t lane, Cause cause) {
+    conflicts_.push_back({old.stamp, sim::first_lane(old_lanes), lane,
+                          sector_ * sim::kSectorBytes + std::countr_zero(element),
+                          sim::count_lanes(element), cause});
   }
 
-  // Returns the bytes that race.
-  uint32_t find_unordered(uint32_t bytes, std::vector<Conflict>& conflicts) const {
+  uint32_t find_unordered(const Record& old, uint32_t bytes) {
     uint32_t racing = 0;
-    for_each_lane(bytes, [&](uint32_t byte, uint32_t element, uint32_t lane) {
-      const LaneMask unordered = unordered_lanes(byte, lane, reach);
+    for_each_lane(old, bytes, [&](uint32_t byte, uint32_t element, uint32_t lane) {
+      const LaneMask unordered = unordered_lanes(old, byte, lane, reach_);
       if (unordered == 0) return;
       racing |= element;
-      conflicts.push_back(conflict(byte, element, lane, unordered, Cause::kUnordered));
+      add(old, unordered, element, lane, Cause::kUnordered);
     });
     return racing;
   }
 
   // An atomic read comes after the atomic writes that it saw, and so does what acts on that read.
-  uint32_t observed_bytes(uint32_t bytes) const {
-    uint32_t observed = bytes;
-    for_each_lane(bytes, [&](uint32_t byte, uint32_t element, uint32_t lane) {
-      if (unordered_lanes(byte, lane, reach) == old.lanes_at(byte)) observed &= ~element;
-    });
-    return observed;
+  void note_observed(const Record& old, const Relation& relation) {
+    uint32_t bytes = relation.overlap & ~observed_;
+    for_each_lane(old, relation.is_ordered ? 0 : bytes,
+                  [&](uint32_t byte, uint32_t element, uint32_t lane) {
+                    if (unordered_lanes(old, byte, lane, reach_) == old.lanes_at(byte))
+                      bytes &= ~element;
+                  });
+    observed_ |= bytes;
   }
 
   // Why a lane may miss a write although it comes after the writing thread.
-  std::optional<Cause> incoherence(uint32_t byte, uint32_t lane) const {
+  std::optional<Cause> incoherence(const Record& old, uint32_t byte, uint32_t lane) const {
     const auto has_passed = [&](Track track) {
       const Milestone end =
           end_of_bulk_store(old.stamp.warp, sim::first_lane(old.lanes), old.stamp.time, track);
-      return ordering.lanes_before(end, reach, index_of(fresh.stamp.warp), sim::lane_bit(lane)) ==
-             0;
+      return ordering_.lanes_before(end, reach_, index_of(fresh_.stamp.warp),
+                                    sim::lane_bit(lane)) == 0;
     };
-    if (fresh.stamp.manner == Manner::kReadOnly) return Cause::kReadOnlyLoad;
+    if (fresh_.stamp.manner == Manner::kReadOnly) return Cause::kReadOnlyLoad;
     if (old.stamp.manner == Manner::kBulk) {
       if (has_passed(Track::kBulkDestinations)) return std::nullopt;
       return has_passed(Track::kBulkSources) ? Cause::kStoreNotWritten : Cause::kStoreInFlight;
     }
-    if (unordered_lanes(byte, lane, Reach::kBothProxies) == 0) return std::nullopt;
+    if (unordered_lanes(old, byte, lane, Reach::kBothProxies) == 0) return std::nullopt;
     return Cause::kNoProxyFence;
   }
 
-  void find_incoherent(uint32_t bytes, std::vector<Conflict>& conflicts) const {
-    for_each_lane(bytes, [&](uint32_t byte, uint32_t element, uint32_t lane) {
-      if (const std::optional<Cause> cause = incoherence(byte, lane))
-        conflicts.push_back(conflict(byte, element, lane, old.lanes_at(byte), *cause));
+  void find_incoherent(const Record& old, uint32_t bytes) {
+    for_each_lane(old, bytes, [&](uint32_t byte, uint32_t element, uint32_t lane) {
+      if (const std::optional<Cause> cause = incoherence(old, byte, lane))
+        add(old, old.lanes_at(byte), element, lane, *cause);
     });
   }
+
+  const Record& fresh_;
+  uint32_t sector_;
+  const Ordering& ordering_;
+  Reach reach_;
+  std::vector<Conflict>& conflicts_;
+  uint32_t observed_ = 0;  // bytes whose older atomic writes the fresh threads have seen
+};
+
+// Takes from a list's records, newest first, the bytes that a fresh access makes redundant.
+class Pruner {
+ public:
+  Pruner(const Stamp& fresh, const Ordering& ordering, bool has_fine_ordering)
+      : fresh_(fresh), ordering_(ordering), has_fine_ordering_(has_fine_ordering) {}
+
+  void prune(Record& old, const Relation& relation, uint32_t racing) {
+    // Without the read that saw it, a write that follows from this one would seem unordered.
+    if (has_lost_observer_ && old.stamp.manner == Manner::kVolatile)
+      old.stamp.manner = Manner::kPlain;
+    if (fresh_.writes() && !fresh_.is_atomic()) {
+      old.bytes &= ~relation.overlap | kept_when_overwritten(old.stamp, racing);
+    } else if (are_alike(old.stamp, fresh_)) {
+      const uint32_t lost = relation.overlap & stood_for(old.stamp, relation);
+      old.bytes &= ~lost;
+      has_lost_observer_ |= lost != 0 && old.stamp.is_observer() && !relation.is_repeat;
+    }
+  }
+
+ private:
+  uint32_t kept_when_overwritten(const Stamp& old, uint32_t racing) {
+    if (old.kind != AccessKind::kStore) return old.kind == AccessKind::kLoad ? racing : 0;
+    // These two may have stored equal values, and the next store another.
+    uint32_t& kept = racing_stores_[ordering_.is_own(old.warp) + (old.warp == fresh_.warp)];
+    return racing & ~std::exchange(kept, kept | racing);
+  }
+
+  // The bytes in which newer records stand for an alike one.
+  uint32_t stood_for(const Stamp& old, const Relation& relation) {
+    if (relation.is_ordered || relation.is_repeat) return ~0U;
+    const bool is_own = ordering_.is_own(old.warp);
+    if (has_fine_ordering_) return !is_own && ++foreign_records_ > kForeignRecordsKept ? ~0U : 0;
+    if (old.warp == fresh_.warp) return 0;
+    return std::exchange(witnessed_[is_own], witnessed_[is_own] | relation.overlap);
+  }
+
+  const Stamp& fresh_;
+  const Ordering& ordering_;
+  bool has_fine_ordering_;
+  bool has_lost_observer_ = false;
+  uint32_t foreign_records_ = 0;
+  // Bytes that a record of another warp has: in another block, and in this one.
+  std::array<uint32_t, 2> witnessed_{};
+  // Bytes for which one is kept: of another block, of another warp, and of this one.
+  std::array<uint32_t, 3> racing_stores_{};
 };
 
 }  // namespace
@@ -141,70 +232,21 @@ void History::forget(List& list, uint32_t bytes) {
 void History::check(List& list, const Record& record, uint32_t sector, const Ordering& ordering,
                     std::vector<Conflict>& conflicts) {
   const Stamp& stamp = record.stamp;
-  const bool overwrites = stamp.writes() && !stamp.is_atomic();
-  const bool heeds_atomics = !stamp.is_atomic() && stamp.observes;
-  const bool may_be_excused = heeds_atomics || stamp.manner == Manner::kVolatile ||
-                              (stamp.kind == AccessKind::kAtomic && !stamp.observes);
-  const bool bypasses_caches = stamp.manner == Manner::kReadOnly || stamp.manner == Manner::kBulk;
-  if ((overwrites || (stamp.writes() && stamp.manner == Manner::kVolatile)) && !stamp.is_paired)
+  if (stamp.writes() && (!stamp.is_atomic() || stamp.is_volatile()) && !stamp.is_paired)
     for (const uint32_t lane : Each(record.lanes & (record.lanes - 1)))
       conflicts.push_back({stamp, sim::first_lane(record.lanes), lane,
                            sector * sim::kSectorBytes + std::countr_zero(record.bytes),
                            stamp.width()});
 
-  uint32_t observed = 0, foreign_records = 0;
-  bool has_lost_observer = false;
-  std::array<uint32_t, 2>
-      witnessed{};  // by a record of another warp: in another block, in this one
-  // Bytes for which one is kept: of another block, of another warp, and of this one.
-  std::array<uint32_t, 3> racing_stores{};
-  for (uint32_t* link = &list.newest; *link != 0;) {  // newest first
+  Judge judge(record, sector, ordering, reach_, conflicts);
+  Pruner pruner(stamp, ordering, has_fine_ordering_);
+  for (uint32_t* link = &list.newest; *link != 0;) {
     Record& old = at(*link);
-    const uint32_t overlap = old.bytes & record.bytes;
-    if (overlap == 0) {
-      link = &old.next;
-      continue;
-    }
-    const bool is_ordered =
-        ordering.precedes_warp(old.stamp.warp, old.stamp.time, stamp.warp, stamp.time);
-    const bool is_repeat = is_by_same_threads(old, record, overlap);
-    const bool is_one_thread = is_repeat && (stamp.is_paired || std::has_single_bit(record.lanes));
-    const Overlap both{old, record, sector, ordering, reach_};
-    // Without the read that saw it, a write that follows from this one would seem unordered.
-    if (has_lost_observer && old.stamp.manner == Manner::kVolatile)
-      old.stamp.manner = Manner::kPlain;
-    const bool is_observer = old.stamp.is_atomic() && old.stamp.observes;
-    if (is_observer && (overlap & ~observed) != 0 && may_be_excused)
-      observed |= is_ordered ? overlap : both.observed_bytes(overlap);
-    uint32_t racing = 0;
-    if (!is_ordered && !is_one_thread && (stamp.writes() || old.stamp.writes())) {
-      if (!are_both_atomic(old.stamp, stamp, ordering)) {
-        const bool is_excusable = heeds_atomics && old.stamp.is_atomic() && old.stamp.writes();
-        racing = both.find_unordered(overlap & ~(is_excusable ? observed : 0), conflicts);
-      } else if (!volatile_tolerates(old.stamp, stamp) || !volatile_tolerates(stamp, old.stamp)) {
-        racing = both.find_unordered(overlap & ~observed, conflicts);
-      }
-    }
-    if (old.stamp.writes() && (bypasses_caches || old.stamp.manner == Manner::kBulk))
-      both.find_incoherent(overlap & ~racing, conflicts);
-
-    if (overwrites && old.stamp.kind == AccessKind::kStore) {
-      // These two may have stored equal values, and the next store another.
-      uint32_t& kept =
-          racing_stores[ordering.is_own(old.stamp.warp) + (old.stamp.warp == stamp.warp)];
-      old.bytes &= ~overlap | (racing & ~std::exchange(kept, kept | racing));
-    } else if (overwrites) {
-      old.bytes &= ~overlap | (old.stamp.kind == AccessKind::kLoad ? racing : 0);
-    } else if (are_alike(old.stamp, stamp)) {
-      const bool is_own = ordering.is_own(old.stamp.warp);
-      const uint32_t bytes_before = old.bytes;
-      if (is_ordered || is_repeat ||
-          (has_fine_ordering_ && !is_own && ++foreign_records > kForeignRecordsKept)) {
-        old.bytes &= ~overlap;
-      } else if (!has_fine_ordering_ && old.stamp.warp != stamp.warp) {
-        old.bytes &= ~(overlap & std::exchange(witnessed[is_own], witnessed[is_own] | overlap));
-      }
-      has_lost_observer |= is_observer && !is_repeat && old.bytes != bytes_before;
+    if (const uint32_t overlap = old.bytes & record.bytes; overlap != 0) {
+      const Relation relation{
+          overlap, ordering.precedes_warp(old.stamp.warp, old.stamp.time, stamp.warp, stamp.time),
+          is_by_same_threads(old, record, overlap)};
+      pruner.prune(old, relation, judge.judge(old, relation));
     }
     link = step_over(link);
   }

@@ -22,6 +22,7 @@ enum class Manner : uint8_t {
   kReadOnly,  // a load through the non-coherent cache
   kSwap,      // compare-and-swap
   kVolatile,  // in global memory: a write, or a read that is no poll
+  kUnlock,    // a volatile write that gives back one of VolatileLocks
   kDropped,   // a read whose value is never used
 };
 
@@ -39,8 +40,10 @@ struct Stamp {
   Manner manner : 3;
 
   bool is_async() const { return manner == Manner::kAsync; }
+  bool is_volatile() const { return manner == Manner::kVolatile || manner == Manner::kUnlock; }
   bool writes() const { return kind != sim::AccessKind::kLoad; }
   bool is_atomic() const { return scope != sim::Scope::kNone; }
+  bool is_observer() const { return is_atomic() && observes; }
   uint32_t width() const { return 1U << width_log; }
 };
 

@@ -68,6 +68,8 @@ std::string advice(const Race& race, const Narrator& narrator) {
   if (earlier.is_async())
     return "wait for the copy's group (`__pipeline_wait_prior`, `cp.async.wait_group`), and then "
            "call `__syncthreads()` if other threads use the data";
+  if (earlier.manner == Manner::kUnlock)
+    return "two threads can both find this lock free: take it with `atomicCAS`";
   if (race.is_weakly_ordered)
     return "the barrier between them orders no memory, as its arrival or wait is `.relaxed` or of "
            "too narrow a scope: arrive with `.release` and wait with `.acquire`, both `.cluster` "

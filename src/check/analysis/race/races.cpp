@@ -172,6 +172,8 @@ class Races final : public AsyncRaces {
       home.shared.add(access.lowest, access.highest, state.ordering, self.conflicts_);
     } else if (GlobalWatch::Target& target = self.global_.target(*access.allocation);
                target.must_record(access.kind != sim::AccessKind::kLoad)) {
+      if (access.instruction->memory.is_volatile && state.volatile_locks.follow(access))
+        manner = Manner::kUnlock;
       Footprint footprint;
       describe(access, manner, state.ordering, footprint);
       self.global_.add(footprint, target, access.window, state.ordering, self.conflicts_);

@@ -139,16 +139,22 @@ void mark_polls(std::vector<Instruction>& code, uint32_t register_count) {
     });
   };
   std::set<Address> updated;
-  for (const Instruction& store : code)
-    if (is_volatile_access(store, AccessKind::kStore) && !sources.is_constant(store.input(1)))
-      updated.insert(sources.address(store));
+  std::vector<Operand> updates;
+  for (const Instruction& store : code) {
+    if (!is_volatile_access(store, AccessKind::kStore) || sources.is_constant(store.input(1)))
+      continue;
+    updated.insert(sources.address(store));
+    updates.push_back(store.input(1));
+  }
+  const std::vector<bool> written_back = sources.of(std::move(updates));
   // By address, because the compiler may move a loop's first read out of it.
   for (const Instruction& load : code)
     if (is_volatile_load(load) && feeds(load, awaited)) updated.erase(sources.address(load));
   for (Instruction& load : code) {
     if (!is_volatile_load(load)) continue;
-    load.memory.polls = feeds(load, tested);
-    load.memory.observes = !updated.contains(sources.address(load));
+    const bool starts_update = updated.contains(sources.address(load));
+    load.memory.polls = feeds(load, tested) && !(starts_update && feeds(load, written_back));
+    load.memory.observes = !starts_update;
   }
 }
 

@@ -1,5 +1,5 @@
-// Races that come from a scope, a direction or a cache. Kernels that need a word of zeros take the
-// first of `in`.
+// Races that come from a scope, a direction or a cache. Kernels that need a zero take the first
+// word of `in`.
 #include "../../cases/features/hopper.cuh"
 #include "../twins.cuh"
 
@@ -18,6 +18,25 @@ __global__ void volatile_maximum(const int* in, int* out) {
   const int own = in[1 + blockIdx.x];
   if (kFixed) atomicMax(const_cast<int*>(in), own);
   if (!kFixed && own > *most) *most = own;  // fault
+}
+
+template <bool kFixed>
+__global__ void volatile_count_up_to_a_limit(const int* in, int* out) {
+  volatile int* count = const_cast<int*>(in);
+  if (kFixed && threadIdx.x != 0) return;
+  const int before = *count;                // fault
+  if (before < in[9]) *count = before + 1;  // fault
+}
+
+template <bool kFixed>
+__global__ void volatile_lock(const int* in, int* out) {
+  volatile int* taken = &lock;
+  while (*taken != 0 || (kFixed && atomicCAS(&lock, 0, 1) != 0)) continue;
+  if (!kFixed) *taken = 1;  // fault
+  __threadfence();
+  *const_cast<int*>(in) += 2;
+  __threadfence();
+  *taken = 0;  // fault
 }
 
 template <bool kFixed>
@@ -141,6 +160,8 @@ int main(int argc, char** argv) {
   return run_twin(argc, argv,
                   {{KERNELS(volatile_sum), {1, 32}},
                    {KERNELS(volatile_maximum), {4, 1}},
+                   {KERNELS(volatile_count_up_to_a_limit), {1, 32}},
+                   {KERNELS(volatile_lock), {4, 1}},
                    {KERNELS(volatile_reset_among_atomics), {4, 1}},
                    {KERNELS(volatile_data_without_fence), {2, 1}},
                    {KERNELS(one_taker_of_a_lock_does_not_fence), {2, 1}},
