@@ -23,6 +23,7 @@ add_library(smemkit_check_analysis STATIC
   race/clock.cpp
   race/clock_keys.cpp
   race/dropped_reads.cpp
+  race/engine_races.cpp
   race/excuses.cpp
   race/global_history.cpp
   race/global_watch.cpp
