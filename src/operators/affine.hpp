@@ -23,8 +23,9 @@ struct Affine {
   SMEMKIT_INLINE static State combine(State first, State second) {
     // A product of many factors may have left the type's range, though no h ever does.
     const T size = std::fabs(second.factor);
-    const bool forgets = (size == kInfinity<T> && first.term == 0) ||
-                         (size == kVanished<T> && is_finite(first.term));
+    const bool forgets = first.term == 0         ? size == kInfinity<T>
+                         : is_finite(first.term) ? size == kVanished<T>
+                                                 : false;
     return {product(first.factor, second.factor),
             forgets ? second.term : second.factor * first.term + second.term};
   }
@@ -34,8 +35,9 @@ struct Affine {
   /// Zero only if a factor is, so that an infinite h stays infinite.
   SMEMKIT_INLINE static T product(T a, T b) {
     const T exact = a * b;
-    if (a == 0 || b == 0) return 0;
-    return std::fabs(exact) < kVanished<T> ? std::copysign(kVanished<T>, exact) : exact;
+    const T smaller = std::fabs(a) < std::fabs(b) ? a : b;
+    const T least = smaller == 0 ? T{0} : std::copysign(kVanished<T>, exact);
+    return std::fabs(exact) < kVanished<T> ? least : exact;
   }
 };
 

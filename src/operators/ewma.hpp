@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <numbers>
 
 #include "operators/real.hpp"
 
@@ -16,19 +17,23 @@ class EwmaSettings {
   EwmaSettings(double alpha, int64_t min_count)
       : alpha_(static_cast<T>(alpha)),
         decay_(static_cast<T>(1 - alpha)),
-        log_decay_(static_cast<T>(std::log1p(-alpha))),
+        log2_decay_(static_cast<T>(std::log1p(-alpha) / std::numbers::ln2)),
+        remembers_(alpha < 1),
         min_count_(min_count > 1 ? static_cast<uint32_t>(min_count) : 1) {}
 
   [[nodiscard]] SMEMKIT_INLINE T alpha() const { return alpha_; }
-  [[nodiscard]] SMEMKIT_INLINE T log_decay() const { return log_decay_; }
+
+  [[nodiscard]] SMEMKIT_INLINE T decay() const { return decay_; }
+  /// Never 0, so that an infinity stays.
   [[nodiscard]] SMEMKIT_INLINE T decay_over(T steps) const {
-    return steps == 1 ? decay_ : quick_exp(steps * log_decay_);
+    if (sizeof(T) == 8 && steps == 1) return decay_;
+    return positive(quick_exp2(steps * log2_decay_));
   }
-  /// `value` x `weight`. A weight that only rounding made zero keeps an infinity.
-  [[nodiscard]] SMEMKIT_INLINE T weighted(T value, T weight) const {
-    if (is_finite(value)) return value * weight;
-    return decay_ > 0 ? value : 0;
+  SMEMKIT_INLINE static T positive(T weight) {
+    return weight > kLeastWeight ? weight : kLeastWeight;
   }
+  /// A sum of earlier values, or 0 if the rate leaves nothing of them.
+  [[nodiscard]] SMEMKIT_INLINE T remembered(T sum) const { return remembers_ ? sum : 0; }
 
   /// Counts stop at the one that is needed.
   [[nodiscard]] SMEMKIT_INLINE uint32_t counted(uint32_t a, uint32_t b) const {
@@ -39,9 +44,12 @@ class EwmaSettings {
   }
 
  private:
+  static constexpr T kLeastWeight = std::numeric_limits<T>::denorm_min();
+
   T alpha_;
   T decay_;
-  T log_decay_;
+  T log2_decay_;
+  bool remembers_;
   uint32_t min_count_;
 };
 
@@ -67,12 +75,13 @@ struct AdjustedEwma {
     if (b.count == 0) return {a.sum, a.weight, a.span, a.gap + b.gap, a.count};
     const T steps = a.gap + b.span;
     const T decay = settings.decay_over(steps);
-    return {settings.weighted(a.sum, decay) + b.sum, a.weight * decay + b.weight, a.span + steps,
+    return {settings.remembered(a.sum) * decay + b.sum, a.weight * decay + b.weight, a.span + steps,
             b.gap, settings.counted(a.count, b.count)};
   }
   [[nodiscard]] SMEMKIT_INLINE State append(State state, T value) const {
-    if (is_nan(value)) return {state.sum, state.weight, state.span, state.gap + 1, state.count};
-    return combine(state, {value, 1, 1, 0, 1});
+    const State longer = combine(state, {value, 1, 1, 0, 1});
+    ++state.gap;
+    return is_nan(value) ? state : longer;
   }
   [[nodiscard]] SMEMKIT_INLINE T finish(State all) const {
     return settings.reported(quick_quotient(all.sum, all.weight), all.count);
@@ -86,26 +95,43 @@ struct AdjustedEwma {
 template <class T>
 struct RecursiveEwma {
   using Element = T;
+  /// The two weights add up to 1, and each is precise while it is small.
   struct State {
-    T of_first, of_others;  // the parts of the mean
-    T log_first_weight;
-    T lead, gap;  // the positions up to and with the first value, and those after the last
+    T first, first_weight;       // an infinite first value counts among the others
+    T of_others, others_weight;  // their part of the mean
+    T lead, gap;                 // the positions up to and with the first value, and after the last
     CountBeside<T> count;
   };
 
-  SMEMKIT_INLINE static State identity() { return {0, 0, 0, 0, 0, 0}; }
+  SMEMKIT_INLINE static State identity() { return {0, 1, 0, 0, 0, 0, 0}; }
   SMEMKIT_INLINE static State lift(T value) {
-    return is_nan(value) ? State{0, 0, 0, 0, 1, 0} : State{value, 0, 0, 1, 0, 1};
+    if (is_nan(value)) return {0, 1, 0, 0, 0, 1, 0};
+    return is_finite(value) ? State{value, 1, 0, 0, 1, 0, 1} : State{0, 1, value, 0, 1, 0, 1};
   }
   [[nodiscard]] SMEMKIT_INLINE State combine(State a, State b) const {
     if (b.count == 0) return after_gap(a, b.gap);
-    return joined(a, b, quick_exp(b.log_first_weight));
+    if (a.count == 0) return after_lead(b, a.gap);
+    const Shares shares = shares_after(a.gap + b.lead);
+    const T first_weight = precise_first_weight(b);
+    const T added = shares.fresh * first_weight;
+    State both = faded(a, settings.positive(shares.old * first_weight),
+                       b.first * added + b.of_others, added + b.others_weight, b.count);
+    both.first_weight = precise_first_weight(both);
+    both.gap = b.gap;
+    return both;
   }
   [[nodiscard]] SMEMKIT_INLINE State append(State state, T value) const {
-    return is_nan(value) ? after_gap(state, 1) : joined(state, {value, 0, 0, 1, 0, 1}, 1);
+    Shares shares{settings.alpha(), settings.decay()};
+    if (is_nan(value) || state.gap != 0 || state.count == 0) {
+      if (is_nan(value)) return after_gap(state, 1);
+      if (state.count == 0) return after_lead(lift(value), state.gap);
+      shares = shares_after(state.gap + 1);
+      state.gap = 0;
+    }
+    return faded(state, shares.old, shares.fresh * value, shares.fresh, 1);
   }
   [[nodiscard]] SMEMKIT_INLINE T finish(State all) const {
-    return settings.reported(all.of_first + all.of_others, all.count);
+    return settings.reported(all.first * all.first_weight + all.of_others, all.count);
   }
 
   EwmaSettings<T> settings;
@@ -113,35 +139,36 @@ struct RecursiveEwma {
  private:
   /// The shares of a new value and of the old mean.
   struct Shares {
-    T fresh, old, log_old;
+    T fresh, old;
   };
 
   [[nodiscard]] SMEMKIT_INLINE Shares shares_after(T steps) const {
-    if (steps == 1) return {settings.alpha(), settings.decay_over(1), settings.log_decay()};
     const T decay = settings.decay_over(steps);
-    const T fresh = quick_quotient(settings.alpha(), decay + settings.alpha());
-    const T old = quick_quotient(decay, decay + settings.alpha());
-    return {fresh, old, -std::log1p(quick_quotient(settings.alpha(), decay))};
+    const T scale = quick_inverse(decay + settings.alpha());
+    return {settings.alpha() * scale, decay * scale};
   }
 
+  /// Weighs `state`'s values by `kept`, and adds `count` others.
+  [[nodiscard]] SMEMKIT_INLINE State faded(State state, T kept, T added, T added_weight,
+                                           uint32_t count) const {
+    state.first_weight *= kept;
+    if (sizeof(T) == 8 && state.first_weight < kVanished<T>) state.first_weight = 0;
+    state.of_others = settings.remembered(state.of_others) * kept + added;
+    state.others_weight = state.others_weight * kept + added_weight;
+    state.count = settings.counted(state.count, count);
+    return state;
+  }
+
+  SMEMKIT_INLINE static T precise_first_weight(State state) {
+    return state.others_weight < T{0.5} ? 1 - state.others_weight : state.first_weight;
+  }
   SMEMKIT_INLINE static State after_gap(State state, T gap) {
     state.gap += gap;
     return state;
   }
-
-  /// For a `b` with a value, whose first has `first_weight` in its mean.
-  [[nodiscard]] SMEMKIT_INLINE State joined(State a, State b, T first_weight) const {
-    const T steps = a.gap + b.lead;
-    if (a.count == 0) return {b.of_first, b.of_others, b.log_first_weight, steps, b.gap, b.count};
-    const Shares shares = shares_after(steps);
-    const T kept = shares.old * first_weight;
-    const T of_first = settings.weighted(a.of_first, kept);
-    return {std::fabs(of_first) < kVanished<T> ? T{0} : of_first,
-            settings.weighted(a.of_others, kept) + (shares.fresh * b.of_first + b.of_others),
-            a.log_first_weight + (shares.log_old + b.log_first_weight),
-            a.lead,
-            b.gap,
-            settings.counted(a.count, b.count)};
+  SMEMKIT_INLINE static State after_lead(State state, T lead) {
+    state.lead += lead;
+    return state;
   }
 };
 

@@ -8,40 +8,58 @@
 
 namespace smemkit::operators {
 
+/// A uint64_t that pads no state of 32-bit words.
+struct SplitWord {
+  SplitWord() = default;
+  SMEMKIT_INLINE SplitWord(uint64_t value) : low(value), high(value >> 32) {}
+  SMEMKIT_INLINE operator uint64_t() const { return uint64_t{high} << 32 | low; }
+
+  uint32_t low, high;
+};
+
 /// The index of the least element or the greatest, where a NaN wins. Among equals it is the lowest
 /// index, in whatever order they come. With no element it is -1.
 template <class T>
 class ExtremeIndex {
+  using Key = std::conditional_t<sizeof(T) == 4, int32_t, int64_t>;
+  static constexpr Key kLastKey = std::numeric_limits<Key>::max();
+
  public:
   using Element = T;
   struct State {
-    int64_t key;     ///< Orders as the ranked element does.
-    uint64_t index;  ///< Unsigned, so that -1 loses every tie.
+    Key key;  ///< Orders as the ranked element does.
+    /// Unsigned, so that -1 loses every tie.
+    std::conditional_t<sizeof(T) == 4, SplitWord, uint64_t> index;
   };
   static constexpr bool kTakesIndex = true;
 
   ExtremeIndex(DType dtype, bool greatest) : ranking_(dtype, greatest) {}
 
-  SMEMKIT_INLINE static State identity() { return {INT64_MAX, UINT64_MAX}; }
+  SMEMKIT_INLINE static State identity() { return {kLastKey, UINT64_MAX}; }
   [[nodiscard]] SMEMKIT_INLINE State lift(T value, int64_t index) const {
     return {key_of(ranking_(value)), static_cast<uint64_t>(index)};
   }
   SMEMKIT_INLINE static State combine(State a, State b) {
-    return b.key < a.key || (b.key == a.key && b.index < a.index) ? b : a;
+    const bool is_less = b.key < a.key;
+    const bool is_equal = b.key == a.key;
+    const bool is_earlier = b.index < a.index;
+    const bool takes_b = is_less | (is_equal & is_earlier);
+    return {takes_b ? b.key : a.key, takes_b ? b.index : a.index};
   }
   SMEMKIT_INLINE static int64_t finish(State all) { return static_cast<int64_t>(all.index); }
+  SMEMKIT_INLINE static State with_index(State state, int64_t index) {
+    return {state.key, static_cast<uint64_t>(index)};
+  }
 
  private:
-  SMEMKIT_INLINE static int64_t key_of(T value) {
+  SMEMKIT_INLINE static Key key_of(T value) {
     if constexpr (std::is_integral_v<T>) {
       return value;
     } else {
-      using Bits = std::conditional_t<sizeof(T) == 4, int32_t, int64_t>;
-      constexpr Bits kMagnitude = sizeof(T) == 4 ? INT32_MAX : INT64_MAX;
-      Bits bits = 0;
-      memcpy(&bits, &value, sizeof(T));
-      const Bits key = bits < 0 ? -(bits & kMagnitude) : bits;
-      return is_nan(value) ? -kMagnitude : key;
+      const T canonical = value + 0;  // Both zeros are one.
+      Key bits = 0;
+      memcpy(&bits, &canonical, sizeof(T));
+      return is_nan(value) ? -kLastKey : bits ^ (bits >> (8 * sizeof(T) - 1) & kLastKey);
     }
   }
 

@@ -37,20 +37,28 @@ struct ScaledProduct {
     const double product = state.value * factor;
     const double size = std::fabs(product);
     if (size >= 1 / kScale && size <= kScale) return {product, state.power};
-    return combine(state, lift(factor));
+    if (state.value == 0 || !is_finite(state.value)) return {product, 0};
+    return append_rescaling(state, factor);
   }
   SMEMKIT_INLINE static double finish(State all) {
     if (all.power == 0) return all.value;
-    if (all.power < -3) return all.value * 0;
+    return all.power < -3 ? all.value * 0 : unscaled(all);
+  }
+
+ private:
+  static constexpr double kScale = 0x1p500;
+
+  // These two are seldom needed, and a call keeps them out of the loops.
+  [[gnu::noinline]] SMEMKIT_HOST_DEVICE static State append_rescaling(State state, double factor) {
+    return combine(state, lift(factor));
+  }
+  [[gnu::noinline]] SMEMKIT_HOST_DEVICE static double unscaled(State all) {
     if (all.power > 3) return all.value * kInfinity<double>;
     // Only the last factor can round.
     const double scale = all.power < 0 ? 1 / kScale : kScale;
     const int64_t factors = all.power < 0 ? -all.power : all.power;
     return all.value * (factors > 2 ? scale : 1) * (factors > 1 ? scale * scale : scale);
   }
-
- private:
-  static constexpr double kScale = 0x1p500;
 
   SMEMKIT_INLINE static State rescaled(State state) {
     const double size = std::fabs(state.value);

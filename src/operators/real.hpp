@@ -29,23 +29,21 @@ SMEMKIT_INLINE bool is_finite(T value) {
   return std::fabs(value) < kInfinity<T>;
 }
 
-/// e^x. For float32 on a GPU, within 2 + |1.2 x| units in the last place.
+/// 2^x. For float32 on a GPU, within 2 units in the last place, and 0 below 2^-126.
 template <class T>
-SMEMKIT_INLINE T quick_exp(T x) {
+SMEMKIT_INLINE T quick_exp2(T x) {
 #ifdef __CUDA_ARCH__
-  if constexpr (std::is_same_v<T, float>) return __expf(x);
+  if constexpr (std::is_same_v<T, float>) {
+    asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+  }
 #endif
-  return std::exp(x);
+  return std::exp2(x);
 }
 
-/// a / b, for b from 2^-126 to 2^126 in size. For float32 on a GPU, within 2 units in the last
-/// place.
 template <class T>
-SMEMKIT_INLINE T quick_quotient(T a, T b) {
-#ifdef __CUDA_ARCH__
-  if constexpr (std::is_same_v<T, float>) return __fdividef(a, b);
-#endif
-  return a / b;
+SMEMKIT_INLINE T quick_exp(T x) {
+  return sizeof(T) == 4 ? quick_exp2(x * T{1.44269504F}) : std::exp(x);
 }
 
 /// 1 / x, for x from 2^-126 to 2^126 in size. For float32 on a GPU, within a unit in the last
@@ -59,6 +57,16 @@ SMEMKIT_INLINE T quick_inverse(T x) {
   }
 #endif
   return 1 / x;
+}
+
+/// a / b, for b from 2^-126 to 2^126 in size. For float32 on a GPU, within 2 units in the last
+/// place.
+template <class T>
+SMEMKIT_INLINE T quick_quotient(T a, T b) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<T, float>) return a * quick_inverse(b);
+#endif
+  return a / b;
 }
 
 /// The square root. For float32 on a GPU, within a unit in the last place.

@@ -36,10 +36,20 @@ __device__ BlockScanResult<T> block_scan(T value, Op op, T identity,
 
   T earlier_warps = identity;
   T total = storage.warp_totals[0];
+  if constexpr (sizeof(T) <= 16) {
 #pragma unroll
-  for (int other = 1; other < kThreads / kWarpSize; ++other) {
-    if (other == warp) earlier_warps = total;
-    total = op(total, storage.warp_totals[other]);
+    for (int other = 1; other < kThreads / kWarpSize; ++other) {
+      if (other == warp) earlier_warps = total;
+      total = op(total, storage.warp_totals[other]);
+    }
+  } else {
+    // The same, without the registers to hold every warp's total at once.
+    int other = 1;
+#pragma unroll 1
+    for (; other < warp; ++other) total = op(total, storage.warp_totals[other]);
+    if (warp > 0) earlier_warps = total;
+#pragma unroll 1
+    for (; other < kThreads / kWarpSize; ++other) total = op(total, storage.warp_totals[other]);
   }
   return {lane == 0 ? earlier_warps : op(earlier_warps, previous_lane), op(earlier_warps, value),
           total};

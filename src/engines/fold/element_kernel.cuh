@@ -52,61 +52,55 @@ struct Worker {
   Team team;
 };
 
-/// A worker's elements in one tile. The `k`th is at `first + k * step_bytes`, and is row
-/// `first_row + k * team.size` of its line.
+/// A worker's elements in one tile: the `k`th is `k * step_bytes` after the first.
 struct WorkerElements {
-  const char* first;
+  SharedAddress first;
   int step_bytes;
   int count;
-  int64_t first_row;
-  int64_t line_index;
+  int swizzle;
+
+  /// For an operator that takes indices, the `k`th has `index(k)`.
+  template <int kUnrolled, class Op, class Index>
+  __device__ __forceinline__ typename Op::State fold(const Op& op, DType dtype, Index index) const {
+    typename Op::State state = op.identity();
+    with_stored_type<typename Op::Element>(dtype, [&]<class Stored>(std::type_identity<Stored>) {
+#pragma unroll kUnrolled
+      for (int done = 0; done < count; ++done) {
+        const int k = done ^ swizzle;
+        const auto value = read_as<typename Op::Element, Stored>(first.plus(k * step_bytes));
+        if constexpr (operators::TakesIndex<Op>) {
+          state = operators::append(op, state, value, index(k));
+        } else {
+          state = operators::append(op, state, value);
+        }
+      }
+    });
+    return state;
+  }
 };
 
-template <class Op, class State = typename Op::State>
+/// `index(k)` is slow, so where it grows with `k` only the winner's is worked out.
+template <class Op, class Index, class State = typename Op::State>
 __device__ __forceinline__ State fold_elements(const ElementPass& pass, const Op& op,
-                                               const Worker& worker, WorkerElements elements) {
-  constexpr int kBatch = 8;
-  State state = op.identity();
-  const auto take = [&]<int kCount>(int done, std::integral_constant<int, kCount>) {
-    // `done` is a multiple of the count, so the swizzle moves whole batches, and within them.
-    const int base = done ^ (worker.swizzle & -kCount);
-    const auto within = [&](int k) { return k ^ (worker.swizzle & (kCount - 1)); };
-    const char* first = elements.first + base * elements.step_bytes;
-    typename Op::Element values[kCount];
-    read_elements(
-        pass.dtype, [&](int k) { return first + within(k) * elements.step_bytes; }, values);
-#pragma unroll
-    for (int k = 0; k < kCount; ++k) {
-      if constexpr (operators::TakesIndex<Op>) {
-        const int64_t row = elements.first_row + ((base + within(k)) << pass.team_log2);
-        const int64_t index = kCount == 1 ? pass.index.of_row(row).of[0] : row * pass.index.step;
-        state = operators::append(op, state, values[k], elements.line_index + index);
-      } else {
-        state = operators::append(op, state, values[k]);
-      }
-    }
-  };
-  int done = 0;
-  if (!operators::TakesIndex<Op> || pass.index.step >= 0) {
-#pragma unroll 1
-    for (; done + kBatch <= elements.count; done += kBatch)
-      take(done, std::integral_constant<int, kBatch>{});
+                                               const WorkerElements& elements, Index index) {
+  constexpr int kUnrolled = sizeof(State) <= 8 ? 8 : 4;
+  if constexpr (operators::TakesIndex<Op>) {
+    if (!pass.index.grows) return elements.fold<1>(op, pass.dtype, index);
+    const State state = elements.fold<kUnrolled>(op, pass.dtype, [](uint32_t k) { return k; });
+    const int64_t winner = op.finish(state);
+    return winner < 0 ? state : op.with_index(state, index(static_cast<int>(winner)));
+  } else {
+    return elements.fold<kUnrolled>(op, pass.dtype, index);
   }
-#pragma unroll 1
-  for (; done < elements.count; ++done) take(done, std::integral_constant<int, 1>{});
-  return state;
-}
-
-constexpr int fold_blocks_per_sm(int state_bytes) {
-  return blocks_per_sm(state_bytes <= 8 ? 6 : state_bytes <= 16 ? 5 : 4, kFoldThreads);
 }
 
 template <class Op, class State = typename Op::State>
-__global__ void __launch_bounds__(kFoldThreads, fold_blocks_per_sm(sizeof(State)))
+__global__ void __launch_bounds__(kFoldThreads, blocks_per_sm(6, kFoldThreads))
     fold_kernel(const __grid_constant__ ElementPass pass, Op op, device::Arena<char> arena,
                 FoldTarget out) {
   __shared__ TeamStorage<State> storage;
   const BlockPart part(pass);
+  const char* origin = arena.get<0>();  // Of the tile.
 
   // Several rounds happen only with short lines, which are all in the one tile that round 0 loads.
   const int workers = (part.lines * pass.in.tile_cols.value()) << pass.team_log2;
@@ -122,19 +116,25 @@ __global__ void __launch_bounds__(kFoldThreads, fold_blocks_per_sm(sizeof(State)
     State total = op.identity();
     for (int done = 0; done < part.rows; done += pass.rows_per_tile) {
       const int length = min(part.rows - done, pass.rows_per_tile);
-      const StagedTile<kFoldThreads> tile(pass.in, part.tile(pass, done, length), arena.get<0>());
       if (round == 0) {
+        const StagedTile<kFoldThreads> tile(pass.in, part.tile(pass, done, length), arena.get<0>());
+        origin = tile.address(0, 0);
         if (done > 0) __syncthreads();
         tile.start_load();
         device::wait_copies();
         __syncthreads();
       }
       const WorkerElements elements{
-          tile.address(worker.line * length + team.member, worker.col),
-          tile.pitch_bytes() << pass.team_log2,
+          SharedAddress(origin + (worker.line * length + team.member) * pass.in.shared_pitch_bytes +
+                        worker.col * pass.in.element_bytes),
+          pass.in.shared_pitch_bytes << pass.team_log2,
           team.works ? (length - team.member + team.size - 1) >> pass.team_log2 : 0,
-          part.first_row + done + team.member, line_index};
-      total = op.combine(total, fold_elements(pass, op, worker, elements));
+          worker.swizzle};
+      const auto index = [&](int k) {
+        return line_index +
+               pass.index.of_row(part.first_row + done + team.member + k * team.size).of[0];
+      };
+      total = op.combine(total, fold_elements(pass, op, elements, index));
     }
 
     total = team.combine(op, total, storage);

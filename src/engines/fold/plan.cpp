@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <functional>
 #include <iterator>
 
 #include "engines/common/arithmetic.hpp"
@@ -124,10 +125,11 @@ ElementPass plan_element_pass(const FoldProblem& problem, int state_bytes, Axes&
   pass.in = stage_matrix(problem.in, element_bytes, rows, matrix.inner, FoldProblem::kIn,
                          pass.lines_per_tile * pass.rows_per_tile, tile_cols);
   plan_teams(pass);
-  pass.index = {problem.first_index,
-                Indexer<1>(joined(matrix.outer, matrix.inner), FoldProblem::kIndex),
-                Indexer<1>(line, FoldProblem::kIndex),
-                line.size() == 1 ? line[0].strides[FoldProblem::kIndex] : -1};
+  pass.index = {
+      problem.first_index, Indexer<1>(joined(matrix.outer, matrix.inner), FoldProblem::kIndex),
+      Indexer<1>(line, FoldProblem::kIndex),
+      std::ranges::is_sorted(line, std::greater{},
+                             [](const Axis& axis) { return axis.strides[FoldProblem::kIndex]; })};
 
   axes = joined(joined(matrix.outer, {{pass.parts.value(), {}, kFolded}}), matrix.inner);
   pass.out_offset = leave(axes);

@@ -9,7 +9,7 @@
 // merge the states.
 namespace smemkit {
 
-inline constexpr int kFoldThreads = 256;
+inline constexpr int kFoldThreads = 128;
 
 /// Folds each `length` rows (a line) of a matrix, column by column.
 ///
@@ -39,7 +39,7 @@ struct ElementPass {
     int64_t first;
     Indexer<1> of_line;  ///< By `line * cols + col`.
     Indexer<1> of_row;
-    int64_t step;  ///< From row to row, or -1 if that varies.
+    bool grows;  ///< From each row to the next.
   } index;
   Indexer<1> out_offset;  ///< By `(line * parts + part) * cols + col`.
 };

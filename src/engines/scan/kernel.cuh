@@ -49,12 +49,12 @@ __device__ __forceinline__ device::BlockScanResult<Stretch<State>> scan_groups(
   return {from_above(1), own, nothing};
 }
 
-/// The state with which this thread's column enters the tile. Each few warps collect one level of
+/// The state with which column `col` enters the tile. Each few warps collect one level of
 /// the tree.
 template <class Op, class State>
 __device__ __forceinline__ State find_carry(const ScanPlan& plan, const Op& op,
                                             const CarryTree<State>& tree, const ScanTile& tile,
-                                            ScanStorage<State>& storage) {
+                                            int col, ScanStorage<State>& storage) {
   const Combiner<Op> combine{op};
   const int lanes_log2 = plan.in.tile_cols.value() > device::kWarpSize ? 6 : 5;
   const int levels = min(plan.carry_levels, kScanThreads >> lanes_log2);
@@ -70,8 +70,6 @@ __device__ __forceinline__ State find_carry(const ScanPlan& plan, const Op& op,
                      level, level == levels - 1 ? INT32_MAX : level, combine, op.identity());
   }
   __syncthreads();
-  int group = threadIdx.x;
-  const int col = plan.in.tile_cols.split(group);
   if (col >= tile.cols) return op.identity();
   State carry = storage.states[col];
 #pragma unroll 1
@@ -91,7 +89,7 @@ __device__ __forceinline__ void load_inputs(const ScanPlan& plan, const ScanTile
 }
 
 constexpr int scan_blocks_per_sm(int state_bytes) {
-  return blocks_per_sm(state_bytes <= 24 ? 4 : 3, kScanThreads);
+  return blocks_per_sm(state_bytes <= 32 ? 4 : 3, kScanThreads);
 }
 
 /// Each thread totals its share of a tile, learns the state of all that precedes it in the line,
@@ -103,32 +101,29 @@ __global__ void __launch_bounds__(kScanThreads, scan_blocks_per_sm(sizeof(State)
                 CarryTree<State> tree) {
   __shared__ ScanStorage<State> storage;
   const Op& op = scanned.op;
-  Stretch<State> above{op.identity(), 0};
-  {
-    const ScanTile tile(plan, arena);
-    load_inputs<Op>(plan, tile);
-    const Share share(plan, tile);
-    device::wait_copies();
-    __syncthreads();
+  const ScanTile tile(plan, arena);
+  load_inputs<Op>(plan, tile);
+  Share share(plan, tile);
+  device::wait_copies();
+  __syncthreads();
 
-    if (plan.groups > 1) {
-      const State total = Walk<Op, false>(plan, scanned, tile, share).from(op.identity());
-      const auto in_tile = scan_groups(plan, op, Stretch<State>{total, share.restarts()}, storage);
-      above = in_tile.exclusive;
-      if (plan.carries && share.group == plan.groups - 1 && share.rows > 0)
+  State above = op.identity();
+  if (plan.groups > 1) {
+    const State total = Walk<Op, false>(plan, scanned, tile, share).from(op.identity());
+    const auto in_tile = scan_groups(plan, op, Stretch<State>{total, share.restarts()}, storage);
+    above = in_tile.exclusive.total;
+    if (plan.carries) {
+      if (share.group == plan.groups - 1 && share.rows > 0)
         tree.publish(tile.number, tile.first_col + share.col, in_tile.inclusive.total);
+      const State carry = find_carry(plan, op, tree, tile, share.col, storage);
+      if (!in_tile.exclusive.restarts) above = Combiner<Op>{op}(carry, above);
     }
   }
-  if (plan.carries) {
-    const State carry = find_carry(plan, op, tree, ScanTile(plan, arena), storage);
-    if (!above.restarts) above.total = Combiner<Op>{op}(carry, above.total);
-  }
 
-  const ScanTile tile(plan, arena);
   // Only a tile of one group can have more columns than threads.
 #pragma unroll 1
-  for (Share share(plan, tile); share.col < tile.cols; share.col += kScanThreads)
-    Walk<Op, true>(plan, scanned, tile, share).from(above.total);
+  for (; share.col < tile.cols; share.col += kScanThreads)
+    Walk<Op, true>(plan, scanned, tile, share).from(above);
   __syncthreads();
   tile.out().store();
 }

@@ -132,7 +132,7 @@ ScanPlan plan_scan(const ScanProblem& problem, int state_bytes, int shared_bytes
   const int room = std::min(kMostTileBytes, shared_bytes_per_block - static_bytes);
   // Four blocks fit in an H100's SM.
   int bytes_per_thread =
-      knob("SCAN_BYTES", state_bytes > 16 ? kBytesPerThread - 8 : kBytesPerThread);
+      knob("SCAN_BYTES", state_bytes > 16 ? kBytesPerThread - 20 : kBytesPerThread);
   if (problem.factor.array() != nullptr) bytes_per_thread /= 2;
   ScanPlan plan = plan_tiles(problem, matrix, state_bytes, bytes_per_thread);
   while (plan.shared_bytes() > room)

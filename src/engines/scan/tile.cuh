@@ -12,25 +12,24 @@ using ScanArena = device::Arena<char, char, char>;
 
 /// Elements of one column of a tile, in the order of the scan.
 struct ColumnCursor {
-  char* next;
+  SharedAddress next;
   int pitch_bytes;
 
   /// The addresses of the next `count` elements, which it moves past.
   __device__ __forceinline__ auto take(int count) {
     const auto address = [first = next, pitch = afresh(pitch_bytes)](int row) {
-      return first + row * pitch;
+      return first.plus(row * pitch);
     };
-    next = address(count);
+    next += count * pitch_bytes;
     return address;
   }
 };
 
-/// This block's tile. Its rows are numbered in the order of the scan. Each phase of the kernel
-/// makes its own, which is cheaper than the registers to keep one.
+/// This block's tile. Its rows are numbered in the order of the scan.
 class ScanTile {
  public:
   __device__ ScanTile(const ScanPlan& plan, ScanArena arena)
-      : number(static_cast<int>(plan.strips.divide(afresh(blockIdx.x)))),
+      : number(static_cast<int>(plan.strips.divide(blockIdx.x))),
         first_row(int64_t{number} * plan.tile_rows),
         first_col((blockIdx.x - number * plan.strips.value()) * plan.in.tile_cols.value()),
         rows(static_cast<int>(min(plan.rows - first_row, int64_t{plan.tile_rows}))),
@@ -46,8 +45,9 @@ class ScanTile {
   }
 
   [[nodiscard]] __device__ ColumnCursor cursor(const Staged& tile, int row, int col) const {
-    if (plan_.reverse) return {tile.address(rows - 1 - row, col), -tile.pitch_bytes()};
-    return {tile.address(row, col), tile.pitch_bytes()};
+    if (plan_.reverse)
+      return {SharedAddress(tile.address(rows - 1 - row, col)), -tile.pitch_bytes()};
+    return {SharedAddress(tile.address(row, col)), tile.pitch_bytes()};
   }
 
   /// Brings a later tile of `matrix` into the cache. One thread calls.

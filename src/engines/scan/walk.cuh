@@ -16,7 +16,7 @@ struct ScanOperator {
 
 /// The rows of a tile's column that are one thread's.
 struct Share {
-  __device__ Share(const ScanPlan& plan, const ScanTile& tile) : group(afresh(threadIdx.x)) {
+  __device__ Share(const ScanPlan& plan, const ScanTile& tile) : group(threadIdx.x) {
     col = plan.in.tile_cols.split(group);
     first_row = group * plan.rows_per_thread;
     rows = col < tile.cols ? min(tile.rows - first_row, plan.rows_per_thread) : 0;
@@ -81,7 +81,10 @@ class Walk {
  private:
   using Element = typename Op::Element;
   static constexpr bool kHasFactor = operators::TakesTwoInputs<Op>;
-  static constexpr int kBatch = sizeof(State) == 4 ? 10 : 5;
+  // Each nearly divides the planner's rows per thread.
+  static constexpr int kBatch = sizeof(Element) == 8 || kHasFactor ? 5
+                                : sizeof(State) <= 8               ? 10
+                                                                   : 9;
 
   template <int kRows>
   __device__ __forceinline__ State take(State state, State start) {
@@ -93,23 +96,23 @@ class Walk {
       if (plan_.factor.data != nullptr)
         read_elements(plan_.factor_dtype, factor_.take(kRows), factors);
     }
-    const auto advance = [&](int row, State before) {
+    const auto advance = [&](int row, State before, bool exclusive) {
       if constexpr (kHasFactor) {
         state = operators::append(scanned_.op, before, factors[row], values[row]);
       } else {
         state = operators::append(scanned_.op, before, values[row]);
       }
-      if constexpr (kWrites) values[row] = scanned_.op.finish(plan_.exclusive ? before : state);
+      if constexpr (kWrites) values[row] = scanned_.op.finish(exclusive ? before : state);
     };
-    if (kRows > 1 && rows_to_start_ >= kRows) {
+    if (kRows > 1 && rows_to_start_ >= kRows && !(kWrites && plan_.exclusive)) {
 #pragma unroll
-      for (int row = 0; row < kRows; ++row) advance(row, state);
+      for (int row = 0; row < kRows; ++row) advance(row, state, false);
     } else {
 #pragma unroll
       for (int row = 0; row < kRows; ++row) {
         const bool restarts = row == rows_to_start_;
         if (restarts) rows_to_start_ += share_.line_rows;
-        advance(row, restarts ? start : state);
+        advance(row, restarts ? start : state, plan_.exclusive);
       }
     }
     if constexpr (kWrites) write_elements(plan_.out_dtype, out_.take(kRows), values);
