@@ -83,7 +83,7 @@ __device__ __forceinline__ void load_inputs(const ScanPlan& plan, const ScanTile
   if (threadIdx.x == 0) tile.prefetch(plan.in);
   tile.in().start_load();
   if (operators::TakesTwoInputs<Op> && plan.factor.data != nullptr) {
-    if (threadIdx.x == 0) tile.prefetch(plan.factor);
+    if (threadIdx.x == 0 && plan.factor_has_rows) tile.prefetch(plan.factor);
     tile.factor().start_load();
   }
 }

@@ -2,17 +2,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
 
 #include "engines/common/arithmetic.hpp"
 
 namespace smemkit {
 namespace {
-
-int knob(const char* name, int otherwise) {   // KNOB
-  const char* text = std::getenv(name);       // KNOB
-  return text ? std::atoi(text) : otherwise;  // KNOB
-}  // KNOB
 
 constexpr int kScanned = 1;
 // Both are the best measured on an H100.
@@ -25,7 +19,13 @@ struct ScanMatrix {
   Axes rows;
   Axes cols;
   int64_t length = 1;
-  int element_bytes = 0;  ///< Of the widest array.
+  int element_bytes = 0;         ///< Of the widest array.
+  bool factor_has_rows = false;  ///< It is not broadcast along them.
+  bool factor_has_cols = false;
+
+  [[nodiscard]] bool has_full_factor() const {
+    return factor_has_rows && (factor_has_cols || cols.empty());
+  }
 };
 
 int bytes_per_element(const View& view) { return static_cast<int>(size_of(view.dtype())); }
@@ -42,6 +42,11 @@ ScanMatrix as_matrix(const ScanProblem& problem) {
     if (view != nullptr)
       matrix.element_bytes = std::max(matrix.element_bytes, bytes_per_element(*view));
   }
+  const auto moves_factor = [](const Axis& axis) {
+    return axis.strides[ScanProblem::kFactor] != 0;
+  };
+  matrix.factor_has_rows = std::ranges::any_of(matrix.rows, moves_factor);
+  matrix.factor_has_cols = std::ranges::any_of(matrix.cols, moves_factor);
   return matrix;
 }
 
@@ -80,8 +85,7 @@ ScanPlan plan_tiles(const ScanProblem& problem, const ScanMatrix& matrix, int st
   bytes_per_thread = (bytes_per_thread / word_bytes | 1) * word_bytes;
   plan.rows_per_thread = bytes_per_thread / matrix.element_bytes;
 
-  const double share =
-      knob("SCAN_SHARE", problem.op.kind >= operators::Kind::kAffine ? 6 : 2) / 100.0;
+  const double share = matrix.has_full_factor() || state_bytes > 16 ? 0.03 : 0.02;
   const int tile_cols =
       plan_tile_shape(plan, matrix, widest_carrying_tile(bytes_per_thread, state_bytes, share));
   const int64_t cols = size_of(matrix.cols);
@@ -98,13 +102,17 @@ ScanPlan plan_tiles(const ScanProblem& problem, const ScanMatrix& matrix, int st
   plan.in = stage(problem.in, ScanProblem::kIn);
   plan.out = stage(problem.out, ScanProblem::kOut);
   if (const View* factor = problem.factor.array()) {
-    plan.factor = stage(*factor, ScanProblem::kFactor);
+    plan.factor_has_rows = matrix.factor_has_rows;
+    plan.factor_has_cols = matrix.factor_has_cols;
+    plan.factor = stage_matrix(
+        factor->data(), bytes_per_element(*factor), plan.factor_has_rows ? matrix.rows : Axes{},
+        plan.factor_has_cols ? matrix.cols : Axes{}, ScanProblem::kFactor,
+        plan.factor_has_rows ? plan.tile_rows : 1, plan.factor_has_cols ? tile_cols : 1);
     plan.factor_dtype = factor->dtype();
   }
   plan.shares_tile = plan.in.lies_like(plan.out);
   if (plan.carries && plan.in.kind == StagedMatrix::Kind::kFlat)
-    plan.prefetch_tiles =
-        knob("SCAN_PREFETCH", kPrefetchBytes) / (plan.in.shared_bytes + plan.factor.shared_bytes);
+    plan.prefetch_tiles = kPrefetchBytes / (plan.in.shared_bytes + plan.factor.shared_bytes);
   return plan;
 }
 
@@ -131,9 +139,8 @@ ScanPlan plan_scan(const ScanProblem& problem, int state_bytes, int shared_bytes
   const int static_bytes = kScanThreads * state_bytes + 1024;
   const int room = std::min(kMostTileBytes, shared_bytes_per_block - static_bytes);
   // Four blocks fit in an H100's SM.
-  int bytes_per_thread =
-      knob("SCAN_BYTES", state_bytes > 16 ? kBytesPerThread - 20 : kBytesPerThread);
-  if (problem.factor.array() != nullptr) bytes_per_thread /= 2;
+  int bytes_per_thread = state_bytes > 16 ? kBytesPerThread - 20 : kBytesPerThread;
+  if (matrix.has_full_factor()) bytes_per_thread /= 2;
   ScanPlan plan = plan_tiles(problem, matrix, state_bytes, bytes_per_thread);
   while (plan.shared_bytes() > room)
     plan = plan_tiles(problem, matrix, state_bytes, bytes_per_thread /= 2);

@@ -38,6 +38,9 @@ struct ScanPlan {
   DType in_dtype;
   DType out_dtype;
   DType factor_dtype;
+  /// Otherwise the factor is broadcast, and its tile has one row or one column.
+  bool factor_has_rows;
+  bool factor_has_cols;
   int64_t rows;
   Divisor length;
   Divisor strips;     ///< Tiles side by side.

@@ -39,7 +39,14 @@ class ScanTile {
 
   using Staged = StagedTile<kScanThreads>;
   [[nodiscard]] __device__ Staged in() const { return staged(plan_.in, arena_.get<0>()); }
-  [[nodiscard]] __device__ Staged factor() const { return staged(plan_.factor, arena_.get<1>()); }
+  [[nodiscard]] __device__ Staged factor() const {
+    const bool has_rows = plan_.factor_has_rows;
+    const bool has_cols = plan_.factor_has_cols;
+    return {plan_.factor,
+            {has_rows ? in_memory(first_row) : 0, has_cols ? first_col : 0, has_rows ? rows : 1,
+             has_cols ? cols : 1},
+            arena_.get<1>()};
+  }
   [[nodiscard]] __device__ Staged out() const {
     return staged(plan_.out, plan_.shares_tile ? arena_.get<0>() : arena_.get<2>());
   }
@@ -50,10 +57,16 @@ class ScanTile {
     return {SharedAddress(tile.address(row, col)), tile.pitch_bytes()};
   }
 
+  [[nodiscard]] __device__ ColumnCursor factor_cursor(int row, int col) const {
+    if (!plan_.factor_has_cols) col = 0;
+    if (!plan_.factor_has_rows) return {SharedAddress(factor().address(0, col)), 0};
+    return cursor(factor(), row, col);
+  }
+
   /// Brings a later tile of `matrix` into the cache. One thread calls.
   __device__ void prefetch(const StagedMatrix& matrix) const {
     if (plan_.prefetch_tiles == 0 || number + plan_.prefetch_tiles >= plan_.row_tiles - 1) return;
-    if (matrix.data == nullptr || matrix.kind != StagedMatrix::Kind::kFlat) return;
+    if (matrix.kind != StagedMatrix::Kind::kFlat) return;
     const int64_t row = in_memory(first_row + plan_.prefetch_tiles * plan_.tile_rows);
     const char* ahead = matrix.data + row * matrix.pitch_bytes;
     device::prefetch_to_l2(ahead - reinterpret_cast<uintptr_t>(ahead) % 16,

@@ -55,7 +55,7 @@ class Walk {
         tile_(tile),
         share_(share),
         in_(tile.cursor(tile.in(), share.first_row, share.col)),
-        factor_(tile.cursor(tile.factor(), share.first_row, share.col)),
+        factor_(tile.factor_cursor(share.first_row, share.col)),
         out_(tile.cursor(tile.out(), share.first_row, share.col)),
         rows_to_start_(share.rows_to_start) {}
 
