@@ -40,19 +40,6 @@ bool seeds_swap(const Stamp& read, const Stamp& swap, const sim::Program& progra
                       });
 }
 
-// Cooperative groups clear their scratch from every thread, and pass an acquire on by a shuffle.
-// The user cannot help either. Before sm_80 the scratch is a variable of the user's.
-bool is_in_group_scratch(const Race& race, const sim::Program& program) {
-  const auto is_by_groups = [&](sim::Site site) {
-    const std::string file = program.lines->line(program.code[site].location).file;
-    return ptx::is_system_header(file) && file.find("/cooperative_groups") != std::string::npos &&
-           !file.ends_with("async.h");
-  };
-  return race.space == sim::Space::kShared &&
-         (race.address < program.reserved_shared_bytes ||
-          (is_by_groups(race.later.site) && is_by_groups(race.conflict.earlier.site)));
-}
-
 }  // namespace
 
 Race::Excuse excuse_for(const sim::WarpAccess& access, const Stamp& stamp,
@@ -76,10 +63,29 @@ Race::Excuse excuse_for(const sim::BulkRange& range, const Conflict& conflict) {
   return agree ? Race::Excuse::kValuesAgree : Race::Excuse::kNone;
 }
 
-bool is_no_fault(const Race& race, const sim::Program& program) {
+bool Exemptions::is_by_groups(sim::Site site) {
+  const auto [known, is_new] = is_by_groups_.try_emplace(site);
+  if (is_new) {
+    const std::string file = program_.lines->line(program_.code[site].location).file;
+    known->second = ptx::is_system_header(file) &&
+                    file.find("/cooperative_groups") != std::string::npos &&
+                    !file.ends_with("async.h");
+  }
+  return known->second;
+}
+
+// Cooperative groups clear their scratch from every thread, and pass an acquire on by a shuffle.
+// The user cannot help either. Before sm_80 the scratch is a variable of the user's.
+bool Exemptions::is_in_group_scratch(const Race& race) {
+  return race.space == sim::Space::kShared &&
+         (race.address < program_.reserved_shared_bytes ||
+          (is_by_groups(race.later.site) && is_by_groups(race.conflict.earlier.site)));
+}
+
+bool Exemptions::covers(const Race& race) {
   const bool raises_flag_again = race.excuse == Race::Excuse::kValuesAgree &&
                                  race.later.is_volatile() && race.conflict.earlier.is_atomic();
-  return raises_flag_again || is_in_group_scratch(race, program);
+  return raises_flag_again || is_in_group_scratch(race);
 }
 
 }  // namespace smemkit::analysis

@@ -1,6 +1,8 @@
 // Which races do no harm.
 #pragma once
 
+#include <unordered_map>
+
 #include "check/analysis/race/race_finding.hpp"
 
 namespace smemkit::analysis {
@@ -10,7 +12,19 @@ Race::Excuse excuse_for(const sim::WarpAccess& access, const Stamp& stamp,
                         const Conflict& conflict);
 Race::Excuse excuse_for(const sim::BulkRange& range, const Conflict& conflict);
 
-// Whether it is not even worth a warning.
-bool is_no_fault(const Race& race, const sim::Program& program);
+// The races that are not even worth a warning.
+class Exemptions {
+ public:
+  explicit Exemptions(const sim::Program& program) : program_(program) {}
+
+  bool covers(const Race& race);
+
+ private:
+  bool is_in_group_scratch(const Race& race);
+  bool is_by_groups(sim::Site site);
+
+  const sim::Program& program_;
+  std::unordered_map<sim::Site, bool> is_by_groups_;  // a racy kernel asks millions of times
+};
 
 }  // namespace smemkit::analysis

@@ -229,7 +229,7 @@ class Races final : public AsyncRaces {
                       access.base_address() + conflict.offset,
                       excuse_for(access, footprint.stamp, conflict),
                       is_weakly_ordered && !earlier.is_async()};
-      if (is_no_fault(race, *launch_.program)) continue;
+      if (exemptions_.covers(race)) continue;
       note_race(race, access.allocation != nullptr ? access.allocation->address : 0);
     }
     conflicts_.clear();
@@ -257,6 +257,7 @@ class Races final : public AsyncRaces {
   bool has_fine_ordering_;
   decltype(&check) check_;
   GlobalHistory global_;
+  Exemptions exemptions_{*launch_.program};
   Locations locations_;
   std::vector<Conflict> conflicts_;
 };
