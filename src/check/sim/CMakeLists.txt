@@ -7,6 +7,7 @@ add_library(smemkit_check_sim STATIC
   decode/atomic_dependence.cpp
   decode/block_order.cpp
   decode/decoder.cpp
+  decode/exclusive_sums.cpp
   decode/flow_graph.cpp
   decode/folded_registers.cpp
   decode/insertions.cpp

@@ -16,6 +16,9 @@ void tag_local_arrays(std::vector<Instruction>& code, const ptx::Body& body, Sym
 // Makes undefined the results that show what the compiler has made of a never-written variable.
 void mark_folded_registers(std::vector<Instruction>& code, const Program& program);
 
+// Keeps a lane's undefined input from spoiling its own exclusive sum in CUB's scans.
+void cancel_inputs_of_exclusive_sums(std::vector<Instruction>& code, const Program& program);
+
 // Predicts which neighbouring shared accesses the assembler will issue as one, and sets their
 // `issued_width`. They still run one by one.
 void merge_shared_accesses(std::vector<Instruction>& code, uint32_t register_count,

@@ -139,6 +139,7 @@ Program build_program(Module& module, const ptx::Function& kernel) {
     std::vector<Instruction> code = Decoder(program, constant_rows, symbols).decode(body);
     tag_local_arrays(code, body, symbols, program, function);
     mark_folded_registers(code, program);
+    cancel_inputs_of_exclusive_sums(code, program);
     if (!module.syntax().is_debug) merge_shared_accesses(code, symbols.register_count(), program);
     mark_sibling_accesses(code);
     echo_speculated_loads(code, symbols.register_count());
