@@ -91,8 +91,9 @@ constexpr BreachWording kWordings[] = {
     {.rule = kOwnSharedMemory,
      .what = "an instruction for a block's own shared memory is given another block's",
      .note = "the address is in the block of rank {0}, and this one has rank {1}",
-     .help =
-         "use `.shared::cluster`; an mbarrier is initialised and awaited by its own block only"},
+     .help = "keep the top byte of an address, and use `.shared::cluster` for other blocks; only "
+             "its own "
+             "block can initialise or wait on an mbarrier"},
     {.rule = kMbarrierSpace,
      .what = "an mbarrier is not in shared memory",
      .note = kInSpace,

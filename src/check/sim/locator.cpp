@@ -40,7 +40,8 @@ bool Locator::sift_shared() {
   const MemoryMode& mode = part_.instruction->memory;
   if (mode.space == Space::kShared && !mode.is_cluster_wide)
     for (const uint32_t lane : Each(part_.lanes))
-      low_[lane] = in_own_block({*part_.warp, part_.site, lane_bit(lane)}, low_[lane]);
+      low_[lane] = in_own_block({*part_.warp, part_.site, lane_bit(lane)}, low_[lane],
+                                part_.instruction->input(0));
   uint32_t first = low_[first_lane(part_.lanes)];
   part_.owner = &own.resolve(first);
   part_.memory = part_.owner->shared().data.data();

@@ -13,17 +13,21 @@ void require_own_block(const Culprits& who, uint32_t address) {
     report({who, Rule::kOwnSharedMemory, {rank, block.rank()}});
 }
 
-uint32_t in_own_block(const Culprits& who, uint32_t address) {
-  if (shared_rank(address) == 0) return with_rank(address, who.warp.block().rank());
-  require_own_block(who, address);
-  return address;
+uint32_t in_own_block(const Culprits& who, uint32_t address, const Operand& base) {
+  const Block& block = who.warp.block();
+  if (base.is_register()) require_own_block(who, address);
+  return shared_rank(address) < block.cluster().size() ? with_rank(address, block.rank()) : address;
 }
 
-uint64_t generic_address(const Culprits& who, uint64_t value, const MemoryMode& mode) {
+uint64_t generic_address(const Culprits& who, const Instruction& instruction) {
+  const Operand& base = instruction.input(0);
+  const MemoryMode& mode = instruction.memory;
+  const uint64_t value = who.warp.value(base, first_lane(who.lanes));
   const uint64_t sum = value + mode.offset;
   if (mode.space == Space::kGeneric) return sum;
-  return generic_shared(mode.is_cluster_wide ? static_cast<uint32_t>(sum) : in_own_block(who, sum),
-                        mode.tag != 0 ? mode.tag : shared_tag(value));
+  return generic_shared(
+      mode.is_cluster_wide ? static_cast<uint32_t>(sum) : in_own_block(who, sum, base),
+      mode.tag != 0 ? mode.tag : shared_tag(value));
 }
 
 std::optional<SharedPlace> locate_shared(const Culprits& who, uint64_t address, uint32_t bytes,

@@ -17,11 +17,13 @@ struct SharedPlace {
 // Reports an address that lies in another block of the cluster.
 void require_own_block(const Culprits& who, uint32_t address);
 
-// For an instruction on `.shared::cta`, which takes an address with no rank as the block's own.
-uint32_t in_own_block(const Culprits& who, uint32_t address);
+// What an instruction on `.shared::cta` makes of an address from `base`. A variable's name, which
+// is no register, has no rank. Any other rank than the block's ends the launch on an H100; here it
+// is reported and replaced.
+uint32_t in_own_block(const Culprits& who, uint32_t address, const Operand& base);
 
-// The generic address of an access with the base `value`, whose space is shared or generic.
-uint64_t generic_address(const Culprits& who, uint64_t value, const MemoryMode& mode);
+// That which the first lane gives an instruction on the shared or the generic space.
+uint64_t generic_address(const Culprits& who, const Instruction& instruction);
 
 // Empty, and reported, if the bytes at a generic address leave their variable or are not aligned.
 std::optional<SharedPlace> locate_shared(const Culprits& who, uint64_t address, uint32_t bytes,

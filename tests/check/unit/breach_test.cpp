@@ -113,6 +113,7 @@ std::vector<Twins> all_twins() {
        init + sync + generic + "mapa.u64 w2, w2, ?; mbarrier.test_wait.parity.b64 p1, [w2], 0;" +
            sync,
        "0", "b", 32, pair},
+      {kOwnSharedMemory, "and.b32 r0, slot, ?; st.shared.u32 [r0], t;", "0xFFFFFF", "-1", 32, pair},
       {kMbarrierSpace, generic + "mbarrier.init.b64 [?], 1;", "out", "w2", 1},
       {kAtomicSpace, local + "atom.add.u32 r0, [?], 1;", "w1", "out"},
       {kVectorAtomicSpace, generic + "red.add.v2.f32 [?], {t, t};", "w2", "out"},
@@ -221,6 +222,37 @@ TEST(Breaches, WarpgroupsTradeRegistersThroughAPool) {
 // As FlashAttention 3 does, to let one warpgroup start.
 TEST(Breaches, AWarpMayArriveTwiceAtANamedBarrier) {
   EXPECT_TRUE(faults_of(run_ptx("bar.arrive 1, 64; bar.sync 1, 64;")).empty());
+}
+
+// Each sets p0 in the threads under a limit, which then part from the others.
+TEST(BarrierDivergence, EndsTheLaunchOnlyIfAWarpIsSplit) {
+  for (const std::string parting : {
+           "@p0 bar.sync 0; @!p0 bar.sync 0;",
+           "@p0 bra on; bar.sync 0; on: st.shared.u32 [slot], t;",
+           "mov.u32 r0, 0; top: setp.eq.and.u32 p1, r0, 1, p0; @p1 bra step; bar.sync 0;"
+           "step: add.u32 r0, r0, 1; setp.lt.u32 p1, r0, 4; @p1 bra top;",
+       }) {
+    for (const std::string limit : {"32", "16"}) {
+      const Ran ran =
+          run_ptx("setp.lt.u32 p0, t, " + limit + ";" + parting + "st.global.u32 [own], 7;", 64);
+      EXPECT_EQ(ran.kinds(), std::set<std::string>{"barrier-divergence"}) << parting;
+      EXPECT_EQ(ran.stop.has_value(), limit == "16") << parting;
+      EXPECT_EQ(ran.out[63] == 7, limit == "32") << parting;
+    }
+  }
+}
+
+TEST(BarrierDivergence, AnInnerLoopMayShareItsHeadOrItsWayBack) {
+  for (const std::string way_back : {"top", "junction"}) {
+    const Ran ran = run_ptx(
+        "mov.u32 r0, 0; mov.u32 r1, t;"
+        "top: add.u32 r1, r1, 1; rem.u32 r2, r1, 5; setp.ne.u32 p0, r2, 0; @p0 bra " +
+            way_back +
+            "; bar.sync 0; add.u32 r0, r0, 1; setp.eq.u32 p1, r0, 3; @p1 ret;"
+            "junction: mov.u32 r3, r1; bra top;",
+        64);
+    EXPECT_TRUE(faults_of(ran).empty()) << way_back;
+  }
 }
 
 }  // namespace

@@ -43,7 +43,8 @@ std::vector<bool> loop_body(const Blocks& blocks, uint32_t header, uint32_t latc
 // while the rounds of one loop end in its step and test.
 bool is_bare_junction(const std::vector<Instruction>& code, const Blocks& blocks, uint32_t latch) {
   const auto is_bare = [](const Instruction& instruction) {
-    return instruction.flow == Flow::kBranch || instruction.algebra == Algebra::kCopy;
+    return instruction.flow == Flow::kBranch ? !instruction.is_guarded
+                                             : instruction.algebra == Algebra::kCopy;
   };
   for (size_t steps = 0; steps < blocks.size(); ++steps) {
     const BasicBlock& block = blocks[latch];

@@ -259,7 +259,8 @@ void define_wmma_access(Decoder& decoder, AccessKind kind) {
                       .is_column_major = decoder.expect_any({"row", "col"}) == 1,
                       .mode = {.kind = kind, .space = decoder.accept_space(), .is_fragment = true}};
   const Fragment& fragment = matrix.fragment;
-  const Operand base = decoder.address(decoder.operand(loads ? 1 : 0), matrix.mode);
+  Operand base = decoder.address(decoder.operand(loads ? 1 : 0), matrix.mode);
+  if (matrix.mode.tag != 0) base = emit_generic_address(decoder, base, {.space = Space::kShared});
   matrix.base = decoder.temporary(Type::kU64);  // the load may overwrite the register
   emit_extend(decoder, matrix.base, base, base.rows == 1 ? Type::kU32 : Type::kU64);
   matrix.stride = decoder.operand_count() > 2 ? decoder.input(2, Type::kU32)

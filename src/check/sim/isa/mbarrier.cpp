@@ -28,7 +28,7 @@ void for_each_barrier(Warp& warp, const Instruction& instruction, LaneMask lanes
     const uint64_t value = warp.value(base, first_lane(lanes));
     const Culprits who = warp.culprits(instruction, lanes & lanes_equal_to(warp.row(base), value));
     lanes &= ~who.lanes;
-    const uint64_t address = generic_address(who, value, instruction.memory);
+    const uint64_t address = generic_address(who, instruction);
     const SharedPlace place = locate_mbarrier(who, address);
     if (kReach == kOwnBlock) require_own_block(who, address);
     visit(who, place);

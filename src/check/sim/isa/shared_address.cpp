@@ -22,8 +22,7 @@ void run_cvta_shared(Warp& warp, const Instruction& instruction, LaneMask lanes)
   const SharedLayout& layout = warp.executor().shared_layout();
   for (const uint32_t lane : Each(lanes)) {
     const uint64_t address =
-        generic_address(warp.culprits(instruction, lane_bit(lane)),
-                        warp.value(instruction.input(0), lane), instruction.memory);
+        generic_address(warp.culprits(instruction, lane_bit(lane)), instruction);
     const uint32_t tag = shared_tag(address);
     put_lane(
         warp.rows(instruction.output()), lane,
@@ -43,8 +42,9 @@ uint64_t distance_to_rank(uint32_t address, uint32_t rank) {
 
 // A generic address ends in the shared one, so both forms of these come to the same.
 Type accept_either_form(Decoder& decoder) {
-  return decoder.accept("shared::cluster") ? decoder.type({Type::kU32, Type::kU64})
-                                           : decoder.type();
+  const Space space = decoder.accept_space();
+  Decoder::require(space == Space::kShared || space == Space::kGeneric);
+  return decoder.type({Type::kU32, Type::kU64});
 }
 
 void define_mapa(Decoder& decoder) {
@@ -104,7 +104,7 @@ void emit_displacement(Decoder& decoder, const Operand& to, const Operand& addre
   decoder.emit(handler, {to}, {address, bytes}).algebra = Algebra::kAdd;
 }
 
-// A GPU converts another block's address whichever sub-space is named, and libraries count on it.
+// Libraries convert other blocks' addresses without naming `::cluster`.
 void define_shared_cvta(Decoder& decoder, bool to_space) {
   const Type type = decoder.type({Type::kU64});
   Instruction& conversion =
