@@ -31,6 +31,7 @@ if(SKBUILD)
   set(CUDAToolkit_NVCC_EXECUTABLE "")
 endif()
 
+add_subdirectory(src/support)
 if(SMEMKIT_BUILD_LIBRARY)
   add_subdirectory(src/backend)
   add_subdirectory(src/ops)

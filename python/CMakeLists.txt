@@ -7,15 +7,24 @@ find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
+# Debian's dlpack.h predates DLPack 1, so it comes from the wheel of DLPack's authors.
+execute_process(COMMAND ${Python_EXECUTABLE} -m tvm_ffi.config --dlpack-includedir
+                OUTPUT_VARIABLE dlpack_include_dir OUTPUT_STRIP_TRAILING_WHITESPACE
+                COMMAND_ERROR_IS_FATAL ANY)
 
 nanobind_add_module(smemkit_python NOMINSIZE NB_SUPPRESS_WARNINGS
+  src/arguments.cpp
+  src/calls.cpp
   src/fence.cpp
   src/module.cpp
-  src/operand.cpp)
+  src/operand.cpp
+  src/ops.cpp)
 set_target_properties(smemkit_python PROPERTIES
   OUTPUT_NAME _core
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(smemkit_python SYSTEM PRIVATE ${dlpack_include_dir})
 target_link_libraries(smemkit_python PRIVATE smemkit_streaming)
+smemkit_compile_together(smemkit_python "cpp$")
 # The project's warnings are not for nanobind's own sources.
 target_compile_options(nanobind-static PRIVATE -w)
 

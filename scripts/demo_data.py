@@ -18,6 +18,7 @@ def write(folder: Path) -> None:
         "a": np.arange(1, 7).reshape(2, 3),
         "b": np.array([[1, 0], [0, 1], [1, 1]]),
         "row": np.array([10, 20, 30]),
+        "prices": np.array([10, 14, np.nan, 11, 9, np.nan, 12]),
         "plate": plate,
         "heat": np.array([[0, 1, 0], [1, 4, 1], [0, 1, 0]]) / 8,
         "signal": np.linspace(0, 1, SAMPLES, dtype=np.float32) + noise,

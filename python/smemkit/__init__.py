@@ -21,11 +21,11 @@ from smemkit._ops import (
     moving_average,
     reduce,
     release_memory,
-    scan,
     stencil,
     transpose,
 )
 from smemkit._report import Report
+from smemkit._series import ewma, recurrence, rolling, scan
 from smemkit._simulate import simulate
 
 __version__: str = _core.version
@@ -33,11 +33,14 @@ __version__: str = _core.version
 __all__ = [
     "Report",
     "add",
+    "ewma",
     "matmul",
     "moving_average",
     "ndimage",
+    "recurrence",
     "reduce",
     "release_memory",
+    "rolling",
     "scan",
     "simulate",
     "stencil",

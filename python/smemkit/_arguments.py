@@ -14,9 +14,12 @@ Chosen = TypeVar("Chosen")
 
 HOST = -1
 _MOST_AXES = 8
+_SMALL = 2**29  # Python compares such integers fastest.
 
 
 def integer(function: str, name: str, value: Any) -> int:
+    if type(value) is int and -_SMALL < value < _SMALL:
+        return value
     try:
         number = operator.index(value)
     except TypeError:
@@ -40,12 +43,32 @@ def integers(function: str, name: str, value: Any) -> tuple[int, ...]:
 
 
 def real(function: str, name: str, value: Any) -> float:
-    if type(value) is float or isinstance(value, numbers.Real):
+    if type(value) is float:
+        return value
+    if not isinstance(value, numbers.Real):
+        raise TypeError(f"{function}: {name} is {value!r}; expected a real number")
+    try:
         return float(value)
-    raise TypeError(f"{function}: {name} is {value!r}; expected a real number")
+    except OverflowError:
+        raise ValueError(f"{function}: {name} is {value}; expected a float64 number") from None
+
+
+def type_name(function: str, dtype: Any) -> str:
+    """From a type of NumPy, JAX or PyTorch, or its name."""
+    text = str(dtype)
+    if text == "bfloat16" or text.startswith("torch."):
+        return text.removeprefix("torch.")
+    try:
+        return str(np.dtype(dtype).name)
+    except (TypeError, ValueError):
+        raise TypeError(
+            f"{function}: dtype is {dtype!r}; expected a type, as in 'float32'"
+        ) from None
 
 
 def flag(function: str, name: str, value: Any) -> bool:
+    if type(value) is bool:
+        return value
     if isinstance(value, int | np.integer | np.bool_) and value in (0, 1):
         return bool(value)
     raise TypeError(f"{function}: {name} is {value!r}; expected True or False")

@@ -10,30 +10,49 @@ from smemkit._core import Op, Operand
 from smemkit._libraries import NUMPY, Jax, Library, find_library, library_of
 from smemkit._mapped import require_apart_in_files
 
+_REFUSALS = (BufferError, RuntimeError, TypeError, ValueError)
+
+
+def _refusal(op: Op, name: str, error: Exception) -> Exception:
+    kind = ValueError if isinstance(error, ValueError) else TypeError
+    cause = str(error).removeprefix("View: ").partition("\n")[0]
+    return kind(f"{op.name}: cannot use {name}: {cause}")
+
 
 def borrow(op: Op, name: str, library: Library, array: Any) -> Operand:
     try:
         return library.borrow(array)
-    except (BufferError, RuntimeError, TypeError, ValueError) as error:
-        kind = ValueError if isinstance(error, ValueError) else TypeError
-        cause = str(error).removeprefix("View: ").partition("\n")[0]
-        raise kind(f"{op.name}: cannot use {name}: {cause}") from None
+    except _REFUSALS as error:
+        raise _refusal(op, name, error) from None
 
 
-def _borrow_beside(op: Op, name: str, array: Any, library: Library, first: Operand) -> Operand:
-    """Borrows an array that must be of the first one's library, and on its device."""
-    own = library_of(op.name, name, array) if find_library(array) is not library else library
+def require_library(op: Op, name: str, array: Any, library: Library, first_name: str) -> None:
+    own = library_of(op.name, name, array)
     if own is not library:
         raise TypeError(
-            f"{op.name}: a is an array of {library.name} and {name} is one of {own.name}; "
-            "expected one library"
+            f"{op.name}: {first_name} is an array of {library.name} and {name} is one of "
+            f"{own.name}; expected one library"
         )
+
+
+def _other_device(
+    op: Op, name: str, operand: Operand, first_name: str, first: Operand
+) -> Exception:
+    return ValueError(
+        f"{op.name}: {first_name} is on {device_name(first.device)} and {name} is on "
+        f"{device_name(operand.device)}; expected one device"
+    )
+
+
+def _borrow_beside(
+    op: Op, name: str, array: Any, library: Library, first_name: str, first: Operand
+) -> Operand:
+    """Borrows an array that must be of the first one's library, and on its device."""
+    if find_library(array) is not library:
+        require_library(op, name, array, library, first_name)
     operand = borrow(op, name, library, array)
     if operand.device != first.device:
-        raise ValueError(
-            f"{op.name}: a is on {device_name(first.device)} and {name} is on "
-            f"{device_name(operand.device)}; expected one device"
-        )
+        raise _other_device(op, name, operand, first_name, first)
     return operand
 
 
@@ -51,21 +70,32 @@ def call(
     op: Op,
     library: Library,
     inputs: tuple[Any, ...],
+    names: tuple[str, ...],
     out: Any,
     device: Any,
     memory_limit: Any,
-    weights: Any = None,
+    weights: Any,
 ) -> Any:
-    first = second = borrow(op, "a", library, inputs[0])
-    if len(inputs) == 2:
-        second = _borrow_beside(op, "b", inputs[1], library, first)
-    elif weights is not None:
+    """The inputs are all of `library`."""
+    operands: list[Operand] = []
+    has_bools = False
+    try:
+        for array in inputs:
+            operands.append(library.borrow(array))
+            has_bools = has_bools or (library is NUMPY and array.dtype.kind == "b")
+    except _REFUSALS as error:
+        raise _refusal(op, names[len(operands)], error) from None
+    first = operands[0]
+    for operand in operands:
+        if operand is not first and operand.device != first.device:
+            raise _other_device(op, names[operands.index(operand)], operand, names[0], first)
+    if weights is not None:
         weights = with_plain_bools(weights, False)
-        second = borrow(op, "weights", find_library(weights) or NUMPY, weights)
-        if second.device != HOST:
-            second = _borrow_beside(op, "weights", weights, library, first)
+        operands.append(borrow(op, "weights", find_library(weights) or NUMPY, weights))
+        if operands[-1].device != HOST:
+            operands[-1] = _borrow_beside(op, "weights", weights, library, names[0], first)
             inputs = (*inputs, weights)
-    shape, dtype = op.result(first, second)
+    shape, dtype = op.result(operands)
 
     runs_in_pieces = False
     if device is not None or memory_limit is not None:
@@ -74,7 +104,7 @@ def call(
         runs_in_pieces = place != first.device or limit_bytes is not None
         if runs_in_pieces and first.device != HOST:
             raise ValueError(
-                f"{op.name}: memory_limit is for host arrays, but a is on "
+                f"{op.name}: memory_limit is for host arrays, but {names[0]} is on "
                 f"{device_name(first.device)}"
             )
 
@@ -84,20 +114,21 @@ def call(
     elif isinstance(library, Jax) or isinstance(out, np.generic):
         raise TypeError(f"{op.name}: out cannot be given: JAX arrays and scalars are immutable")
     else:
-        target = _borrow_beside(op, "out", out, library, first)
+        target = _borrow_beside(op, "out", out, library, names[0], first)
         if library is NUMPY:
-            named = dict(zip("ab", inputs, strict=False), weights=weights)
-            require_apart_in_files(op.name, named, out)
+            require_apart_in_files(op, dict(zip(names, inputs, strict=False), weights=weights), out)
 
-    if library is NUMPY and first.dtype == "bool" and op.name != "transpose":
-        plain = [NUMPY.borrow(with_plain_bools(x, runs_in_pieces)) for x in inputs]
-        first, second = plain[0], plain[-1] if weights is None else second
+    if has_bools and op.name != "transpose":
+        operands[: len(inputs)] = [
+            NUMPY.borrow(with_plain_bools(x, runs_in_pieces)) for x in inputs
+        ]
 
     if runs_in_pieces:
-        op.run_in_pieces(first, second, target, place, limit_bytes)
+        op.run_in_pieces(operands, target, place, limit_bytes)
     else:
-        op.run(first, second, target)
+        op.run(operands, target)
+    operands.append(target)
     if out is None:
-        return library.finish(result, inputs, (first, second, target))
-    library.finish_in_place(out, inputs, (first, second, target))
+        return library.finish(result, inputs, operands)
+    library.finish_in_place(out, inputs, operands)
     return out

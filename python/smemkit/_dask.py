@@ -1,30 +1,32 @@
-"""The ops on Dask arrays, as graphs whose tasks run our kernels on NumPy or CuPy chunks."""
+"""Graphs for Dask arrays: one for each kind of split that an op may name."""
 
 import math
+from dataclasses import replace
 from functools import partial
+from itertools import accumulate, pairwise
 from statistics import median_low
 from typing import Any
 
 import numpy as np
 
-import smemkit
-from smemkit._arguments import require_device_name, size_in_bytes
+from smemkit._arguments import HOST, require_device_name, size_in_bytes
 from smemkit._call import borrow
-from smemkit._core import Op, Spec
+from smemkit._core import CarrySplit, CombineSplit, HaloSplit, Op, Spec, Split
+from smemkit._dask_tasks import Tasks
 from smemkit._libraries import DASK, NUMPY, CuPy, library_of
 
-# How many partial results one task combines along each axis.
+# How many states one task merges along each axis.
 _FAN_IN = 8
 # Steps are taken together until their halo is this share of a typical chunk.
 _HALO_SHARE = 1 / 8
+# Dask knows the axes of the op's space by their numbers, and that of a state's words by this one.
+_WORDS = 99
+_RANGE = np.dtype([("start", np.int64), ("size", np.int64)])
+
+_Chunks = tuple[int, ...]
 
 
-def _widened(dtype: Any) -> Any:
-    """Halves accumulate in float32, from chunk to chunk too."""
-    return np.dtype("float32" if dtype.name in ("float16", "bfloat16") else dtype)
-
-
-def _merged(chunks: tuple[int, ...], least: int) -> tuple[int, ...]:
+def _merged(chunks: _Chunks, least: int) -> _Chunks:
     """Chunks joined with their neighbours until each has `least` elements, or only one is left."""
     merged = [0]
     for size in chunks:
@@ -36,23 +38,38 @@ def _merged(chunks: tuple[int, ...], least: int) -> tuple[int, ...]:
     return tuple(merged)
 
 
-def _aligned(value: Any) -> Any:
-    """An array that came from another worker lies wherever its message put it."""
-    return value.copy() if isinstance(value, np.ndarray) and not value.flags.aligned else value
+def _as_dask(function: str, name: str, array: Any) -> Any:
+    import dask.array
+
+    da: Any = dask.array
+    is_lazy = library_of(function, name, array) is DASK
+    chunk_library = library_of(function, f"a chunk of {name}", array._meta if is_lazy else array)
+    if chunk_library is not NUMPY and not isinstance(chunk_library, CuPy):
+        raise TypeError(
+            f"{function}: {name} is of {chunk_library.name}; Dask takes NumPy or CuPy arrays"
+        )
+    if not array.dtype.isnative:
+        raise TypeError(
+            f"{function}: {name} has type {array.dtype}; expected the machine's byte order"
+        )
+    if any(math.isnan(extent) for extent in array.shape):
+        raise ValueError(f"{function}: {name} has an unknown shape; call compute_chunk_sizes()")
+    if array.ndim > 8:
+        raise ValueError(f"{function}: {name} has {array.ndim} axes; expected at most 8")
+    if is_lazy and set(array.shape) == {0}:  # Dask does not rechunk such an array.
+        array, is_lazy = np.empty_like(array._meta, shape=array.shape), False
+    return array if is_lazy else da.from_array(array, asarray=False)
 
 
-def _run_kernel(function: Any, *chunks: Any, **options: Any) -> Any:
-    return function(*map(_aligned, chunks), **{key: _aligned(x) for key, x in options.items()})
+def _is_on_host(array: Any) -> bool:
+    return isinstance(array._meta, np.ndarray | np.generic)
 
 
-def _scan_behind(chunk: Any, carry: Any, scan: Any, axis: int, exclusive: bool, to: Any) -> Any:
-    line = np.concatenate([carry, chunk.astype(carry.dtype, copy=False)], axis)
-    kept = slice(None, -1) if exclusive else slice(1, None)
-    return scan(line, axis, out=line)[(slice(None),) * axis + (kept,)].astype(to, order="C")
-
-
-def _partial_product(left: Any, right: Any, matmul: Any) -> Any:
-    return matmul(left, right)[..., None]
+def _chained_axes(split: Split) -> list[int]:
+    """The axes of the space along which states pass between chunks."""
+    if isinstance(split.kind, CarrySplit):
+        return [split.kind.axis]
+    return split.kind.axes if isinstance(split.kind, CombineSplit) else []
 
 
 class LazyCall:
@@ -61,176 +78,161 @@ class LazyCall:
     def __init__(
         self,
         op: Op,
-        inputs: tuple[Any, ...],
-        out: Any,
+        options: tuple[Any, ...],
+        inputs: dict[str, Any],
         device: Any,
         memory_limit: Any,
-        weights: Any = None,
+        weights: Any,
     ) -> None:
         import dask.array
 
-        if out is not None:
-            raise TypeError(f"{op.name}: out cannot be given: the result of Dask arrays is lazy")
         require_device_name(op.name, device)
+        limit_bytes = size_in_bytes(op.name, memory_limit)
         self._da: Any = dask.array
         self._op = op
-        self._settings = {"device": device, "memory_limit": size_in_bytes(op.name, memory_limit)}
-        self._arrays = [self._as_dask(name, x) for name, x in zip("ab", inputs, strict=False)]
-        if len({type(array._meta) for array in self._arrays}) > 1:
-            raise TypeError(f"{op.name}: a and b have chunks of two libraries; expected one")
-        specs = [Spec(array.shape, array.dtype.name) for array in self._arrays]
+        self._arrays = [_as_dask(op.name, name, array) for name, array in inputs.items()]
+        if len(set(map(_is_on_host, self._arrays))) > 1:
+            names = " and ".join(inputs)
+            raise TypeError(f"{op.name}: {names} have chunks of two libraries; expected one")
+        whole = tuple((array.shape, array.dtype.name) for array in self._arrays)
+        specs = [Spec(shape, dtype) for shape, dtype in whole]
         if weights is not None:
-            specs.append(borrow(op, "weights", library_of(op.name, "weights", weights), weights))
-        self._specs = specs[0], specs[-1]
-        self._shape, dtype = op.result(*self._specs)
-        self._dtype = np.dtype(dtype)
+            library = library_of(op.name, "weights", weights)
+            specs.append(borrow(op, "weights", library, weights))
+            weights = library.copy(weights)  # The caller may change its own before the graph runs.
+        self._dtype = np.dtype(op.result(specs)[1])
+        self._tasks = Tasks(op.name, options, whole, weights, device, limit_bytes)
+        uses_gpu = str(device).startswith("cuda") or not _is_on_host(self._arrays[0])
+        self._split = op.split(specs, 0 if uses_gpu else HOST)
+        self._chained_axes = _chained_axes(self._split)
+        self._chunks = [self._common_chunks(axis) for axis in range(len(self._split.extents))]
 
-    def _as_dask(self, name: str, array: Any) -> Any:
-        function = self._op.name
-        is_lazy = library_of(function, name, array) is DASK
-        chunk_library = library_of(
-            function, f"a chunk of {name}", array._meta if is_lazy else array
-        )
-        if chunk_library is not NUMPY and not isinstance(chunk_library, CuPy):
-            raise TypeError(
-                f"{function}: {name} is of {chunk_library.name}; Dask takes NumPy or CuPy arrays"
-            )
-        if not array.dtype.isnative:
-            raise TypeError(
-                f"{function}: {name} has type {array.dtype}; expected the machine's byte order"
-            )
-        if not is_lazy:
-            return self._da.from_array(array, asarray=False)
-        if any(math.isnan(extent) for extent in array.shape):
-            raise ValueError(f"{function}: {name} has an unknown shape; call compute_chunk_sizes()")
-        if array.ndim > 8:
-            raise ValueError(f"{function}: {name} has {array.ndim} axes; expected at most 8")
-        if set(array.shape) == {0}:  # Dask does not rechunk such an array.
-            return self._da.from_array(np.empty_like(array._meta, shape=array.shape), asarray=False)
-        return array.rechunk(tuple(_merged(chunks, 1) for chunks in array.chunks))
+    def result(self) -> Any:
+        needs_states = any(len(self._chunks[axis]) > 1 for axis in self._chained_axes)
+        match kind := self._split.kind:
+            case HaloSplit():
+                return self._halo(kind)
+            case CarrySplit() if needs_states:
+                return self._carry(kind)
+            case CombineSplit() if needs_states:
+                return self._combine(kind)
+            case _:
+                return self._results(self._tasks.apply, *self._placed_inputs())
 
-    def _kernel(self, name: str, **options: Any) -> Any:
-        return partial(_run_kernel, getattr(smemkit, name), **options, **self._settings)
+    def _common_chunks(self, axis: int) -> _Chunks:
+        """The space is cut wherever an input is. An empty one has no states to pass on."""
+        extents = self._split.extents
+        if 0 in extents and axis in self._chained_axes:
+            return (extents[axis],)
+        cuts = {0, extents[axis]}
+        for array, placement in zip(self._arrays, self._split.inputs, strict=True):
+            if axis in placement and array.shape[placement.index(axis)] == extents[axis]:
+                cuts.update(accumulate(array.chunks[placement.index(axis)]))
+        return tuple(end - start for start, end in pairwise(sorted(cuts))) or (0,)
 
-    def _meta(self, ndim: int, dtype: Any) -> Any:
-        """The empty chunk by which Dask knows a result's library and type without computing."""
-        return np.empty_like(self._arrays[0]._meta, dtype, shape=(0,) * ndim)
+    def _placed_inputs(self, dtype: str | None = None) -> list[Any]:
+        """Each input in the common chunks, and then its indices, as `blockwise` takes them."""
+        pairs = []
+        for array, placement in zip(self._arrays, self._split.inputs, strict=True):
+            chunks = [
+                (1,) if extent == 1 else self._chunks[axis]
+                for axis, extent in zip(placement, array.shape, strict=True)
+            ]
+            pairs += [array.rechunk(tuple(chunks)).astype(dtype or array.dtype), tuple(placement)]
+        return pairs
 
-    def _map(self, task: Any, *arrays: Any, dtype: Any, chunks: Any = None) -> Any:
-        options = {"meta": self._meta(arrays[0].ndim, dtype), "token": f"smemkit-{self._op.name}"}
-        return self._da.map_blocks(task, *arrays, chunks=chunks, dtype=dtype, **options)
+    def _ranges(self, axis: int) -> list[Any]:
+        """Gives each task its range along an axis of the space."""
+        sizes = self._chunks[axis]
+        ranges = np.array(list(zip(accumulate(sizes, initial=0), sizes, strict=False)), _RANGE)
+        return [self._da.from_array(ranges, 1), (axis,)]
 
-    def _blockwise(
-        self, task: Any, indices: tuple[int, ...], *pairs: Any, dtype: Any, **options: Any
-    ) -> Any:
-        options |= {"meta": self._meta(len(indices), dtype), "token": f"smemkit-{self._op.name}"}
-        return self._da.blockwise(task, indices, *pairs, dtype=dtype, **options)
+    def _layer_options(self, ndim: int, dtype: Any) -> dict[str, Any]:
+        """With the empty chunk by which Dask knows a result's library and type."""
+        meta = np.empty_like(self._arrays[0]._meta, dtype, shape=(0,) * ndim)
+        return {"dtype": dtype, "meta": meta, "token": f"smemkit-{self._op.name}"}
 
-    def _accumulated(self, dtype: Any, op: str) -> Any:
-        """The type of the partial results of a scan or a reduction."""
-        wide = _widened(dtype)
-        rounds = wide.kind == "f" and op not in ("min", "max")
-        is_on_host = isinstance(self._arrays[0]._meta, np.ndarray | np.generic)
-        return np.dtype("float64") if rounds and is_on_host else wide
-
-    def _reduce_chunks(self, array: Any, axes: tuple[int, ...], op: Any) -> Any:
-        """Each chunk's own result, with its axes kept."""
-        task = self._kernel("reduce", axis=axes or None, op=op, keepdims=True)
-        chunks = [(1,) * len(c) if axis in axes else c for axis, c in enumerate(array.chunks)]
-        dtype = smemkit.reduce(np.zeros(1, array.dtype), op=op).dtype
-        return self._map(task, array, dtype=dtype, chunks=tuple(chunks))
-
-    def _combine(self, partials: Any, axes: tuple[int, ...], op: str) -> Any:
-        while any(partials.shape[axis] > 1 for axis in axes):
-            partials = self._reduce_chunks(partials.rechunk(dict.fromkeys(axes, _FAN_IN)), axes, op)
-        return partials
-
-    def add(self) -> Any:
-        indices = tuple(range(len(self._shape)))
-        pairs = [item for x in self._arrays for item in (x, indices[len(indices) - x.ndim :])]
-        return self._blockwise(self._kernel("add"), indices, *pairs, dtype=self._dtype)
-
-    def transpose(self, axes: tuple[int, ...]) -> Any:
-        (array,) = self._arrays
-        indices = tuple(range(array.ndim))
-        order = tuple(axis % array.ndim for axis in axes) or indices[::-1]
-        task = self._kernel("transpose", axes=order)
-        return self._blockwise(task, order, array, indices, dtype=self._dtype)
-
-    def matmul(self, precision: str) -> Any:
-        a, b = self._arrays
-        left, right = (a if a.ndim > 1 else a[None]), (b if b.ndim > 1 else b[:, None])
-        is_split = left.numblocks[-1] > 1 or right.numblocks[-2] > 1
-        dtype = _widened(self._dtype) if is_split else self._dtype
-        *batch, row, column, inner = indices = tuple(range(max(left.ndim, right.ndim) + 1))
-        products = self._blockwise(
-            partial(_partial_product, matmul=self._kernel("matmul", precision=precision)),
-            indices,
-            left.astype(dtype),
-            (*batch[len(batch) + 2 - left.ndim :], row, inner),
-            right.astype(dtype),
-            (*batch[len(batch) + 2 - right.ndim :], inner, column),
-            dtype=dtype,
-            adjust_chunks={inner: 1},
-        )
-        sums = self._combine(products, (inner,), "sum").astype(self._dtype)
-        return sums[..., slice(None) if a.ndim > 1 else 0, slice(None) if b.ndim > 1 else 0, 0]
-
-    def reduce(self, axes: tuple[int, ...], op: str, keepdims: bool) -> Any:
-        (array,) = self._arrays
-        axes = tuple(axis % array.ndim for axis in axes) or tuple(range(array.ndim))
-        if all(array.numblocks[axis] == 1 for axis in axes):
-            totals = self._reduce_chunks(array, axes, op)
-        elif op == "mean":
-            terms = array.astype(self._accumulated(self._dtype, op))
-            sums = self._reduce_chunks(terms, axes, "sum")
-            totals = self._combine(sums, axes, "sum") / math.prod(array.shape[i] for i in axes)
-        else:
-            terms = array.astype(self._accumulated(array.dtype, op))
-            totals = self._combine(self._reduce_chunks(terms, axes, op), axes, op)
-        return (totals if keepdims else totals.squeeze(axes)).astype(self._dtype)
-
-    def scan(self, axis: int, op: str, exclusive: bool) -> Any:
-        (array,) = self._arrays
-        axis %= array.ndim
-        if array.numblocks[axis] == 1:
-            task = self._kernel("scan", axis=axis, op=op, exclusive=exclusive)
-            return self._map(task, array, dtype=self._dtype)
-        totals = self._reduce_chunks(array.astype(self._accumulated(array.dtype, op)), (axis,), op)
-        scan_totals = self._kernel("scan", axis=axis, op=op, exclusive=True)
-        carries = self._map(scan_totals, totals.rechunk({axis: -1}), dtype=totals.dtype)
-        scan = self._kernel("scan", op=op)
-        task = partial(_scan_behind, scan=scan, axis=axis, exclusive=exclusive, to=self._dtype)
-        carries = carries.rechunk({axis: 1})
-        return self._map(task, array, carries, dtype=self._dtype, chunks=array.chunks)
-
-    def _overlap(self, task: Any, array: Any, halos: tuple[int, ...], mode: str) -> Any:
-        """Filters each chunk with its halo. At the array's edges the kernel applies the mode."""
-        joined = tuple(_merged(c, max(h, 1)) for c, h in zip(array.chunks, halos, strict=True))
-        depth = {axis: halo if len(joined[axis]) > 1 else 0 for axis, halo in enumerate(halos)}
-        boundary = {
-            axis: "periodic" if mode == "wrap" and depth[axis] else "none" for axis in depth
+    def _results(self, task: Any, *pairs: Any) -> Any:
+        kind = self._split.kind
+        combined = kind.axes if isinstance(kind, CombineSplit) else []
+        chunks = {
+            axis: (1,) if axis in combined else self._chunks[axis] for axis in self._split.out
         }
-        padded = self._da.overlap.overlap(array.rechunk(joined), depth, boundary)
-        filtered = self._map(task, padded, dtype=self._dtype)
-        return self._da.overlap.trim_internal(filtered, depth, boundary).rechunk(array.chunks)
+        options = self._layer_options(len(chunks), self._dtype)
+        return self._da.blockwise(
+            task, tuple(chunks), *pairs, align_arrays=False, adjust_chunks=chunks, **options
+        )
 
-    def moving_average(self, **options: Any) -> Any:
-        task = self._kernel("moving_average", **options)
-        return self._overlap(task, self._arrays[0], self._op.reach(*self._specs), options["mode"])
+    def _states(self, tasks: Tasks, state_bytes: int, dtype: str | None = None) -> tuple[Any, Any]:
+        """Each chunk's own states, and their array's indices."""
+        space, axes = range(len(self._chunks)), self._chained_axes
+        chunks = {axis: (1,) * len(self._chunks[axis]) for axis in axes}
+        chunks |= {axis: self._chunks[axis] for axis in space if axis not in axes}
+        indices = (*chunks, _WORDS)
+        states = self._da.blockwise(
+            partial(tasks.to_states, len(axes)),
+            indices,
+            *self._placed_inputs(dtype),
+            *(item for axis in space for item in self._ranges(axis)),
+            align_arrays=False,
+            adjust_chunks=chunks,
+            new_axes={_WORDS: state_bytes // 4},
+            **self._layer_options(len(indices), np.uint32),
+        )
+        return states, indices
 
-    def stencil(self, steps: int, weights: Any, **options: Any) -> Any:
-        (array,) = self._arrays
-        # The caller may change its own before the graph runs.
-        options["weights"] = library_of("stencil", "weights", weights).copy(weights)
-        reaches = self._op.reach(*self._specs)
-        at_once = steps
-        for chunks, reach in zip(array.chunks, reaches, strict=True):
-            if reach > 0 and len(chunks) > 1:
-                at_once = min(at_once, int(median_low(chunks) * _HALO_SHARE / reach))
+    def _map_states(self, task: Any, states: Any, chunks: Any) -> Any:
+        return states.map_blocks(task, chunks=chunks, **self._layer_options(states.ndim, np.uint32))
+
+    def _tasks_of_one_device(self) -> Tasks:
+        """States differ between a CPU and a GPU, so no worker may choose for itself."""
+        is_auto = str(self._tasks.device) == "auto"
+        return replace(self._tasks, device=None) if is_auto else self._tasks
+
+    def _carry(self, carry: CarrySplit) -> Any:
+        tasks = self._tasks_of_one_device()
+        totals, indices = self._states(tasks, carry.state_bytes)
+        joined = totals.rechunk({0: -1})
+        carries = self._map_states(partial(tasks.carries, carry.reverse), joined, joined.chunks)
+        first_start = sum(self._chunks[carry.axis][:-1]) if carry.reverse else 0
+        pairs = [*self._ranges(carry.axis), carries.rechunk({0: 1}), indices]
+        return self._results(partial(tasks.resume, first_start), *pairs, *self._placed_inputs())
+
+    def _combine(self, combine: CombineSplit) -> Any:
+        tasks = self._tasks if combine.fits_any_device else self._tasks_of_one_device()
+        count = len(combine.axes)
+        states, indices = self._states(tasks, combine.state_bytes, combine.part_dtype)
+        while True:
+            states = states.rechunk(dict.fromkeys(range(count), _FAN_IN))
+            if math.prod(states.numblocks[:count]) == 1:
+                break
+            chunks = (*((1,) * n for n in states.numblocks[:count]), *states.chunks[count:])
+            states = self._map_states(partial(tasks.merge, count), states, chunks)
+        kept = tuple(at for at, axis in enumerate(self._split.out) if axis in combine.axes)
+        return self._results(partial(tasks.finish, count, kept), states, indices)
+
+    def _halo(self, halo: HaloSplit) -> Any:
+        array = self._placed_inputs()[0]
+        at_once = halo.steps
+        for chunks, *reaches in zip(array.chunks, halo.before, halo.after, strict=True):
+            if max(reaches) > 0 and len(chunks) > 1:
+                at_once = min(at_once, int(median_low(chunks) * _HALO_SHARE / max(reaches)))
         at_once = max(at_once, 1)
-        for done in range(0, max(steps, 1), at_once):
-            count = min(at_once, steps - done)
-            task = self._kernel("stencil", steps=count, **options)
-            array = self._overlap(task, array, tuple(count * r for r in reaches), options["mode"])
+        for done in range(0, max(halo.steps, 1), at_once):
+            array = self._overlap(array, halo, min(at_once, halo.steps - done))
         return array
+
+    def _overlap(self, array: Any, halo: HaloSplit, steps: int) -> Any:
+        """Takes steps on each chunk with its halo. At the array's edges the op's own rule holds."""
+        joined: list[_Chunks] = []
+        depth: dict[int, Any] = {}
+        for axis, chunks in enumerate(array.chunks):
+            before, after = steps * halo.before[axis], steps * halo.after[axis]
+            joined.append(_merged(chunks, max(before, after, 1)))
+            both_sides = before if before == after else (before, after)
+            depth[axis] = both_sides if len(joined[axis]) > 1 else 0
+        boundary = {axis: "periodic" if halo.wraps and depth[axis] else "none" for axis in depth}
+        padded = self._da.overlap.overlap(array.rechunk(tuple(joined)), depth, boundary)
+        task = partial(self._tasks.take_steps, steps)
+        stepped = padded.map_blocks(task, **self._layer_options(array.ndim, self._dtype))
+        return self._da.overlap.trim_internal(stepped, depth, boundary).rechunk(array.chunks)

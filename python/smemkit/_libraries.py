@@ -33,15 +33,13 @@ class Library(ABC):
     def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
         """A row-major array on the device of `like`, from the library's own allocator."""
 
-    def finish(self, result: Any, inputs: tuple[Any, ...], operands: tuple[Operand, ...]) -> Any:
+    def finish(self, result: Any, inputs: tuple[Any, ...], operands: list[Operand]) -> Any:
         """Follows the queueing of the work, and gives what the op returns."""
         if operands[0].device != HOST:
             keep_until_done(*operands)
         return result
 
-    def finish_in_place(
-        self, out: Any, inputs: tuple[Any, ...], operands: tuple[Operand, ...]
-    ) -> None:
+    def finish_in_place(self, out: Any, inputs: tuple[Any, ...], operands: list[Operand]) -> None:
         self.finish(out, inputs, operands)
 
     def dtype_name(self, dtype: Any) -> str:
@@ -72,6 +70,11 @@ class NumPy(Library):
                 "bfloat16", array.flags.writeable
             )
         return _core.from_capsule(array.__dlpack__(max_version=_DLPACK_VERSION), 0)
+
+    def borrow_new(self, array: Any) -> Operand:
+        if array.dtype.kind == "V":
+            return self.borrow(array)
+        return _core.from_capsule(array.__dlpack__(), 0)
 
     def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
         return np.empty(shape, dtype)
@@ -136,7 +139,7 @@ class PyTorch(Library):
 
     # PyTorch's allocator reuses memory in the order of the stream that allocated it, and of any
     # other that it is told of.
-    def finish(self, result: Any, inputs: tuple[Any, ...], operands: tuple[Operand, ...]) -> Any:
+    def finish(self, result: Any, inputs: tuple[Any, ...], operands: list[Operand]) -> Any:
         device = operands[0].device
         if device != HOST:
             key = (device, operands[0].stream)
@@ -146,9 +149,7 @@ class PyTorch(Library):
                 tensor.record_stream(self._streams[key])
         return result
 
-    def finish_in_place(
-        self, out: Any, inputs: tuple[Any, ...], operands: tuple[Operand, ...]
-    ) -> None:
+    def finish_in_place(self, out: Any, inputs: tuple[Any, ...], operands: list[Operand]) -> None:
         # A backward pass that saved the old values must notice that they are gone.
         if not out.is_inference():
             self._torch.autograd.graph.increment_version(out)
@@ -212,7 +213,7 @@ class Jax(Library):
         with self.with_64_bits(), self._jax.ensure_compile_time_eval():
             return self._jax.numpy.zeros(shape, dtype, device=device)
 
-    def finish(self, result: Any, inputs: tuple[Any, ...], operands: tuple[Operand, ...]) -> Any:
+    def finish(self, result: Any, inputs: tuple[Any, ...], operands: list[Operand]) -> Any:
         if operands[0].device != HOST:
             result = _BehindFence(result, keep_until_done(*operands))
         return self._jax.dlpack.from_dlpack(result)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
-_WORK_IN_PLACE = ("add", "scan")
+from smemkit._core import Op
 
 
 class _Extent(NamedTuple):
@@ -35,7 +35,7 @@ def _extent_in_file(array: Any) -> _Extent | None:
     return None
 
 
-def require_apart_in_files(function: str, inputs: dict[str, Any], out: Any) -> None:
+def require_apart_in_files(op: Op, inputs: dict[str, Any], out: Any) -> None:
     """Refuses the overlaps that the library cannot see, as the arrays' addresses differ."""
     mapping = mapping_of(out)
     if mapping is None or out.size == 0:
@@ -47,10 +47,10 @@ def require_apart_in_files(function: str, inputs: dict[str, Any], out: Any) -> N
         if not (read and written and written.is_shared and read.file == written.file):
             continue
         layouts = {(x.shape, x.strides, x.dtype) for x in (array, out)}
-        if function in _WORK_IN_PLACE and read.start == written.start and len(layouts) == 1:
+        if op.works_in_place and read.start == written.start and len(layouts) == 1:
             continue
         if read.start < written.end and written.start < read.end:
             raise ValueError(
-                f"{function}: out overlaps {name} in the file that both map; "
+                f"{op.name}: out overlaps {name} in the file that both map; "
                 "expected separate memory"
             )

@@ -1,22 +1,18 @@
-"""The ops' public functions."""
+"""The ops' public functions, but for those in `_series`."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, Literal
 
-from smemkit import _core, _dask
-from smemkit._arguments import HOST, choice, device_index, flag, integer, integers, real
-from smemkit._call import as_weights, call
-from smemkit._libraries import DASK, find_library, library_of
+from smemkit import _core
+from smemkit._arguments import HOST, device_index, flag, integer, integers, real, type_name
+from smemkit._call import as_weights
+from smemkit._dispatch import Array, dispatch
 
-Array = TypeVar("Array")
 Ints = int | Sequence[int]
 Mode = Literal["reflect", "mirror", "nearest", "wrap", "constant"]
-
-_MODES = {"reflect": 0, "mirror": 1, "nearest": 2, "wrap": 3, "constant": 4}
-_SCAN_OPS = {"sum": 0, "prod": 1, "min": 2, "max": 3}
-_REDUCE_OPS = {**_SCAN_OPS, "mean": 4}
-_ADD = _core.add()
-_MATMULS = {name: _core.matmul(index) for index, name in enumerate(("full", "split", "tf32"))}
+ReduceOp = Literal[
+    "sum", "prod", "min", "max", "mean", "var", "std", "argmin", "argmax", "logsumexp"
+]
 
 
 def add(
@@ -34,13 +30,7 @@ def add(
     array([[11, 12],
            [21, 22]])
     """
-    library = library_of("add", "a", a)
-    result: Array
-    if library is DASK or find_library(b) is DASK:
-        result = _dask.LazyCall(_ADD, (a, b), out, device, memory_limit).add()
-    else:
-        result = call(_ADD, library, (a, b), out, device, memory_limit)
-    return result
+    return dispatch(_core.add, (), (a, b), out, device, memory_limit)
 
 
 def matmul(
@@ -61,14 +51,7 @@ def matmul(
     >>> smemkit.matmul(np.array([[1.0, 2.0], [3.0, 4.0]]), np.array([1.0, 1.0]))
     array([3., 7.])
     """
-    op = choice("matmul", "precision", precision, _MATMULS)
-    library = library_of("matmul", "a", a)
-    result: Array
-    if library is DASK or find_library(b) is DASK:
-        result = _dask.LazyCall(op, (a, b), out, device, memory_limit).matmul(precision)
-    else:
-        result = call(op, library, (a, b), out, device, memory_limit)
-    return result
+    return dispatch(_core.matmul, (precision,), (a, b), out, device, memory_limit)
 
 
 def transpose(
@@ -85,78 +68,52 @@ def transpose(
     >>> smemkit.transpose(np.zeros((8, 3, 32, 32)), (0, 2, 3, 1)).shape
     (8, 32, 32, 3)
     """
-    library = library_of("transpose", "a", a)
-    if axes is None or (cast(Any, a).ndim == 0 and axes in ((), [])):
+    if axes is None or (getattr(a, "ndim", None) == 0 and axes in ((), [])):
         order: tuple[int, ...] = ()
     else:
         order = integers("transpose", "axes", axes)
-    op = _core.transpose(order)
-    result: Array
-    if library is DASK:
-        result = _dask.LazyCall(op, (a,), out, device, memory_limit).transpose(order)
-    else:
-        result = call(op, library, (a,), out, device, memory_limit)
-    return result
-
-
-def scan(
-    a: Array,
-    axis: int = -1,
-    op: Literal["sum", "prod", "min", "max"] = "sum",
-    exclusive: bool = False,
-    *,
-    out: Array | None = None,
-    device: str | None = None,
-    memory_limit: int | str | None = None,
-) -> Array:
-    """`numpy.cumsum` and its kin along an axis, with the same bits in every run.
-
-    `exclusive` leaves each element out of its own result. `out` may be `a`.
-
-    >>> import numpy as np, smemkit
-    >>> smemkit.scan(np.array([3, 1, 4]), exclusive=True)
-    array([0, 3, 4])
-    >>> smemkit.scan(np.array([3, 1, 4]), op="max")
-    array([3, 3, 4])
-    """
-    axis = integer("scan", "axis", axis)
-    exclusive = flag("scan", "exclusive", exclusive)
-    bound = _core.scan(axis, choice("scan", "op", op, _SCAN_OPS), exclusive)
-    library = library_of("scan", "a", a)
-    result: Array
-    if library is DASK:
-        result = _dask.LazyCall(bound, (a,), out, device, memory_limit).scan(axis, op, exclusive)
-    else:
-        result = call(bound, library, (a,), out, device, memory_limit)
-    return result
+    return dispatch(_core.transpose, (order,), (a,), out, device, memory_limit)
 
 
 def reduce(
     a: Array,
     axis: Ints | None = None,
     keepdims: bool = False,
-    op: Literal["sum", "prod", "min", "max", "mean"] = "sum",
+    op: ReduceOp = "sum",
     *,
+    skip_nan: bool = False,
+    ddof: int = 0,
+    dtype: Any = None,
     out: Array | None = None,
     device: str | None = None,
     memory_limit: int | str | None = None,
 ) -> Array:
     """`numpy.sum` and its kin, over all axes by default. The result is always an array.
 
+    An index is the first, flat over the reduced axes. `var` and `std` divide by the count less
+    `ddof`. Where `skip_nan` leaves nothing, min, max and mean give NaN, and an index is -1. `dtype`
+    is the result's.
+
     >>> import numpy as np, smemkit
     >>> smemkit.reduce(np.array([[1, 2], [3, 5]]), axis=0, op="mean")
     array([2. , 3.5])
+    >>> smemkit.reduce(np.array([1.0, np.nan, 5.0]), op="argmax", skip_nan=True)
+    array(2)
     """
-    axes = () if axis is None else integers("reduce", "axis", axis)
-    keepdims = flag("reduce", "keepdims", keepdims)
-    bound = _core.reduce(axes, choice("reduce", "op", op, _REDUCE_OPS), keepdims)
-    library = library_of("reduce", "a", a)
-    result: Array
-    if library is DASK:
-        result = _dask.LazyCall(bound, (a,), out, device, memory_limit).reduce(axes, op, keepdims)
-    else:
-        result = call(bound, library, (a,), out, device, memory_limit)
-    return result
+    options = (
+        () if axis is None else integers("reduce", "axis", axis),
+        op,
+        flag("reduce", "keepdims", keepdims),
+        flag("reduce", "skip_nan", skip_nan),
+        integer("reduce", "ddof", ddof),
+        None if dtype is None else type_name("reduce", dtype),
+    )
+    return dispatch(_core.reduce, options, (a,), out, device, memory_limit)
+
+
+def _placement(function: str, axis: Any, origin: Any, mode: Any, cval: Any) -> tuple[Any, ...]:
+    axes = () if axis is None else integers(function, "axis", axis)
+    return axes, integers(function, "origin", origin), mode, real(function, "cval", cval)
 
 
 def moving_average(
@@ -181,20 +138,8 @@ def moving_average(
     array([0., 2., 2., 2., 0.])
     """
     name = "moving_average"
-    windows = integers(name, "window", window)
-    axes = () if axis is None else integers(name, "axis", axis)
-    origins = integers(name, "origin", origin)
-    edge = choice(name, "mode", mode, _MODES)
-    op = _core.moving_average(windows, axes, origins, edge, real(name, "cval", cval))
-    library = library_of(name, "a", a)
-    result: Array
-    if library is DASK:
-        result = _dask.LazyCall(op, (a,), out, device, memory_limit).moving_average(
-            window=windows, axis=axes or None, origin=origins, mode=mode, cval=cval
-        )
-    else:
-        result = call(op, library, (a,), out, device, memory_limit)
-    return result
+    options = (integers(name, "window", window), *_placement(name, axis, origin, mode, cval))
+    return dispatch(_core.moving_average, options, (a,), out, device, memory_limit)
 
 
 def stencil(
@@ -220,21 +165,9 @@ def stencil(
     array([1., 4., 6., 4., 1.])
     """
     name = "stencil"
-    steps = integer(name, "steps", steps)
-    axes = () if axis is None else integers(name, "axis", axis)
-    origins = integers(name, "origin", origin)
-    edge = choice(name, "mode", mode, _MODES)
-    op = _core.stencil(steps, axes, origins, edge, real(name, "cval", cval))
-    library = library_of(name, "a", a)
+    options = (integer(name, "steps", steps), *_placement(name, axis, origin, mode, cval))
     weights = as_weights(name, weights)
-    result: Array
-    if library is DASK:
-        result = _dask.LazyCall(op, (a,), out, device, memory_limit, weights).stencil(
-            steps, weights=weights, axis=axes or None, origin=origins, mode=mode, cval=cval
-        )
-    else:
-        result = call(op, library, (a,), out, device, memory_limit, weights)
-    return result
+    return dispatch(_core.stencil, options, (a,), out, device, memory_limit, weights=weights)
 
 
 def release_memory(device: str = "auto") -> None:

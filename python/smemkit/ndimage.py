@@ -9,14 +9,14 @@ They take the arrays of NumPy, PyTorch, CuPy, JAX and Dask, and run where those 
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
 from smemkit._arguments import choice, integer
 from smemkit._filtering import Filtering
 from smemkit._libraries import NUMPY, find_library
-from smemkit._ops import Ints, moving_average, stencil
+from smemkit._ops import Ints, Mode, moving_average, stencil
 
 __all__ = [
     "convolve",
@@ -27,17 +27,16 @@ __all__ = [
     "uniform_filter1d",
 ]
 
-_MODES = ("reflect", "mirror", "nearest", "wrap", "constant")
-_MODE_INDICES = {mode: index for index, mode in enumerate(_MODES)} | {
-    "grid-mirror": 0,
-    "grid-wrap": 3,
-    "grid-constant": 4,
+_MODES = {mode: mode for mode in get_args(Mode)} | {
+    "grid-mirror": "reflect",
+    "grid-wrap": "wrap",
+    "grid-constant": "constant",
 }
 _MOST_STENCIL_AXES = 3
 
 
 def _mode(function: str, mode: Any) -> Any:
-    return _MODES[choice(function, "mode", mode, _MODE_INDICES)]
+    return choice(function, "mode", mode, _MODES)
 
 
 def _axes(function: str, axes: Ints | None, ndim: int) -> list[int]:

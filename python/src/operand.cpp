@@ -1,7 +1,7 @@
 #include "operand.hpp"
 
+#include <dlpack/dlpack.h>
 #include <fmt/core.h>
-#include <nanobind/ndarray.h>
 
 #include <cstddef>
 #include <span>
@@ -12,55 +12,29 @@ namespace nb = nanobind;
 namespace smemkit::python {
 namespace {
 
-using Tensor = nb::dlpack::dltensor;
-
-// The parts of DLPack 1's ABI that nanobind does not declare.
-constexpr uint32_t kMajorVersion = 1;
-constexpr uint64_t kReadOnlyFlag = 1;
-
-struct VersionedTensor {
-  uint32_t major, minor;
-  void* context;
-  void (*deleter)(VersionedTensor*);
-  uint64_t flags;
-  Tensor tensor;
-};
-
-struct ExchangeTable {
-  uint32_t major, minor;
-  const ExchangeTable* older;
-  void* allocate;
-  int (*export_managed)(void* array, VersionedTensor** out);
-  void* import_managed;
-  /// May be null.
-  int (*lend)(void* array, Tensor* out);
-  int (*current_stream)(int32_t device_type, int32_t device_index, void** out);
-};
-
-DType dtype_of(nb::dlpack::dtype type) {
+DType dtype_of(DLDataType type) {
   using enum DType;
-  using enum nb::dlpack::dtype_code;
-  constexpr std::pair<nb::dlpack::dtype_code, DType> kTypes[] = {
-      {Float, kFloat32}, {Float, kFloat64},     {Float, kFloat16},     {Bfloat, kBFloat16},
-      {Int, kInt64},     {Int, kInt32},         {Int, kInt16},         {Int, kInt8},
-      {UInt, kUInt64},   {UInt, kUInt32},       {UInt, kUInt16},       {UInt, kUInt8},
-      {Bool, kBool},     {Complex, kComplex64}, {Complex, kComplex128}};
+  constexpr std::pair<DLDataTypeCode, DType> kTypes[] = {
+      {kDLFloat, kFloat32},   {kDLFloat, kFloat64},     {kDLFloat, kFloat16},
+      {kDLBfloat, kBFloat16}, {kDLInt, kInt64},         {kDLInt, kInt32},
+      {kDLInt, kInt16},       {kDLInt, kInt8},          {kDLUInt, kUInt64},
+      {kDLUInt, kUInt32},     {kDLUInt, kUInt16},       {kDLUInt, kUInt8},
+      {kDLBool, kBool},       {kDLComplex, kComplex64}, {kDLComplex, kComplex128}};
   for (const auto& [code, dtype] : kTypes) {
-    const bool is_same_kind = type.lanes == 1 && type.code == static_cast<uint8_t>(code);
-    if (is_same_kind && type.bits == 8 * size_of(dtype)) return dtype;
+    if (type.lanes == 1 && type.code == code && type.bits == 8 * size_of(dtype)) return dtype;
   }
   throw nb::type_error(
       "its type is none of bool, an integer, float16, bfloat16, float32, float64, "
       "complex64 and complex128");
 }
 
-Device device_of(nb::dlpack::device device) {
+Device device_of(DLDevice device) {
   switch (device.device_type) {
-    case nb::device::cpu::value:
-    case nb::device::cuda_host::value:
+    case kDLCPU:
+    case kDLCUDAHost:
       return Device::cpu();
-    case nb::device::cuda::value:
-    case nb::device::cuda_managed::value:
+    case kDLCUDA:
+    case kDLCUDAManaged:
       return Device::cuda(device.device_id);
     default:
       throw nb::value_error("it is on neither the CPU nor a CUDA device");
@@ -69,7 +43,7 @@ Device device_of(nb::dlpack::device device) {
 
 /// CuPy divides a stride in bytes as if it had no sign, so a negative one arrives huge. Multiplying
 /// it back restores the sign.
-Dims strides_of(const Tensor& tensor, DType dtype) {
+Dims strides_of(const DLTensor& tensor, DType dtype) {
   const auto element_bytes = static_cast<int64_t>(size_of(dtype));
   Dims strides;
   for (int axis = 0; tensor.strides != nullptr && axis < tensor.ndim; ++axis) {
@@ -79,7 +53,7 @@ Dims strides_of(const Tensor& tensor, DType dtype) {
   return strides;
 }
 
-Operand operand_of(const Tensor& tensor, bool is_read_only, uintptr_t stream, nb::handle owner) {
+Operand operand_of(const DLTensor& tensor, bool is_read_only, uintptr_t stream, nb::handle owner) {
   if (tensor.ndim > kMaxRank) {
     throw nb::value_error(
         fmt::format("it has {} axes; expected at most {}", tensor.ndim, kMaxRank).c_str());
@@ -104,28 +78,33 @@ const T* pointer_in(nb::handle capsule, const char* name) {
 }  // namespace
 
 Operand Operand::from_capsule(nb::handle capsule, uintptr_t stream) {
-  if (const auto* tensor = pointer_in<Tensor>(capsule, "dltensor")) {
-    return operand_of(*tensor, false, stream, capsule);
+  if (const auto* managed = pointer_in<DLManagedTensor>(capsule, "dltensor")) {
+    return operand_of(managed->dl_tensor, false, stream, capsule);
   }
-  const auto* versioned = pointer_in<VersionedTensor>(capsule, "dltensor_versioned");
-  if (versioned == nullptr || versioned->major != kMajorVersion) {
+  const auto* versioned = pointer_in<DLManagedTensorVersioned>(capsule, "dltensor_versioned");
+  if (versioned == nullptr || versioned->version.major != DLPACK_MAJOR_VERSION) {
     throw nb::type_error("its `__dlpack__` gave no capsule of DLPack 0 or 1");
   }
-  return operand_of(versioned->tensor, (versioned->flags & kReadOnlyFlag) != 0, stream, capsule);
+  const bool is_read_only = (versioned->flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0;
+  return operand_of(versioned->dl_tensor, is_read_only, stream, capsule);
 }
 
 Operand Operand::from_exchange(nb::handle table, nb::handle array) {
-  const auto* functions = pointer_in<ExchangeTable>(table, "dlpack_exchange_api");
-  while (functions != nullptr && functions->major != kMajorVersion) functions = functions->older;
-  if (functions == nullptr || functions->lend == nullptr) {
+  const auto* header = pointer_in<DLPackExchangeAPIHeader>(table, "dlpack_exchange_api");
+  while (header != nullptr && header->version.major != DLPACK_MAJOR_VERSION)
+    header = header->prev_api;
+  const auto* const functions = reinterpret_cast<const DLPackExchangeAPI*>(header);
+  if (functions == nullptr || functions->dltensor_from_py_object_no_sync == nullptr) {
     PyErr_SetString(PyExc_NotImplementedError, "no exchange table of DLPack 1 that lends tensors");
     throw nb::python_error();
   }
-  Tensor tensor;
-  if (functions->lend(array.ptr(), &tensor) != 0) throw nb::python_error();
+  DLTensor tensor{};
+  if (functions->dltensor_from_py_object_no_sync(array.ptr(), &tensor) != 0)
+    throw nb::python_error();
   void* stream = nullptr;
   if (device_of(tensor.device).is_cuda() &&
-      functions->current_stream(tensor.device.device_type, tensor.device.device_id, &stream) != 0) {
+      functions->current_work_stream(tensor.device.device_type, tensor.device.device_id, &stream) !=
+          0) {
     throw nb::python_error();
   }
   return operand_of(tensor, false, reinterpret_cast<uintptr_t>(stream), array);

@@ -16,13 +16,15 @@ if(SMEMKIT_BUILD_LIBRARY)
   target_sources(smemkit_tool PRIVATE
     add.cpp
     array_text.cpp
+    ewma.cpp
     float_text.cpp
     info.cpp
     job.cpp
     matmul.cpp
     moving_average.cpp
-    progress_line.cpp
+    recurrence.cpp
     reduce.cpp
+    rolling.cpp
     scan.cpp
     stencil.cpp
     streamed_job.cpp

@@ -7,8 +7,7 @@ namespace smemkit::cli {
 namespace {
 
 void run_add(const Arguments& arguments) {
-  run_job(arguments,
-          {.op = streaming::AddOptions{}, .inputs = {{"A"}, {"B"}}, .ignores_layout = true});
+  run_job(arguments, {ops::bind_op(ops::AddOptions{}), {"A", "B"}});
 }
 
 }  // namespace

@@ -15,17 +15,28 @@
 #include "cli/values.hpp"
 #include "io/npy_reader.hpp"
 #include "io/npy_writer.hpp"
-#include "io/output_file.hpp"
 #include "smemkit/array.hpp"
 #include "smemkit/transpose.hpp"
 #include "streaming/streaming.hpp"
+#include "support/output_file.hpp"
+
+namespace smemkit::cli {
+
+enum class DeviceChoice { kAuto, kCpu, kCuda };
+
+}  // namespace smemkit::cli
+
+template <>
+struct smemkit::ops::Words<smemkit::cli::DeviceChoice> {
+  using enum cli::DeviceChoice;
+  static constexpr Word<cli::DeviceChoice> kAll[] = {
+      {"auto", kAuto}, {"cpu", kCpu}, {"cuda", kCuda}};
+};
 
 namespace smemkit::cli {
 namespace {
 
-enum class DeviceChoice { kAuto, kCpu, kCuda };
-
-Choice device_choice() { return {"--device", {"auto", "cpu", "cuda"}}; }
+constexpr Choice kDeviceChoice{"--device", DeviceChoice::kAuto};
 
 Device choose_device(DeviceChoice choice) {
   if (choice == DeviceChoice::kCpu) return Device::cpu();
@@ -34,15 +45,6 @@ Device choose_device(DeviceChoice choice) {
     throw std::invalid_argument("--device is 'cuda', but no GPU is usable: " + why_gpu_unusable());
   }
   return device;
-}
-
-std::optional<DType> dtype_in(const Arguments& arguments) {
-  const auto given = arguments.find("--dtype");
-  if (given == arguments.end()) return {};
-  if (const std::optional<DType> dtype = dtype_from_name(given->second)) return dtype;
-  throw_bad_value("--dtype", given->second,
-                  "float16, bfloat16, float32, float64, int8 to int64, uint8 to uint64, bool, "
-                  "complex64 or complex128");
 }
 
 std::optional<std::size_t> limit_in(const Arguments& arguments) {
@@ -55,7 +57,7 @@ std::optional<std::size_t> limit_in(const Arguments& arguments) {
 void exit_on_lost_input(int /*signal*/) {
   constexpr std::string_view kMessage =
       "smemkit: error: an input file shrank or became unreadable while in use\n";
-  io::remove_temporary_file();
+  support::remove_temporary_file();
   [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, kMessage.data(), kMessage.size());
   _exit(kExitFailure);
 }
@@ -64,7 +66,7 @@ void exit_on_lost_input(int /*signal*/) {
 Error about_files(const Error& error, const std::vector<std::string>& paths) {
   std::string names;
   for (const std::string& path : paths)
-    names += (names.empty() ? "" : " and ") + io::input_name(path);
+    names += (names.empty() ? "" : " and ") + support::input_name(path);
   std::string_view cause = error.what();
   const std::size_t word_end = cause.find(' ');
   if (word_end == cause.find(": ") + 1) cause.remove_prefix(word_end + 1);
@@ -104,13 +106,14 @@ class Operand {
 
 /// The op's result, in host memory.
 Array compute(const Job& job, Views inputs, const ArraySpec& result, Device device) {
+  const bool needs_row_major = !job.ignores_layout(inputs);
   std::vector<Operand> operands;
   for (std::size_t index = 0; index < inputs.size(); ++index) {
-    const Device place = job.inputs[index].is_weights ? Device::cpu() : device;
-    inputs[index] = operands.emplace_back(inputs[index], place, !job.ignores_layout).view();
+    const Device place = index < job.inputs.size() ? device : Device::cpu();
+    inputs[index] = operands.emplace_back(inputs[index], place, needs_row_major).view();
   }
   Array out(result, device);
-  streaming::apply(job.op, inputs, out);
+  job.op.apply(inputs, out, {});
   if (!device.is_cuda()) return out;
   Array on_host = copy_to(Device::cpu(), out);
   synchronize(device);
@@ -119,10 +122,10 @@ Array compute(const Job& job, Views inputs, const ArraySpec& result, Device devi
 
 void print(const View& result) {
   const std::string text = to_text(result) + '\n';
-  io::OutputFile("-").file().write(text.data(), text.size());
+  support::OutputFile("-").file().write(text.data(), text.size());
 }
 
-void commit(io::OutputFile& output, const std::vector<std::string>& input_paths) {
+void commit(support::OutputFile& output, const std::vector<std::string>& input_paths) {
   for (const std::string& path : input_paths) {
     if (output.replaces(path)) output.flush_to_disk();
   }
@@ -131,12 +134,16 @@ void commit(io::OutputFile& output, const std::vector<std::string>& input_paths)
 
 }  // namespace
 
+bool Job::ignores_layout(const Views& arrays) const {
+  return std::holds_alternative<ops::MapSplit>(op.split(ops::specs_of(arrays), Device::cpu()).kind);
+}
+
 std::vector<Parameter> with_job_parameters(std::vector<Parameter> parameters) {
   parameters.insert(
       parameters.end(),
       {{"--output", "Write the result as .npy (- is standard output) instead of printing it",
         "OUT.npy", "-o"},
-       device_choice().parameter("Where to compute; auto takes a GPU if there is one"),
+       kDeviceChoice.parameter("Where to compute; auto takes a GPU if there is one"),
        {"--dtype", "Convert the input on reading, as in float32 or bfloat16", "TYPE"},
        {"--memory-limit", "Work in pieces that need at most this much memory, as in 512M",
         "SIZE"}});
@@ -144,8 +151,8 @@ std::vector<Parameter> with_job_parameters(std::vector<Parameter> parameters) {
 }
 
 void run_job(const Arguments& arguments, const Job& job) {
-  const auto wanted_device = device_choice().value_in<DeviceChoice>(arguments);
-  const std::optional<DType> dtype = dtype_in(arguments);
+  const DeviceChoice wanted_device = kDeviceChoice.value_in(arguments);
+  const std::optional<DType> dtype = type_of(arguments, "--dtype");
   const std::optional<std::size_t> limit_bytes = limit_in(arguments);
   std::signal(SIGBUS, exit_on_lost_input);
   std::signal(SIGXFSZ, SIG_IGN);  // Past `ulimit -f`, a write fails as on a full disk.
@@ -153,22 +160,22 @@ void run_job(const Arguments& arguments, const Job& job) {
   std::vector<std::string> paths;
   std::vector<io::LoadedArray> loaded;
   Views inputs;
-  for (const Job::Input& input : job.inputs) {
-    paths.push_back(arguments.at(input.parameter));
-    loaded.push_back(io::read_npy(paths.back(), input.is_weights ? std::nullopt : dtype,
-                                  limit_bytes ? 0 : ample_bytes(Device::cpu())));
+  const auto read = [&](const std::string& parameter, std::optional<DType> as) {
+    paths.push_back(arguments.at(parameter));
+    loaded.push_back(io::read_npy(paths.back(), as, limit_bytes ? 0 : ample_bytes(Device::cpu())));
     inputs.push_back(loaded.back().view);
-  }
+  };
+  for (const std::string& parameter : job.inputs) read(parameter, dtype);
+  for (const std::string& parameter : job.weights) read(parameter, std::nullopt);
   // After the inputs, whose writer may open the pipe that we write to only once it has finished.
-  std::optional<io::OutputFile> output;
+  std::optional<support::OutputFile> output;
   if (const auto path = arguments.find("--output"); path != arguments.end()) {
-    const io::File& file = output.emplace(path->second).file();
+    const support::File& file = output.emplace(path->second).file();
     if (file.is_terminal()) file.refuse("is a terminal; leave out -o to print the result");
   }
   try {
     // Refuses a wrong call before a GPU is started.
-    const ArraySpec spec =
-        streaming::result_of(job.op, inputs.front().spec(), inputs.back().spec());
+    const ArraySpec spec = job.op.result(ops::specs_of(inputs));
     const Device device = choose_device(wanted_device);
     if (limit_bytes || is_too_large(inputs, spec, device)) {
       const StreamedJob streamed(job, loaded, spec, device, limit_bytes);

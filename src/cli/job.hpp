@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cli/command.hpp"
-#include "streaming/op.hpp"
+#include "ops/bound_op.hpp"
 
 namespace smemkit::cli {
 
@@ -12,18 +12,16 @@ using Views = std::vector<View>;
 
 /// An op with its options bound, from .npy files to a .npy file or the screen.
 struct Job {
-  struct Input {
-    /// The name of the positional argument that holds its path.
-    std::string parameter;
-    /// Stays on the CPU and keeps its type, whatever --device and --dtype say.
-    bool is_weights = false;
-  };
+  ops::BoundOp op;
+  /// The names of the parameters that hold the inputs' paths.
+  std::vector<std::string> inputs;
+  /// The same for any last inputs that stay on the CPU and keep their type, whatever --device and
+  /// --dtype say.
+  std::vector<std::string> weights{};
 
-  streaming::Op op;
-  std::vector<Input> inputs;
   /// How a sum rounds depends on the order of its terms, which follows the layout. So that a file
-  /// in Fortran order gives the same bits, it is made row-major first, unless this is set.
-  bool ignores_layout = false;
+  /// in Fortran order gives the same bits, it is made row-major first, unless the op is a map.
+  [[nodiscard]] bool ignores_layout(const Views& arrays) const;
 };
 
 /// `parameters`, then -o, --device, --dtype and --memory-limit.

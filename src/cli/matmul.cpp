@@ -7,11 +7,11 @@
 namespace smemkit::cli {
 namespace {
 
-Choice precision_choice() { return {"--precision", {"full", "split", "tf32"}}; }
+constexpr Choice kPrecisionChoice{"--precision", Precision::kFull};
 
 void run_matmul(const Arguments& arguments) {
-  const MatmulOptions options{.precision = precision_choice().value_in<Precision>(arguments)};
-  run_job(arguments, {.op = options, .inputs = {{"A"}, {"B"}}});
+  const MatmulOptions options{.precision = kPrecisionChoice.value_in(arguments)};
+  run_job(arguments, {ops::bind_op(options), {"A", "B"}});
 }
 
 }  // namespace
@@ -23,7 +23,7 @@ Command matmul_command() {
       .parameters = with_job_parameters({
           {"A", "A .npy file of floats, of shape (..., m, k) or (k,)"},
           {"B", "A .npy file of A's type, of shape (..., k, n) or (k,)"},
-          precision_choice().parameter("How float32 is multiplied, where the device has a choice"),
+          kPrecisionChoice.parameter("How float32 is multiplied, where the device has a choice"),
       }),
       .examples = {"a.npy b.npy -o product.npy", "a.npy b.npy --dtype bfloat16"},
       .run = run_matmul,

@@ -10,7 +10,7 @@ namespace {
 void run_moving_average(const Arguments& arguments) {
   const auto options = with_window_options(
       MovingAverageOptions{.window = integers_of(arguments, "--window")}, arguments);
-  run_job(arguments, {.op = options, .inputs = {{"IN"}}});
+  run_job(arguments, {ops::bind_op(options), {"IN"}});
 }
 
 }  // namespace
@@ -28,7 +28,7 @@ Command moving_average_command() {
       })),
       .examples = {"signal.npy --window 31 -o smooth.npy",
                    "image.npy --window 5 --axis 0,1 --mode nearest -o blurred.npy",
-                   "prices.npy --window 7 --origin 3 --mode constant --cval nan"},
+                   "ring.npy --window 4 --origin=-1 --mode wrap"},
       .run = run_moving_average,
   };
 }

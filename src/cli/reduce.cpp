@@ -7,13 +7,16 @@
 namespace smemkit::cli {
 namespace {
 
-Choice reduce_op_choice() { return {"--op", {"sum", "prod", "min", "max", "mean"}}; }
+constexpr Choice kReduceOpChoice{"--op", ReduceOp::kSum};
 
 void run_reduce(const Arguments& arguments) {
   const ReduceOptions options{.axes = integers_of(arguments, "--axis"),
-                              .op = reduce_op_choice().value_in<ReduceOp>(arguments),
-                              .keepdims = arguments.contains("--keepdims")};
-  run_job(arguments, {.op = options, .inputs = {{"IN"}}});
+                              .op = kReduceOpChoice.value_in(arguments),
+                              .keepdims = arguments.contains("--keepdims"),
+                              .skip_nan = arguments.contains("--skip-nan"),
+                              .ddof = integer_of(arguments, "--ddof").value_or(0),
+                              .dtype = type_of(arguments, "--result-dtype")};
+  run_job(arguments, {ops::bind_op(options), {"IN"}});
 }
 
 }  // namespace
@@ -25,10 +28,14 @@ Command reduce_command() {
       .parameters = with_job_parameters({
           {"IN", "A .npy file"},
           {"--axis", "The axes to reduce (default: all)", "A[,B]"},
-          reduce_op_choice().parameter("How to combine elements"),
+          kReduceOpChoice.parameter("How to combine elements"),
           {"--keepdims", "Keep the reduced axes, with extent 1"},
+          {"--skip-nan", "Leave NaN out, as numpy.nansum and its kin do"},
+          {"--ddof", "For var and std: divide by the count less this (default: 0)", "N"},
+          {"--result-dtype", "The result's type (default: NumPy's)", "TYPE"},
       }),
-      .examples = {"signal.npy", "image.npy --op mean --axis 0,1 --keepdims -o mean.npy"},
+      .examples = {"signal.npy", "image.npy --op mean --axis 0,1 --keepdims -o mean.npy",
+                   "returns.npy --op std --axis 0 --ddof 1 --skip-nan"},
       .run = run_reduce,
   };
 }

@@ -7,13 +7,16 @@
 namespace smemkit::cli {
 namespace {
 
-Choice scan_op_choice() { return {"--op", {"sum", "prod", "min", "max"}}; }
+constexpr Choice kScanOpChoice{"--op", ScanOp::kSum};
 
 void run_scan(const Arguments& arguments) {
-  const ScanOptions options{.axis = integer_of(arguments, "--axis", -1),
-                            .op = scan_op_choice().value_in<ScanOp>(arguments),
-                            .exclusive = arguments.contains("--exclusive")};
-  run_job(arguments, {.op = options, .inputs = {{"IN"}}});
+  const ScanOptions options{.axis = integer_of(arguments, "--axis").value_or(-1),
+                            .op = kScanOpChoice.value_in(arguments),
+                            .exclusive = arguments.contains("--exclusive"),
+                            .reverse = arguments.contains("--reverse"),
+                            .skip_nan = arguments.contains("--skip-nan"),
+                            .dtype = type_of(arguments, "--result-dtype")};
+  run_job(arguments, {ops::bind_op(options), {"IN"}});
 }
 
 }  // namespace
@@ -25,10 +28,14 @@ Command scan_command() {
       .parameters = with_job_parameters({
           {"IN", "A .npy file"},
           {"--axis", "The axis to accumulate along (default: -1, the last)", "A"},
-          scan_op_choice().parameter("What to accumulate"),
+          kScanOpChoice.parameter("What to accumulate"),
           {"--exclusive", "Leave each element out of its own result"},
+          {"--reverse", "Run from the end of each line to its start"},
+          {"--skip-nan", "Count a NaN as the op's identity, as numpy.nancumsum does"},
+          {"--result-dtype", "The result's type (default: NumPy's)", "TYPE"},
       }),
-      .examples = {"counts.npy --exclusive -o offsets.npy", "prices.npy --op max --axis 0"},
+      .examples = {"counts.npy --exclusive -o offsets.npy",
+                   "prices.npy --op max --axis 0 --skip-nan"},
       .run = run_scan,
   };
 }

@@ -8,10 +8,9 @@ namespace smemkit::cli {
 namespace {
 
 void run_stencil(const Arguments& arguments) {
-  const auto options =
-      with_window_options(StencilOptions{.steps = integer_of(arguments, "--steps", 1)}, arguments);
-  run_job(arguments,
-          {.op = options, .inputs = {{"IN"}, {.parameter = "WEIGHTS", .is_weights = true}}});
+  const auto options = with_window_options(
+      StencilOptions{.steps = integer_of(arguments, "--steps").value_or(1)}, arguments);
+  run_job(arguments, {.op = ops::bind_op(options), .inputs = {"IN"}, .weights = {"WEIGHTS"}});
 }
 
 }  // namespace

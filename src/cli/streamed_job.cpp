@@ -1,16 +1,18 @@
 #include "cli/streamed_job.hpp"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <string>
 
 #include "backend/shape.hpp"
-#include "cli/progress_line.hpp"
 #include "io/npy_header.hpp"
 #include "io/npy_writer.hpp"
 #include "streaming/piece.hpp"
 #include "streaming/streaming.hpp"
+#include "support/status_line.hpp"
 
 namespace smemkit::cli {
 namespace {
@@ -26,6 +28,30 @@ io::Pages temporary_file(const ArraySpec& spec) {
   memory.reserve(bytes_of(spec));
   return memory;
 }
+
+/// Shows how far one pass over the arrays is.
+class PassProgress {
+ public:
+  /// `done` is from 0 to 1.
+  void update(double done) {
+    using namespace std::chrono_literals;
+    const Clock::time_point now = Clock::now();
+    if (done >= 1 || now < next_update_) return;
+    next_update_ = now + 200ms;
+    std::string text = fmt::format("smemkit: {}%", static_cast<int>(100 * done));
+    if (const auto spent = now - started_; spent >= 1s) {
+      text += fmt::format(", about {} left", support::describe_duration(spent * (1 - done) / done));
+    }
+    line_.show(text);
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  support::StatusLine line_{support::StatusLine::Row::kCursor};
+  Clock::time_point started_ = Clock::now();
+  Clock::time_point next_update_ = started_;
+};
 
 }  // namespace
 
@@ -53,8 +79,8 @@ StreamedJob::StreamedJob(const Job& job, const std::vector<io::LoadedArray>& inp
   checked_size("out", result);
 }
 
-void StreamedJob::write(io::OutputFile& output) const {
-  io::File& file = output.file();
+void StreamedJob::write(support::OutputFile& output) const {
+  support::File& file = output.file();
   if (output.is_new_file() && io::stored_dtype(result_.dtype) == result_.dtype) {
     const std::string header = io::format_npy_header(result_);
     file.write(header.data(), header.size());
@@ -74,8 +100,8 @@ void StreamedJob::compute(const std::function<void(const View&)>& use) const {
 
 View StreamedJob::fill(const io::Pages& memory) const {
   std::vector<io::Pages> reordered;
-  const auto stream = [&](const streaming::Op& op, const Views& in, const View& out) {
-    ProgressLine progress;
+  const auto stream = [&](const ops::BoundOp& op, const Views& in, const View& out) {
+    PassProgress progress;
     const auto after_piece = [&](double done) {
       memory.evict();
       for (const io::LoadedArray& input : inputs_) input.memory.evict();
@@ -86,15 +112,16 @@ View StreamedJob::fill(const io::Pages& memory) const {
   };
 
   // Each piece of a file in Fortran order would touch all of the file.
-  const bool takes_any_order = std::holds_alternative<TransposeOptions>(job_.op);
   Views views;
-  for (std::size_t index = 0; index < inputs_.size(); ++index) {
-    const View& stored = views.emplace_back(inputs_[index].view);
-    if (stored.is_contiguous() || takes_any_order || job_.inputs[index].is_weights) continue;
+  for (const io::LoadedArray& input : inputs_) views.push_back(input.view);
+  const bool takes_any_order = job_.inputs.size() == 1 && job_.ignores_layout(views);
+  for (std::size_t index = 0; index < job_.inputs.size(); ++index) {
+    const View stored = views[index];
+    if (stored.is_contiguous() || takes_any_order) continue;
     const View copy =
         array_in(reordered.emplace_back(temporary_file(stored.spec())), stored.spec());
-    stream(TransposeOptions{}, {stored.transposed()}, copy);
-    views.back() = copy;
+    stream(ops::bind_op(TransposeOptions{}), {stored.transposed()}, copy);
+    views[index] = copy;
   }
   const View result = array_in(memory, result_);
   stream(job_.op, views, result);

@@ -7,7 +7,7 @@
 
 #include "cli/job.hpp"
 #include "io/npy_reader.hpp"
-#include "io/output_file.hpp"
+#include "support/output_file.hpp"
 
 namespace smemkit::cli {
 
@@ -23,7 +23,7 @@ class StreamedJob {
   StreamedJob(const Job& job, const std::vector<io::LoadedArray>& inputs, const ArraySpec& result,
               Device device, std::optional<std::size_t> limit_bytes);
 
-  void write(io::OutputFile& output) const;
+  void write(support::OutputFile& output) const;
 
   /// Shows the result to `use`, in a temporary file.
   void compute(const std::function<void(const View&)>& use) const;

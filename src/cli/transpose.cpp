@@ -9,7 +9,7 @@ namespace {
 
 void run_transpose(const Arguments& arguments) {
   const TransposeOptions options{.axes = integers_of(arguments, "--axes")};
-  run_job(arguments, {.op = options, .inputs = {{"IN"}}, .ignores_layout = true});
+  run_job(arguments, {ops::bind_op(options), {"IN"}});
 }
 
 }  // namespace

@@ -21,33 +21,38 @@ std::optional<Number> parse(std::string_view text) {
   return value;
 }
 
-template <class Number>
-Number single_value(const Arguments& arguments, std::string_view option, Number fallback,
-                    std::string_view expected) {
+template <class Value>
+std::optional<Value> single_value(const Arguments& arguments, std::string_view option,
+                                  std::optional<Value> (*parse_text)(std::string_view),
+                                  std::string_view expected) {
   const auto given = arguments.find(option);
-  if (given == arguments.end()) return fallback;
-  if (const std::optional<Number> value = parse<Number>(given->second)) return *value;
+  if (given == arguments.end()) return {};
+  if (const std::optional<Value> value = parse_text(given->second)) return value;
   throw_bad_value(option, given->second, expected);
-}
-
-std::string joined(const std::vector<std::string_view>& words, std::string_view separator) {
-  std::string text;
-  for (const std::string_view word : words) text.append(text.empty() ? "" : separator).append(word);
-  return text;
 }
 
 }  // namespace
 
-void throw_bad_value(std::string_view option, std::string_view text, std::string_view expected) {
-  throw std::invalid_argument(fmt::format("{} is '{}'; expected {}", option, text, expected));
+void throw_bad_value(std::string_view option, std::string_view text, std::string_view expected,
+                     std::string_view remark) {
+  throw std::invalid_argument(
+      fmt::format("{} is '{}'{}; expected {}", option, text, remark, expected));
 }
 
-int64_t integer_of(const Arguments& arguments, std::string_view option, int64_t fallback) {
-  return single_value(arguments, option, fallback, "one 64-bit integer");
+std::optional<double> parse_number(std::string_view text) { return parse<double>(text); }
+
+std::optional<int64_t> integer_of(const Arguments& arguments, std::string_view option) {
+  return single_value(arguments, option, parse<int64_t>, "one 64-bit integer");
 }
 
-double number_of(const Arguments& arguments, std::string_view option, double fallback) {
-  return single_value(arguments, option, fallback, "a float64 number");
+std::optional<double> number_of(const Arguments& arguments, std::string_view option) {
+  return single_value(arguments, option, parse_number, "a float64 number");
+}
+
+std::optional<DType> type_of(const Arguments& arguments, std::string_view option) {
+  return single_value(arguments, option, dtype_from_name,
+                      "float16, bfloat16, float32, float64, int8 to int64, uint8 to uint64, bool, "
+                      "complex64 or complex128");
 }
 
 Dims integers_of(const Arguments& arguments, std::string_view option) {
@@ -66,18 +71,6 @@ Dims integers_of(const Arguments& arguments, std::string_view option) {
     start = end + 1;
   }
   return values;
-}
-
-Parameter Choice::parameter(const std::string& help) const {
-  return {option, fmt::format("{} (default: {})", help, words.front()), joined(words, "|")};
-}
-
-int Choice::index_in(const Arguments& arguments) const {
-  const auto given = arguments.find(option);
-  if (given == arguments.end()) return 0;
-  const auto word = std::ranges::find(words, given->second);
-  if (word == words.end()) throw_bad_value(option, given->second, "one of " + joined(words, ", "));
-  return static_cast<int>(word - words.begin());
 }
 
 }  // namespace smemkit::cli

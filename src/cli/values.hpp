@@ -3,40 +3,60 @@
 // Turns the text of options into values. Bad text throws a std::invalid_argument that names the
 // option and what was expected.
 
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "cli/command.hpp"
-#include "smemkit/dims.hpp"
+#include "ops/words.hpp"
 
 namespace smemkit::cli {
 
-int64_t integer_of(const Arguments& arguments, std::string_view option, int64_t fallback);
+/// Nothing if the option was not given.
+std::optional<int64_t> integer_of(const Arguments& arguments, std::string_view option);
+std::optional<double> number_of(const Arguments& arguments, std::string_view option);
+std::optional<DType> type_of(const Arguments& arguments, std::string_view option);
 
 /// From "1,-2,3"; empty if the option was not given.
 Dims integers_of(const Arguments& arguments, std::string_view option);
 
-/// Takes "nan" and "inf" too.
-double number_of(const Arguments& arguments, std::string_view option, double fallback);
-
-/// An option that takes one of a few words. The first is the default, and the words are in the
-/// order of the enum that they stand for.
-struct Choice {
-  std::string option;
-  std::vector<std::string_view> words;
-
-  [[nodiscard]] Parameter parameter(const std::string& help) const;
-  [[nodiscard]] int index_in(const Arguments& arguments) const;
-
-  template <class Enum>
-  [[nodiscard]] Enum value_in(const Arguments& arguments) const {
-    return static_cast<Enum>(index_in(arguments));
-  }
-};
+/// Takes "nan" and "inf" too. Nothing for any other text.
+std::optional<double> parse_number(std::string_view text);
 
 [[noreturn]] void throw_bad_value(std::string_view option, std::string_view text,
-                                  std::string_view expected);
+                                  std::string_view expected, std::string_view remark = "");
+
+/// An option that takes one of an enum's `ops::Words`.
+template <class Enum>
+struct Choice {
+  std::string_view option;
+  Enum fallback;
+
+  [[nodiscard]] Parameter parameter(std::string_view help) const {
+    const auto word = std::ranges::find(ops::Words<Enum>::kAll, fallback, &ops::Word<Enum>::second);
+    return {std::string(option), fmt::format("{} (default: {})", help, word->first), joined("|")};
+  }
+
+  [[nodiscard]] Enum value_in(const Arguments& arguments) const {
+    const auto given = arguments.find(option);
+    if (given == arguments.end()) return fallback;
+    if (const std::optional<Enum> value = ops::enumerator_named<Enum>(given->second)) return *value;
+    throw_bad_value(option, given->second, "one of " + joined(", "),
+                    ops::remark_on<Enum>(given->second));
+  }
+
+ private:
+  static std::string joined(std::string_view separator) {
+    std::string text;
+    for (const ops::Word<Enum>& word : ops::Words<Enum>::kAll) {
+      text.append(text.empty() ? "" : separator).append(word.first);
+    }
+    return text;
+  }
+};
 
 }  // namespace smemkit::cli

@@ -31,6 +31,7 @@ add_library(smemkit_cuda OBJECT
   permute/matrices.cu
   permute/permute.cu
   scan/cuda.cu
+  scan/join.cu
   slide/average_cuda.cpp
   slide/cuda.cpp
   slide/job.cpp

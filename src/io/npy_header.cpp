@@ -77,7 +77,7 @@ std::string_view what_file_is(std::string_view start) {
 /// Parses the Python literal `{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }`.
 class DictionaryParser {
  public:
-  DictionaryParser(std::string_view text, const File& file) : rest_(text), file_(file) {}
+  DictionaryParser(std::string_view text, const support::File& file) : rest_(text), file_(file) {}
 
   NpyHeader parse() {
     std::set missing{"descr"sv, "fortran_order"sv, "shape"sv};
@@ -191,11 +191,11 @@ class DictionaryParser {
   }
 
   std::string_view rest_;
-  const File& file_;
+  const support::File& file_;
   NpyHeader header_;
 };
 
-std::string read_header_bytes(File& file, std::size_t count) {
+std::string read_header_bytes(support::File& file, std::size_t count) {
   std::string bytes(count, '\0');
   if (file.read(bytes.data(), count) < count) file.refuse("truncated inside the .npy header");
   return bytes;
@@ -203,7 +203,7 @@ std::string read_header_bytes(File& file, std::size_t count) {
 
 }  // namespace
 
-NpyHeader read_npy_header(File& file) {
+NpyHeader read_npy_header(support::File& file) {
   std::string start(kMagic.size(), '\0');
   start.resize(file.read(start.data(), start.size()));
   if (start.empty() || !kMagic.starts_with(start)) {

@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <string>
 
-#include "io/file.hpp"
 #include "smemkit/view.hpp"
+#include "support/file.hpp"
 
 namespace smemkit::io {
 
@@ -23,7 +23,7 @@ struct NpyHeader {
 
 /// Reads a header of format 1.0, 2.0 or 3.0, leaving `file` at the data. Refuses anything else,
 /// types that smemkit lacks, more than 8 axes or 2^56 elements, and a header of over 1 MiB.
-NpyHeader read_npy_header(File& file);
+NpyHeader read_npy_header(support::File& file);
 
 /// The format 1.0 header of a row-major array in this machine's byte order; not for bfloat16.
 std::string format_npy_header(const ArraySpec& spec);

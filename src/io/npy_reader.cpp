@@ -19,19 +19,20 @@ constexpr std::size_t kChunkBytes = std::size_t{1} << 18;
 
 std::size_t data_bytes(const NpyHeader& header) { return header.size * size_of(header.spec.dtype); }
 
-[[noreturn]] void refuse_truncated(const File& file, const NpyHeader& header, uint64_t found) {
+[[noreturn]] void refuse_truncated(const support::File& file, const NpyHeader& header,
+                                   uint64_t found) {
   file.refuse(fmt::format("truncated: the header claims {} {}, or {} bytes, but {} follow it",
                           name_of(header.spec.dtype), to_string(header.spec.shape),
                           data_bytes(header), found));
 }
 
-bool is_usable_as_stored(const File& file, const NpyHeader& header, DType dtype) {
+bool is_usable_as_stored(const support::File& file, const NpyHeader& header, DType dtype) {
   return dtype == header.spec.dtype && dtype != DType::kBool && !header.swapped &&
          lseek(file.descriptor(), 0, SEEK_CUR) % kNpyAlignmentBytes == 0;
 }
 
-Pages read_in_chunks(File& file, const NpyHeader& header, DType dtype, bool size_is_checked,
-                     std::size_t memory_bytes) {
+Pages read_in_chunks(support::File& file, const NpyHeader& header, DType dtype,
+                     bool size_is_checked, std::size_t memory_bytes) {
   const DType stored = header.spec.dtype;
   const std::size_t chunk_size = kChunkBytes / size_of(stored);
   Pages memory = header.size * size_of(dtype) > memory_bytes ? Pages::on_disk() : Pages();
@@ -58,7 +59,8 @@ Pages read_in_chunks(File& file, const NpyHeader& header, DType dtype, bool size
   return memory;
 }
 
-Pages read_data(File& file, const NpyHeader& header, DType dtype, std::size_t memory_bytes) {
+Pages read_data(support::File& file, const NpyHeader& header, DType dtype,
+                std::size_t memory_bytes) {
   const std::size_t bytes = data_bytes(header);
   const std::optional<uint64_t> remaining = file.remaining_bytes();
   if (remaining && *remaining < bytes) refuse_truncated(file, header, *remaining);
@@ -79,7 +81,7 @@ Pages read_data(File& file, const NpyHeader& header, DType dtype, std::size_t me
 
 LoadedArray read_npy(const std::string& path, std::optional<DType> dtype,
                      std::size_t memory_bytes) {
-  File file = File::open_input(path);
+  support::File file = support::File::open_input(path);
   if (file.is_terminal()) file.refuse("is a terminal; expected a .npy file or a pipe");
   const NpyHeader header = read_npy_header(file);
   const DType wanted = dtype.value_or(header.spec.dtype);

@@ -8,7 +8,7 @@
 
 namespace smemkit::io {
 
-void write_npy(File& file, const View& array, const std::function<void()>& after_chunk) {
+void write_npy(support::File& file, const View& array, const std::function<void()>& after_chunk) {
   const DType dtype = array.dtype();
   const DType stored = stored_dtype(dtype);
   const std::string header = format_npy_header({stored, array.shape()});

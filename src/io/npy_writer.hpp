@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "io/file.hpp"
 #include "smemkit/view.hpp"
+#include "support/file.hpp"
 
 namespace smemkit::io {
 
@@ -13,6 +13,7 @@ constexpr DType stored_dtype(DType dtype) {
 }
 
 /// Writes a contiguous array in host memory as .npy, and calls `after_chunk` every few MiB.
-void write_npy(File& file, const View& array, const std::function<void()>& after_chunk = {});
+void write_npy(support::File& file, const View& array,
+               const std::function<void()>& after_chunk = {});
 
 }  // namespace smemkit::io

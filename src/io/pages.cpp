@@ -15,7 +15,7 @@
 namespace smemkit::io {
 namespace {
 
-bool exceeds_free_space(const File& file, std::size_t bytes) {
+bool exceeds_free_space(const support::File& file, std::size_t bytes) {
   struct stat status{};
   struct statvfs disk{};
   return fstat(file.descriptor(), &status) == 0 && fstatvfs(file.descriptor(), &disk) == 0 &&
@@ -23,12 +23,12 @@ bool exceeds_free_space(const File& file, std::size_t bytes) {
 }
 
 // A write through a mapping cannot fail with an error, so the disk's blocks are taken first.
-void allocate(const File& file, std::size_t bytes) {
+void allocate(const support::File& file, std::size_t bytes) {
   // A request that cannot be met would first fill the disk, for every other program too.
   errno = exceeds_free_space(file, bytes)
               ? ENOSPC
               : posix_fallocate(file.descriptor(), 0, static_cast<off_t>(bytes));
-  if (errno != 0) throw_errno(file.name(), "cannot write");
+  if (errno != 0) support::throw_errno(file.name(), "cannot write");
 }
 
 }  // namespace
@@ -44,7 +44,7 @@ Pages::~Pages() {
   if (base_ != nullptr) munmap(base_, size_bytes_);
 }
 
-std::optional<Pages> Pages::map(File& file, std::size_t bytes) {
+std::optional<Pages> Pages::map(support::File& file, std::size_t bytes) {
   const off_t position = lseek(file.descriptor(), 0, SEEK_CUR);
   const off_t offset = position % sysconf(_SC_PAGESIZE);
   void* base =
@@ -59,7 +59,7 @@ std::optional<Pages> Pages::map(File& file, std::size_t bytes) {
   return pages;
 }
 
-std::optional<Pages> Pages::map_for_writing(File& file, std::size_t bytes) {
+std::optional<Pages> Pages::map_for_writing(support::File& file, std::size_t bytes) {
   const off_t position = lseek(file.descriptor(), 0, SEEK_CUR);
   void* base =
       mmap(nullptr, position + bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor(), 0);
@@ -79,7 +79,7 @@ Pages Pages::on_disk() {
   std::string path = folder + "/smemkit-XXXXXX";
   const std::string name = "a temporary file in " + folder;
   Pages pages;
-  pages.temporary_file_ = std::make_unique<File>(mkostemp(path.data(), O_CLOEXEC), name);
+  pages.temporary_file_ = std::make_unique<support::File>(mkostemp(path.data(), O_CLOEXEC), name);
   unlink(path.c_str());
   pages.shows_file_ = true;
   return pages;

@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "io/file.hpp"
+#include "support/file.hpp"
 
 namespace smemkit::io {
 
@@ -18,11 +18,11 @@ class Pages {
 
   /// A read-only window on the next `bytes` of `file`, which it skips. Empty if the file cannot be
   /// mapped. If the file then shrinks, reading the lost part raises SIGBUS.
-  static std::optional<Pages> map(File& file, std::size_t bytes);
+  static std::optional<Pages> map(support::File& file, std::size_t bytes);
 
   /// A window on the next `bytes` of a regular `file`, which grows to hold them. Empty if the
   /// file cannot be mapped; throws if the disk is full.
-  static std::optional<Pages> map_for_writing(File& file, std::size_t bytes);
+  static std::optional<Pages> map_for_writing(support::File& file, std::size_t bytes);
 
   /// Memory that lies in an unnamed file in the temporary folder, and has no room yet.
   static Pages on_disk();
@@ -40,7 +40,7 @@ class Pages {
   std::size_t size_bytes_ = 0;
   std::size_t offset_bytes_ = 0;
   bool shows_file_ = false;
-  std::unique_ptr<File> temporary_file_;
+  std::unique_ptr<support::File> temporary_file_;
 };
 
 }  // namespace smemkit::io

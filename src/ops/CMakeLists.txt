@@ -12,11 +12,12 @@ add_library(smemkit_ops OBJECT
   reduce.cpp
   rolling.cpp
   scan.cpp
+  split_stages.cpp
   stencil.cpp
   transpose.cpp)
 target_link_libraries(smemkit_ops PUBLIC smemkit_backend)
-# src/streaming links these two as well.
-smemkit_compile_together(smemkit_ops "cpp$" arguments/overlap.cpp arguments/window.cpp)
+# src/streaming links this one as well.
+smemkit_compile_together(smemkit_ops "cpp$" arguments/overlap.cpp)
 
 add_library(smemkit SHARED)
 add_library(smemkit::smemkit ALIAS smemkit)

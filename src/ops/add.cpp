@@ -1,6 +1,7 @@
 #include "backend/invalid_argument.hpp"
 #include "engines/map/problem.hpp"
 #include "ops/arguments/validate.hpp"
+#include "ops/bound_op.hpp"
 
 namespace smemkit {
 
@@ -22,6 +23,15 @@ void add(const View& a, const View& b, const View& out, Stream stream) {
   if (out.size() == 0) return;
   const AddProblem problem{broadcast_to(a, out.shape()), broadcast_to(b, out.shape()), out};
   (call.on_gpu() ? add_cuda : add_cpu)(problem, stream);
+}
+
+ops::BoundOp ops::bind_op(const AddOptions& /*options*/) {
+  const auto result = [](Specs in) { return add_result(in[0], in[1]); };
+  return {.name = "add",
+          .works_in_place = true,
+          .result = result,
+          .apply = [](Views in, const View& out, Stream stream) { add(in[0], in[1], out, stream); },
+          .split = [=](Specs in, Device) { return split_over(result(in).shape, in, MapSplit{}); }};
 }
 
 }  // namespace smemkit

@@ -6,7 +6,9 @@
 #include "backend/shape.hpp"
 #include "engines/scan/problem.hpp"
 #include "ops/arguments/validate.hpp"
+#include "ops/bound_op.hpp"
 #include "ops/partial.hpp"
+#include "ops/split_carry.hpp"
 
 namespace smemkit {
 namespace {
@@ -41,6 +43,14 @@ operators::Choice operator_of(const ArraySpec& in, const EwmaOptions& options) {
           .min_count = options.min_count};
 }
 
+ops::Split ewma_split(const ArraySpec& in, const EwmaOptions& options, Device device) {
+  const auto run = [=](ops::Views parts, const View& out, Carry carry, bool /*starts_lines*/,
+                       Stream stream) { partial::ewma(parts[0], out, options, carry, stream); };
+  const int axis = resolve_axis("ewma", options.axis, in.shape);
+  return ops::split_over(in.shape, {&in, 1},
+                         ops::carry_of(operator_of(in, options), axis, false, device, run));
+}
+
 }  // namespace
 
 ArraySpec ewma_result(const ArraySpec& in, const EwmaOptions& options) {
@@ -68,6 +78,10 @@ void partial::ewma(const View& in, const View& out, const EwmaOptions& options, 
 
 std::size_t partial::state_bytes(const ArraySpec& in, const EwmaOptions& options, Device device) {
   return scan_state_bytes(operator_of(in, options), device);
+}
+
+ops::BoundOp ops::bind_op(const EwmaOptions& options) {
+  return bind_unary<ewma_result, ewma, ewma_split>("ewma", options, /*works_in_place=*/true);
 }
 
 }  // namespace smemkit

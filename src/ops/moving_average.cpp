@@ -3,6 +3,7 @@
 #include "engines/slide/average_problem.hpp"
 #include "ops/arguments/validate.hpp"
 #include "ops/arguments/window.hpp"
+#include "ops/bound_op.hpp"
 
 namespace smemkit {
 namespace {
@@ -16,6 +17,13 @@ Window window_of(const ArraySpec& in, const MovingAverageOptions& options) {
   const Dims axes =
       resolve_window_axes(kMovingAverage, options.axes, options.window.size(), in.shape);
   return place_window(kMovingAverage, options.window, options.origin, axes, in.shape.size());
+}
+
+ops::Split average_split(const ArraySpec& in, const MovingAverageOptions& options,
+                         Device /*device*/) {
+  ops::HaloSplit halo = halo_of(window_of(in, options), options.mode);
+  halo.scratch_arrays = 2;  // One to go back and forth with, and a long window's totals.
+  return ops::split_over(in.shape, {&in, 1}, halo);
 }
 
 }  // namespace
@@ -35,6 +43,10 @@ void moving_average(const View& in, const View& out, const MovingAverageOptions&
   const MovingAverageProblem problem{in, out, window_of(in.spec(), options), options.mode,
                                      options.cval};
   (call.on_gpu() ? moving_average_cuda : moving_average_cpu)(problem, stream);
+}
+
+ops::BoundOp ops::bind_op(const MovingAverageOptions& options) {
+  return bind_unary<moving_average_result, moving_average, average_split>(kMovingAverage, options);
 }
 
 }  // namespace smemkit

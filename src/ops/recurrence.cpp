@@ -3,7 +3,9 @@
 #include "backend/shape.hpp"
 #include "engines/scan/problem.hpp"
 #include "ops/arguments/validate.hpp"
+#include "ops/bound_op.hpp"
 #include "ops/partial.hpp"
+#include "ops/split_carry.hpp"
 
 namespace smemkit {
 namespace {
@@ -35,6 +37,40 @@ View spread_along(const View& initial, const Dims& shape, int axis) {
     strides.push_back(each == axis ? 0 : across.strides()[each - int{each > axis}]);
   return {initial.data(), initial.dtype(), shape, initial.device(), strides};
 }
+
+/// Finds `a`, `b` and `initial` among a bound op's inputs and its numbers.
+struct BoundRecurrence : ops::RecurrenceArguments {
+  [[nodiscard]] std::optional<ArraySpec> a_spec(ops::Specs in) const {
+    return a ? std::nullopt : std::optional(in[0]);
+  }
+  [[nodiscard]] int b_index() const { return a ? 0 : 1; }
+
+  [[nodiscard]] ArraySpec result(ops::Specs in) const {
+    RecurrenceOptions options{.axis = axis};
+    alignas(16) static constexpr char kNeverRead = 0;
+    if (!initial) options.initial = View(&kNeverRead, in.back().dtype, in.back().shape);
+    return recurrence_result(a_spec(in), in[b_index()], options);
+  }
+
+  void run(ops::Views in, const View& out, Carry carry, bool starts_lines, Stream stream) const {
+    RecurrenceOptions options{.axis = axis, .reverse = reverse};
+    if (starts_lines) options.initial = initial ? ArrayOrNumber(*initial) : in.back();
+    partial::recurrence(a ? ArrayOrNumber(*a) : in[0], in[b_index()], out, options, carry, stream);
+  }
+
+  [[nodiscard]] ops::Split split(ops::Specs in, Device device) const {
+    const Dims shape = result(in).shape;
+    const int along = resolve_axis("recurrence", axis, shape);
+    ops::Split made =
+        ops::split_over(shape, in,
+                        ops::carry_of(operator_of(a_spec(in), in[b_index()]), along, reverse,
+                                      device, std::bind_front(&BoundRecurrence::run, *this)));
+    if (!initial) {
+      for (int& followed : made.inputs.back()) followed -= int{followed <= along};
+    }
+    return made;
+  }
+};
 
 }  // namespace
 
@@ -91,6 +127,16 @@ void partial::recurrence(const ArrayOrNumber& a, const View& b, const View& out,
 std::size_t partial::state_bytes(const std::optional<ArraySpec>& a, const ArraySpec& b,
                                  const RecurrenceOptions& /*options*/, Device device) {
   return scan_state_bytes(operator_of(a, b), device);
+}
+
+ops::BoundOp ops::bind_op(const RecurrenceArguments& arguments) {
+  const BoundRecurrence bound{arguments};
+  return {.name = "recurrence",
+          .works_in_place = true,
+          .result = [=](Specs in) { return bound.result(in); },
+          .apply = [=](Views in, const View& out,
+                       Stream stream) { bound.run(in, out, {}, true, stream); },
+          .split = [=](Specs in, Device device) { return bound.split(in, device); }};
 }
 
 }  // namespace smemkit

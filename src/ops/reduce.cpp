@@ -7,6 +7,7 @@
 #include "engines/fold/problem.hpp"
 #include "ops/arguments/result_type.hpp"
 #include "ops/arguments/validate.hpp"
+#include "ops/bound_op.hpp"
 #include "ops/partial.hpp"
 
 namespace smemkit {
@@ -81,6 +82,29 @@ void fold_into(void* out, FoldProblem problem, Stream stream) {
   fold_cuda(problem, stream);
 }
 
+ops::Split reduce_split(const ArraySpec& in, const ReduceOptions& options, Device device) {
+  const auto states_of = [=](ops::Views parts, const ops::Box& box, void* states, Stream stream) {
+    Dims start;
+    for (const ops::Range& range : box) start.push_back(range.start);
+    partial::reduce(parts[0], start, in.shape, states, options, stream);
+  };
+  ops::CombineSplit combine{
+      .state_bytes = partial::state_bytes(in, options, device),
+      .states_of = states_of,
+      .merge = [=](const partial::States& rows, void* merged,
+                   Stream stream) { partial::merge(rows, merged, in, options, stream); },
+      .finish = [=](const partial::States& rows, const View& out,
+                    Stream stream) { partial::finish(rows, out, in, options, stream); },
+      .scratch_share = 0.25};
+  const std::bitset<kMaxRank> reduced = reduced_axes(in.shape, options);
+  for (int axis = 0; axis < in.shape.size(); ++axis) {
+    if (reduced[axis]) combine.axes.push_back(axis);
+  }
+  ops::Split split = ops::split_over(in.shape, {&in, 1}, combine);
+  if (!options.keepdims) std::erase_if(split.out, [&](int axis) { return reduced[axis]; });
+  return split;
+}
+
 }  // namespace
 
 ArraySpec reduce_result(const ArraySpec& in, const ReduceOptions& options) {
@@ -140,6 +164,10 @@ void partial::finish(const States& states, const View& out, const ArraySpec& who
                      const ReduceOptions& options, Stream stream) {
   fold_into(out.mutable_data(), fold_of(states, out.shape(), out.strides(), whole, options),
             stream);
+}
+
+ops::BoundOp ops::bind_op(const ReduceOptions& options) {
+  return bind_unary<reduce_result, reduce, reduce_split>("reduce", options);
 }
 
 }  // namespace smemkit

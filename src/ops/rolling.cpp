@@ -11,6 +11,7 @@
 #include "engines/slide/problem.hpp"
 #include "ops/arguments/validate.hpp"
 #include "ops/arguments/window.hpp"
+#include "ops/bound_op.hpp"
 
 namespace smemkit {
 namespace {
@@ -62,6 +63,16 @@ std::vector<SlideProblem> slides_of(const View& in, const View& out,
   return slides;
 }
 
+ops::Split rolling_split(const ArraySpec& in, const RollingOptions& options, Device /*device*/) {
+  const int axis = resolve_axis(kRolling, options.axis, in.shape);
+  ops::HaloSplit halo{.scratch_arrays = 1};
+  for (int each = 0; each < in.shape.size(); ++each) {
+    halo.before.push_back(each == axis ? positions_before(options) : 0);
+    halo.after.push_back(each == axis ? options.window - 1 - positions_before(options) : 0);
+  }
+  return ops::split_over(in.shape, {&in, 1}, halo);
+}
+
 }  // namespace
 
 ArraySpec rolling_result(const ArraySpec& in, const RollingOptions& options) {
@@ -85,6 +96,10 @@ void rolling(const View& in, const View& out, const RollingOptions& options, Str
     scratch_bytes = std::max(scratch_bytes, backend.scratch_bytes(slide));
   const Scratch scratch(scratch_bytes, out.device(), stream);
   for (const SlideProblem& slide : slides) backend.run(slide, scratch.data(), stream);
+}
+
+ops::BoundOp ops::bind_op(const RollingOptions& options) {
+  return bind_unary<rolling_result, rolling, rolling_split>(kRolling, options);
 }
 
 }  // namespace smemkit

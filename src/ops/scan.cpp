@@ -4,7 +4,9 @@
 #include "engines/scan/problem.hpp"
 #include "ops/arguments/result_type.hpp"
 #include "ops/arguments/validate.hpp"
+#include "ops/bound_op.hpp"
 #include "ops/partial.hpp"
+#include "ops/split_carry.hpp"
 
 namespace smemkit {
 namespace {
@@ -19,6 +21,15 @@ operators::Choice operator_of(const ArraySpec& in, const ScanOptions& options) {
           .in = in.dtype,
           .out = result_type("scan", kind, in.dtype, options.dtype),
           .skips_nan = options.skip_nan};
+}
+
+ops::Split scan_split(const ArraySpec& in, const ScanOptions& options, Device device) {
+  const auto run = [=](ops::Views parts, const View& out, Carry carry, bool /*starts_lines*/,
+                       Stream stream) { partial::scan(parts[0], out, options, carry, stream); };
+  const int axis = resolve_axis("scan", options.axis, in.shape);
+  return ops::split_over(
+      in.shape, {&in, 1},
+      ops::carry_of(operator_of(in, options), axis, options.reverse, device, run));
 }
 
 }  // namespace
@@ -50,6 +61,10 @@ void partial::scan(const View& in, const View& out, const ScanOptions& options, 
 
 std::size_t partial::state_bytes(const ArraySpec& in, const ScanOptions& options, Device device) {
   return scan_state_bytes(operator_of(in, options), device);
+}
+
+ops::BoundOp ops::bind_op(const ScanOptions& options) {
+  return bind_unary<scan_result, scan, scan_split>("scan", options, /*works_in_place=*/true);
 }
 
 }  // namespace smemkit

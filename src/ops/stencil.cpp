@@ -4,6 +4,7 @@
 #include "engines/neighbourhood/stencil_problem.hpp"
 #include "ops/arguments/validate.hpp"
 #include "ops/arguments/window.hpp"
+#include "ops/bound_op.hpp"
 
 namespace smemkit {
 namespace {
@@ -45,6 +46,21 @@ StencilProblem problem_of(const View& in, const View& weights, const View& out,
   return {in, out, placed, window, options.steps, options.mode, options.cval};
 }
 
+ops::Split stencil_split(const ArraySpec& in, const ArraySpec& weights,
+                         const StencilOptions& options) {
+  const Dims axes = axes_of(in, weights, options);
+  ops::HaloSplit halo = halo_of(
+      place_window(kStencil, weights.shape, options.origin, axes, in.shape.size()), options.mode);
+  halo.scratch_arrays = int{options.steps > 1};
+  halo.steps = options.steps;
+  halo.with_steps = [options](int64_t steps) {
+    StencilOptions changed = options;
+    changed.steps = steps;
+    return ops::bind_op(changed);
+  };
+  return ops::split_over(in.shape, {&in, 1}, halo);
+}
+
 }  // namespace
 
 ArraySpec stencil_result(const ArraySpec& in, const ArraySpec& weights,
@@ -69,6 +85,14 @@ void stencil(const View& in, const View& weights, const View& out, const Stencil
                          : CheckedCall(kStencil, {{"in", in}, {"weights", weights}}, out, result);
   if (out.size() == 0) return;
   (call.on_gpu() ? stencil_cuda : stencil_cpu)(problem_of(in, weights, out, options), stream);
+}
+
+ops::BoundOp ops::bind_op(const StencilOptions& options) {
+  return {.name = kStencil,
+          .result = [=](Specs in) { return stencil_result(in[0], in[1], options); },
+          .apply = [=](Views in, const View& out,
+                       Stream stream) { stencil(in[0], in[1], out, options, stream); },
+          .split = [=](Specs in, Device) { return stencil_split(in[0], in[1], options); }};
 }
 
 }  // namespace smemkit

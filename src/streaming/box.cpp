@@ -62,6 +62,14 @@ bool is_inside(const Box& box, const Dims& shape) {
   return true;
 }
 
+Box box_under(const Box& tile, const ops::Placement& placement, const Dims& shape) {
+  Box box = whole(shape);
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    if (placement[axis] != ops::kUncut && shape[axis] != 1) box[axis] = tile[placement[axis]];
+  }
+  return box;
+}
+
 View slice(const View& view, const Box& box) {
   int64_t offset = 0;
   for (int axis = 0; axis < view.rank(); ++axis) offset += box[axis].start * view.strides()[axis];

@@ -1,25 +1,23 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
+#include "ops/split.hpp"
 #include "smemkit/stream.hpp"
 #include "smemkit/view.hpp"
 
 namespace smemkit::streaming {
 
-struct Range {
-  int64_t start = 0;
-  int64_t size = 0;
-};
-
-/// One range per axis.
-using Box = std::vector<Range>;
+using ops::Box;
+using ops::Range;
 
 Box whole(const Dims& shape);
 Dims shape_of(const Box& box);
 int64_t volume_of(const Box& box);
 bool is_inside(const Box& box, const Dims& shape);
+
+/// The box of an array of this shape and placement that a `tile` of the space covers.
+Box box_under(const Box& tile, const ops::Placement& placement, const Dims& shape);
 
 /// The part of `view` that a box inside it covers.
 View slice(const View& view, const Box& box);

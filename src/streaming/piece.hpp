@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <functional>
-#include <span>
 #include <vector>
 
 #include "streaming/box.hpp"
@@ -18,29 +17,49 @@ struct Part {
   [[nodiscard]] ArraySpec staged() const { return {dtype, shape_of(box)}; }
 };
 
+/// A piece's arrays on the device that computes.
+struct Workspace {
+  /// Row-major copies of the piece's parts.
+  ops::Views inputs;
+  View result;
+  /// Holds what the piece before left in it.
+  std::byte* states;
+  Stream stream;
+};
+
 /// The work on one tile. Pieces are computed in order, and delivered in order.
 struct Piece {
   std::vector<Part> inputs;
-  /// Fills `result` from row-major copies of the inputs, which it may overwrite.
-  std::function<void(std::span<const View> inputs, const View& result, Stream stream)> compute;
+  std::function<void(const Workspace&)> compute;
   ArraySpec result;
-  /// The part of the result that goes to `out_box` of `out`.
+  /// The part of the result that goes to `out_box` of `out`, unless the piece gives only states.
   Box kept;
   View out;
   Box out_box;
-  /// If set, takes the kept part in place of a plain copy.
-  std::function<void(const View& kept, const View& destination)> deliver;
-  /// What the op's scratch, and whatever passes from piece to piece, may take.
-  std::size_t spare_bytes = 0;
+  bool gives_result = true;
+  /// The size of `Workspace::states`.
+  std::size_t state_bytes = 0;
+  /// What the op's scratch may take.
+  std::size_t scratch_bytes = 0;
+};
+
+/// A box of a plan's space. Tiles that differ only along the plan's chained axes form a chain, and
+/// come in a row.
+struct Tile {
+  Box box;
+  int64_t link = 0;  ///< Its place in its chain.
+  int64_t links = 1;
 };
 
 /// An op as a space of indices, which can be cut into tiles of any size.
 struct Plan {
   std::vector<int64_t> extents;
-  /// Of all tiles of one size, the one in the middle of the space must need the most memory.
-  std::function<Piece(const Box& tile)> piece;
-  /// The axes along which pieces pass something on. Tiles run through these first.
+  /// No piece may need more memory than that of a whole tile at the corner of the space.
+  std::function<Piece(const Tile&)> piece;
+  /// The axes along which pieces pass states on, from the one that changes fastest.
   std::vector<int> chained_axes;
+  /// Chains run from the far end of those axes.
+  bool is_reversed = false;
   /// The least size of a tile; empty for 1 along each axis.
   std::vector<int64_t> smallest;
 };

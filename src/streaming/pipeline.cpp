@@ -1,12 +1,11 @@
-// Takes a plan's pieces through the CPU or the GPU.
+#include "streaming/pipeline.hpp"
 
 #include <algorithm>
 #include <deque>
 
 #include "backend/invalid_argument.hpp"
 #include "smemkit/device/cuda_error.hpp"
-#include "streaming/plans.hpp"
-#include "streaming/tiling.hpp"
+#include "streaming/gpu_slots.hpp"
 
 namespace smemkit::streaming {
 namespace {
@@ -29,9 +28,7 @@ struct Staged {
 };
 
 void deliver(const Piece& piece, const View& result) {
-  const View kept = slice(result, piece.kept);
-  const View destination = slice(piece.out, piece.out_box);
-  piece.deliver ? piece.deliver(kept, destination) : copy_elements(kept, destination);
+  copy_elements(slice(result, piece.kept), slice(piece.out, piece.out_box));
 }
 
 void report(const Settings& settings, int64_t done, int64_t count) {
@@ -40,15 +37,18 @@ void report(const Settings& settings, int64_t done, int64_t count) {
 }
 
 void run_on_cpu(const Plan& plan, const Tiling& tiling, const Settings& settings) {
-  const Array buffer({DType::kUInt8, {room_for(plan.piece(tiling.largest()))}});
+  const Piece largest = plan.piece(tiling.largest());
+  const Array buffer({DType::kUInt8, {room_for(largest) + largest.state_bytes}});
+  auto* const memory = static_cast<std::byte*>(buffer.view().mutable_data());
+  std::byte* const states = memory + room_for(largest);
   for (int64_t index = 0; index < tiling.count(); ++index) {
     const Piece piece = plan.piece(tiling.tile(index));
-    const Staged staged(piece, buffer.view().mutable_data(), Device::cpu());
+    const Staged staged(piece, memory, Device::cpu());
     for (std::size_t input = 0; input < piece.inputs.size(); ++input) {
       gather(piece.inputs[input].array, piece.inputs[input].box, staged.inputs[input]);
     }
-    piece.compute(staged.inputs, staged.result, {});
-    deliver(piece, staged.result);
+    piece.compute({staged.inputs, staged.result, states, {}});
+    if (piece.gives_result) deliver(piece, staged.result);
     report(settings, index + 1, tiling.count());
   }
 }
@@ -66,8 +66,7 @@ void upload(const Part& part, const View& pinned, const View& on_gpu, cudaStream
 bool download(const Piece& piece, const View& on_gpu, const View& pinned, cudaStream_t stream) {
   const View kept = slice(on_gpu, piece.kept);
   const View destination = slice(piece.out, piece.out_box);
-  const bool is_direct = !piece.deliver && kept.dtype() == destination.dtype() &&
-                         kept.is_contiguous() && is_pinned_run(destination);
+  const bool is_direct = kept.is_contiguous() && is_pinned_run(destination);
   is_direct ? copy(kept, destination, stream) : copy(on_gpu, pinned, stream);
   return is_direct;
 }
@@ -80,35 +79,36 @@ void run_on_gpu(const Plan& plan, const Tiling& tiling, const Settings& settings
   };
 
   const int64_t count = tiling.count();
-  const auto lane_count = static_cast<int>(std::min<int64_t>(kGpuLanes, count));
+  const auto slot_count = static_cast<int>(std::min<int64_t>(kGpuSlots, count));
   const Piece largest = plan.piece(tiling.largest());
-  const GpuLanes lanes(settings.device, lane_count, room_for(largest),
-                       settings.limit_bytes - largest.spare_bytes);
+  const GpuSlots slots(settings.device, slot_count, room_for(largest), largest.state_bytes,
+                       settings.limit_bytes - largest.scratch_bytes);
   std::deque<InFlight> in_flight;
 
   const auto start = [&](int64_t index) {
-    const Lane& lane = lanes.of_piece(index);
+    const Slot& slot = slots.of_piece(index);
     const Piece piece = plan.piece(tiling.tile(index));
-    const Staged pinned(piece, lane.pinned, Device::cpu());
-    const Staged on_gpu(piece, lane.on_gpu, settings.device);
+    const Staged pinned(piece, slot.pinned, Device::cpu());
+    const Staged on_gpu(piece, slot.on_gpu, settings.device);
     for (std::size_t input = 0; input < piece.inputs.size(); ++input) {
-      upload(piece.inputs[input], pinned.inputs[input], on_gpu.inputs[input], lane.stream);
+      upload(piece.inputs[input], pinned.inputs[input], on_gpu.inputs[input], slot.stream);
     }
-    // Kernels take turns, so that carries arrive in order and one scratch buffer serves them all.
+    // Kernels take turns, so that states arrive in order and one scratch buffer serves them all.
     if (index > 0) {
-      throw_if_failed(cudaStreamWaitEvent(lane.stream, lanes.of_piece(index - 1).computed, 0),
+      throw_if_failed(cudaStreamWaitEvent(slot.stream, slots.of_piece(index - 1).computed, 0),
                       "ordering two pieces");
     }
-    piece.compute(on_gpu.inputs, on_gpu.result, lane.stream);
-    throw_if_failed(cudaEventRecord(lane.computed, lane.stream), "ordering two pieces");
-    const bool is_delivered = download(piece, on_gpu.result, pinned.result, lane.stream);
+    piece.compute({on_gpu.inputs, on_gpu.result, slots.states(), slot.stream});
+    throw_if_failed(cudaEventRecord(slot.computed, slot.stream), "ordering two pieces");
+    const bool is_delivered =
+        !piece.gives_result || download(piece, on_gpu.result, pinned.result, slot.stream);
     in_flight.push_back({piece, pinned.result, is_delivered});
   };
 
   int64_t started = 0;
   for (int64_t done = 0; done < count; ++done) {
-    while (started < std::min(count, done + lane_count)) start(started++);
-    synchronize(settings.device, lanes.of_piece(done).stream);
+    while (started < std::min(count, done + slot_count)) start(started++);
+    synchronize(settings.device, slots.of_piece(done).stream);
     const InFlight& oldest = in_flight.front();
     if (!oldest.is_delivered) deliver(oldest.piece, oldest.pinned_result);
     in_flight.pop_front();
@@ -117,7 +117,7 @@ void run_on_gpu(const Plan& plan, const Tiling& tiling, const Settings& settings
 }
 
 Tiling tiling_within_limit(std::string_view function, const Plan& plan, const Settings& settings) {
-  Tiling tiling(plan, settings.limit_bytes, lanes_of(settings.device));
+  Tiling tiling = tiling_of(plan, settings);
   if (tiling.needed_bytes() > settings.limit_bytes) {
     throw_invalid(function, "the memory limit is {} bytes; expected at least {} for this call",
                   settings.limit_bytes, tiling.needed_bytes());
@@ -126,6 +126,10 @@ Tiling tiling_within_limit(std::string_view function, const Plan& plan, const Se
 }
 
 }  // namespace
+
+Tiling tiling_of(const Plan& plan, const Settings& settings) {
+  return {plan, settings.limit_bytes, settings.device.is_cuda() ? kGpuSlots : 1};
+}
 
 void require_room(std::string_view function, const Plan& plan, const Settings& settings) {
   tiling_within_limit(function, plan, settings);

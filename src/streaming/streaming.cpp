@@ -7,8 +7,10 @@
 #include <string>
 
 #include "backend/invalid_argument.hpp"
+#include "backend/invalid_type.hpp"
 #include "ops/arguments/overlap.hpp"
-#include "streaming/plans.hpp"
+#include "streaming/executors.hpp"
+#include "streaming/gpu_slots.hpp"
 
 namespace smemkit::streaming {
 namespace {
@@ -18,42 +20,23 @@ bool is_same_array(const View& in, const View& out) {
 }
 
 // The library sees only staged copies, so it cannot make these checks itself.
-void check_output(const Op& op, std::span<const View> inputs, const View& out) {
-  const std::string_view name = function_name(op);
-  const ArraySpec result = result_of(op, inputs.front().spec(), inputs.back().spec());
+void check_output(const ops::BoundOp& op, ops::Views inputs, const View& out) {
+  const std::string_view name = op.name;
+  const ArraySpec result = op.result(ops::specs_of(inputs));
   if (out.dtype() != result.dtype) {
-    throw_invalid(name, "out has type {}; expected {}", name_of(out.dtype()),
-                  name_of(result.dtype));
+    throw_invalid_type(name, "out has type {}; expected {}", name_of(out.dtype()),
+                       name_of(result.dtype));
   }
   if (out.shape() != result.shape) {
     throw_invalid(name, "out has shape {}; expected {}", to_string(out.shape()),
                   to_string(result.shape));
   }
   if (overlaps_itself(out)) throw_invalid(name, "out overlaps itself; expected distinct elements");
-  const bool works_in_place =
-      std::holds_alternative<AddOptions>(op) || std::holds_alternative<ScanOptions>(op);
   for (const View& in : inputs) {
-    if (!(works_in_place && is_same_array(in, out)) && share_memory(in, out)) {
+    if (!(op.works_in_place && is_same_array(in, out)) && share_memory(in, out)) {
       throw_invalid(name, "out overlaps an input; expected separate memory");
     }
   }
-}
-
-Plan plan_of(const Op& op, std::span<const View> in, const View& out, Device device) {
-  if (const auto* options = std::get_if<MatmulOptions>(&op)) {
-    return plan_matmul(in[0], in[1], out, *options);
-  }
-  if (const auto* options = std::get_if<ReduceOptions>(&op)) {
-    return plan_reduce(in[0], out, *options, device);
-  }
-  if (const auto* options = std::get_if<TransposeOptions>(&op)) {
-    return plan_transpose(in[0], out, *options);
-  }
-  if (const auto* options = std::get_if<ScanOptions>(&op)) {
-    return plan_scan(in[0], out, *options, device);
-  }
-  if (std::holds_alternative<AddOptions>(op)) return plan_add(in[0], in[1], out);
-  return plan_windows(op, in[0], in.back(), out);
 }
 
 /// K, M, G and T are powers of 1024, as are KiB and so on; KB and so on are powers of 1000.
@@ -83,15 +66,13 @@ std::optional<std::size_t> parse_size(std::string_view text) {
   return static_cast<std::size_t>(bytes);
 }
 
-void run(const Op& op, std::span<const View> inputs, const View& out, const Settings& settings) {
+void run(const ops::BoundOp& op, ops::Views inputs, const View& out, const Settings& settings) {
   check_output(op, inputs, out);
   if (std::ranges::any_of(inputs, [](const View& in) { return in.size() == 0; })) {
-    return apply(op, inputs, out);
+    return op.apply(inputs, out, {});
   }
-  if (const auto* options = std::get_if<StencilOptions>(&op)) {
-    return run_stencil(inputs[0], inputs[1], out, *options, settings);
-  }
-  run_plan(function_name(op), plan_of(op, inputs, out, settings.device), settings);
+  const Call call(op, inputs, out, settings.device);
+  std::visit([&](const auto& kind) { execute(call, kind, settings); }, call.split.kind);
 }
 
 }  // namespace smemkit::streaming

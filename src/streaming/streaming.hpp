@@ -3,10 +3,9 @@
 #include <cstddef>
 #include <functional>
 #include <optional>
-#include <span>
 #include <string_view>
 
-#include "streaming/op.hpp"
+#include "ops/bound_op.hpp"
 
 namespace smemkit::streaming {
 
@@ -28,6 +27,6 @@ std::optional<std::size_t> parse_size(std::string_view text);
 
 /// Runs `op` on arrays in host memory, piece by piece. A wrong call, or a limit that is too small
 /// for the smallest piece, throws before anything is written.
-void run(const Op& op, std::span<const View> inputs, const View& out, const Settings& settings);
+void run(const ops::BoundOp& op, ops::Views inputs, const View& out, const Settings& settings);
 
 }  // namespace smemkit::streaming

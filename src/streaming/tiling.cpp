@@ -24,8 +24,8 @@ double traffic(const View& array, const Box& box) {
 }  // namespace
 
 // A tile grows by doubling, each time along the axis that leaves the least traffic in all.
-Tiling::Tiling(const Plan& plan, std::size_t limit_bytes, int lanes)
-    : plan_(plan), lanes_(lanes), sizes_(plan.smallest), order_(plan.chained_axes) {
+Tiling::Tiling(const Plan& plan, std::size_t limit_bytes, int in_flight)
+    : plan_(plan), in_flight_(in_flight), sizes_(plan.smallest), order_(plan.chained_axes) {
   sizes_.resize(plan.extents.size(), 1);
   for (int axis = static_cast<int>(sizes_.size()) - 1; axis >= 0; --axis) {
     if (std::ranges::count(plan.chained_axes, axis) == 0) order_.push_back(axis);
@@ -44,50 +44,51 @@ Tiling::Tiling(const Plan& plan, std::size_t limit_bytes, int lanes)
       }
     }
     if (best.empty()) break;
-    const bool is_ample = room_for(plan.piece(middle_tile(best))) > kAmpleBytes;
+    const bool is_ample = room_for(plan.piece(corner_tile(best))) > kAmpleBytes;
     if (is_ample && least_cost > kWorthwhileCost * cost(sizes_)) return;
     sizes_ = best;
   }
-  // One piece needs one lane and no halo, so it may fit where smaller ones do not.
+  // One piece needs one buffer and no halo, so it may fit where smaller ones do not.
   if (needed_bytes(plan.extents) <= std::max(limit_bytes, needed_bytes())) sizes_ = plan.extents;
 }
 
-Box Tiling::tile(int64_t index) const {
-  Box box(sizes_.size());
+Tile Tiling::tile(int64_t index) const {
+  const int64_t links = count_along(plan_.chained_axes, sizes_);
+  Tile tile{Box(sizes_.size()), index % links, links};
+  if (plan_.is_reversed) index += links - 1 - 2 * tile.link;
   for (const int axis : order_) {
     const int64_t extent = plan_.extents[axis];
     const int64_t tiles = (extent + sizes_[axis] - 1) / sizes_[axis];
     const int64_t start = index % tiles * sizes_[axis];
-    box[axis] = {start, std::min(sizes_[axis], extent - start)};
+    tile.box[axis] = {start, std::min(sizes_[axis], extent - start)};
     index /= tiles;
   }
-  return box;
+  return tile;
 }
 
-int64_t Tiling::count(const Sizes& sizes) const {
+int64_t Tiling::count_along(const std::vector<int>& axes, const Sizes& sizes) const {
   int64_t tiles = 1;
-  for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
+  for (const int axis : axes) {
     const int64_t along_axis = (plan_.extents[axis] + sizes[axis] - 1) / sizes[axis];
     if (__builtin_mul_overflow(tiles, along_axis, &tiles)) return INT64_MAX;
   }
   return tiles;
 }
 
-Box Tiling::middle_tile(const Sizes& sizes) const {
-  Box box;
-  for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
-    box.push_back({(plan_.extents[axis] - sizes[axis]) / 2, sizes[axis]});
-  }
-  return box;
+Tile Tiling::corner_tile(const Sizes& sizes) const {
+  Tile tile{.box = {}, .links = count_along(plan_.chained_axes, sizes)};
+  for (const int64_t size : sizes) tile.box.push_back({0, size});
+  return tile;
 }
 
 std::size_t Tiling::needed_bytes(const Sizes& sizes) const {
-  const Piece piece = plan_.piece(middle_tile(sizes));
-  return std::min<int64_t>(lanes_, count(sizes)) * room_for(piece) + piece.spare_bytes;
+  const Piece piece = plan_.piece(corner_tile(sizes));
+  return std::min<int64_t>(in_flight_, count_along(order_, sizes)) * room_for(piece) +
+         piece.state_bytes + piece.scratch_bytes;
 }
 
 double Tiling::cost(const Sizes& sizes) const {
-  const Piece piece = plan_.piece(middle_tile(sizes));
+  const Piece piece = plan_.piece(corner_tile(sizes));
   double bytes = traffic(piece.out, piece.out_box);
   for (const Part& part : piece.inputs) bytes += traffic(part.array, part.box);
   for (const int64_t size : sizes) bytes /= static_cast<double>(size);

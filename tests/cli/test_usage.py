@@ -11,6 +11,7 @@ import pytest
 from tool import attempt, error_line, refusal, run
 
 OPS = ["matmul", "transpose", "moving-average", "stencil", "scan", "reduce", "add"]
+OPS += ["rolling", "ewma", "recurrence"]
 A = np.ones((2, 3), "f4")
 NO_GPU = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
 MANUAL = Path(__file__).parent / "../../docs/cli.md"
@@ -43,8 +44,8 @@ def test_the_examples_in_the_help_work(name):
 @pytest.mark.skipif(not MANUAL.exists(), reason="the tests were copied without the docs")
 @pytest.mark.parametrize("name", OPS)
 def test_the_manual_has_every_option(name):
-    options = set(re.findall(r"--[a-z]+", help_of(name)))
-    assert options - set(re.findall(r"--[a-z]+", MANUAL.read_text())) == set()
+    options = set(re.findall(r"--[a-z-]+", help_of(name)))
+    assert options - set(re.findall(r"--[a-z-]+", MANUAL.read_text())) == set()
 
 
 def test_info_says_why_no_gpu_is_usable():
@@ -83,6 +84,12 @@ def test_info_describes_each_device(device):
             for text in ["", "3,", "2.5", "3x", "9" * 20, "1," * 8 + "1"]
         ),
         (["stencil", A, A, "--cval", "1,5"], "--cval is '1,5'"),
+        (["rolling", A], "--window is required"),
+        (["rolling", A, "--window", "3,3"], "--window is '3,3'; expected one 64-bit integer"),
+        (["rolling", A, "--window", 2, "--op", "median"], "'median', which is not supported yet"),
+        (["ewma", A, "--span", "1d"], "--span is '1d'; expected a float64 number"),
+        (["reduce", A, "--result-dtype", "long"], "--result-dtype is 'long'"),
+        (["recurrence", "0,5", A], "0,5: "),
     ],
 )
 def test_wrong_call(arguments, expected):
@@ -103,6 +110,11 @@ def test_wrong_call(arguments, expected):
         (["add", A, A.T], "a.npy and b.npy: a has shape (2, 3) and b has shape (3, 2)"),
         (["add", A, A.astype("f8")], "a.npy and b.npy: a has type float32 and b has type float64"),
         (["scan", A.astype("c8")], "a.npy: in has type complex64"),
+        (["scan", A, "--result-dtype", "int8"], "a.npy: dtype is int8"),
+        (["rolling", A, "--window", 0], "a.npy: window is 0"),
+        (["rolling", A, "--window", 2, "--min-count", 3], "a.npy: min_count is 3"),
+        (["ewma", A, "--alpha", 0], "a.npy: alpha is 0"),
+        (["recurrence", 2, A, "--initial", A], "a.npy and b.npy: initial has shape (2, 3)"),
     ],
 )
 def test_arrays_that_do_not_fit_the_call(arguments, expected):

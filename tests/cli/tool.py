@@ -20,8 +20,8 @@ COPY = ("transpose", "--device", "cpu")
 
 
 def saved(arguments):
-    """The arguments as text, with each array saved to a file: a.npy, then b.npy."""
-    names = iter(["a.npy", "b.npy"])
+    """The arguments as text, with each array saved to a file: a.npy, b.npy and so on."""
+    names = iter(["a.npy", "b.npy", "c.npy"])
     for argument in arguments:
         if isinstance(argument, np.ndarray):
             np.save(name := next(names), argument)

@@ -48,5 +48,5 @@ endif()
 if(SMEMKIT_BUILD_LIBRARY)
   smemkit_fuzzer(npy SOURCES
     backend/dtype.cpp backend/shape.cpp backend/view.cpp
-    io/convert.cpp io/file.cpp io/npy_header.cpp io/npy_reader.cpp io/pages.cpp)
+    io/convert.cpp io/npy_header.cpp io/npy_reader.cpp io/pages.cpp support/file.cpp)
 endif()

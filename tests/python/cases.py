@@ -1,31 +1,40 @@
-"""Seeded random calls of each op, with results from NumPy and SciPy in high precision."""
+"""Seeded random calls of each op, with results from NumPy, SciPy and pandas in high precision."""
 
+import math
+import warnings
 from dataclasses import dataclass
+from functools import partial
+from typing import get_args
 
 import numpy as np
+import pandas as pd
 import smemkit
-from scipy import ndimage
+from scipy import linalg, ndimage, special
 
 OPS = ["add", "matmul", "moving_average", "reduce", "scan", "stencil", "transpose"]
+OPS += ["ewma", "recurrence", "rolling"]
 MODES = ["reflect", "mirror", "nearest", "wrap", "constant"]
 FLOATS = ["float16", "float32", "float64"]
 REALS = [*FLOATS, "float32", "bool", "int8", "uint8", "int32", "int64"]
 UFUNCS = {"sum": np.add, "prod": np.multiply, "min": np.minimum, "max": np.maximum}
+UFUNCS["logsumexp"] = np.logaddexp
 TOLERANCES = {"float16": 4e-3, "float32": 1e-4, "float64": 1e-11}
 
 
 @dataclass
 class Case:
     op: str
-    inputs: list
+    inputs: dict
     options: dict
     expected: np.ndarray
 
     def run(self, wrap=lambda x: x, **options):
-        return getattr(smemkit, self.op)(*map(wrap, self.inputs), **self.options, **options)
+        arrays = {name: wrap(array) for name, array in self.inputs.items()}
+        return getattr(smemkit, self.op)(**arrays, **self.options, **options)
 
     def check(self, actual):
-        call = f"{self.op} of {[(x.dtype.name, x.shape) for x in self.inputs]}, {self.options}"
+        arrays = {name: (x.dtype.name, x.shape) for name, x in self.inputs.items()}
+        call = f"{self.op} of {arrays}, {self.options}"
         assert (actual.shape, actual.dtype) == (self.expected.shape, self.expected.dtype), call
         tolerance = TOLERANCES.get(actual.dtype.name)
         if tolerance is None or self.op in ("add", "transpose"):
@@ -78,9 +87,13 @@ def window_options(rng, axes, lengths):
     return {"axis": axes, "origin": origin, "mode": pick(rng, MODES), "cval": 0.5}
 
 
+def broadcasting_to(rng, shape):
+    return [pick(rng, [1, n, n]) for n in shape[rng.integers(len(shape) + 1) :]]
+
+
 def add_case(rng, shape):
     dtype = pick(rng, REALS)
-    other = [pick(rng, [1, n, n]) for n in shape[rng.integers(len(shape) + 1) :]]
+    other = broadcasting_to(rng, shape)
     inputs = [random_array(rng, s, dtype) for s in (shape, other)][:: pick(rng, [1, -1])]
     return inputs, {}, np.add(*inputs)
 
@@ -122,29 +135,143 @@ def stencil_case(rng, shape):
     return [a], {"weights": weights, "steps": steps, **options}, expected.astype(filter_dtype(a))
 
 
+def with_gaps(rng, array):
+    """Floats get no NaN, a few, or so many that some lines and windows hold nothing else."""
+    if array.dtype.kind == "f":
+        array[rng.random(array.shape) < pick(rng, [0, 0.02, 0.7])] = np.nan
+    return array
+
+
+def numpy_dtype(op, array):
+    if op == "logsumexp":
+        return array.dtype if array.dtype.kind == "f" else np.float64
+    return getattr(np, op)(np.ones(1, array.dtype)).dtype
+
+
+def index_of_extreme(op, a, axis, keepdims, skip_nan):
+    """NumPy's own takes only one axis, and refuses a line of NaN."""
+    axes = sorted(np.arange(a.ndim)[np.atleast_1d(axis)]) if axis is not None else range(a.ndim)
+    moved = np.moveaxis(a, axes, range(-len(axes), 0))
+    lines = moved.reshape(*moved.shape[: -len(axes)], -1)
+    is_skipped = (lines != lines) & skip_nan
+    ranked = np.where(is_skipped, np.inf if op == "argmin" else -np.inf, lines)
+    index = np.where(is_skipped.all(-1), -1, getattr(np, op)(ranked, -1))
+    return np.expand_dims(index, tuple(axes)) if keepdims else index
+
+
 def reduce_case(rng, shape):
-    op = pick(rng, [*UFUNCS, "mean"])
-    a = operand_of(rng, shape, op)
+    op = pick(rng, get_args(smemkit._ops.ReduceOp))
+    a, skip_nan = operand_of(rng, shape, op), pick(rng, [False, True])
+    if skip_nan or rng.random() < 0.3:
+        a = with_gaps(rng, a)
     axis = pick(rng, [None, tuple(some_axes(rng, a.ndim)), -1])
     options = {"axis": axis, "keepdims": pick(rng, [False, True])}
-    expected = getattr(np, op)(precise(a), **options)
-    return [a], {"op": op, **options}, expected.astype(getattr(np, op)(a.flat[:1]).dtype)
+    if op in ("var", "std"):
+        options["ddof"] = pick(rng, [0, 1])
+    if op in ("argmin", "argmax"):
+        expected = index_of_extreme(op, a, skip_nan=skip_nan, **options)
+    elif op == "logsumexp":
+        terms = np.where((a != a) & skip_nan, -np.inf, a.astype(float))
+        expected = special.logsumexp(terms, **options)
+    else:
+        expected = getattr(np, "nan" * skip_nan + op)(precise(a), **options)
+    dtype = pick(rng, [None, None, "float64" if a.dtype.kind == "f" and "arg" not in op else None])
+    options |= {"op": op, "skip_nan": skip_nan, "dtype": dtype}
+    return [a], options, expected.astype(dtype or numpy_dtype(op, a))
+
+
+def identity_of(op, dtype):
+    least, most = {"f": (-np.inf, np.inf), "b": (False, True)}.get(dtype.kind) or (
+        np.iinfo(dtype).min,
+        np.iinfo(dtype).max,
+    )
+    return {"sum": 0, "prod": 1, "min": most, "max": least, "logsumexp": -np.inf}[op]
 
 
 def scan_case(rng, shape):
-    op = pick(rng, list(UFUNCS))
-    a = operand_of(rng, shape, op)
-    axis, exclusive = int(rng.integers(-a.ndim, a.ndim)), pick(rng, [False, True])
-    expected = UFUNCS[op].accumulate(precise(a), axis)
-    expected = expected.astype(UFUNCS[op].accumulate(a.flat[:1]).dtype)
-    if exclusive:
-        least, most = {"f": (-np.inf, np.inf), "b": (0, 1)}.get(a.dtype.kind) or (
-            np.iinfo(a.dtype).min,
-            np.iinfo(a.dtype).max,
-        )
+    op = pick(rng, get_args(smemkit._series.ScanOp))
+    a, axis = operand_of(rng, shape, op), int(rng.integers(-len(shape), len(shape)))
+    options = {name: pick(rng, [False, True]) for name in ("exclusive", "reverse", "skip_nan")}
+    if options["skip_nan"] or rng.random() < 0.3:
+        a = with_gaps(rng, a)
+    terms = a.astype(float) if op == "logsumexp" or a.dtype.kind == "f" else a
+    if options["skip_nan"] and a.dtype.kind == "f":
+        terms[np.isnan(terms)] = identity_of(op, a.dtype)
+    flip = partial(np.flip, axis=axis if options["reverse"] else ())
+    expected = UFUNCS[op].accumulate(flip(terms), axis)
+    if options["exclusive"]:
         expected = np.roll(expected, 1, axis)
-        np.moveaxis(expected, axis, 0)[0] = {"sum": 0, "prod": 1, "min": most, "max": least}[op]
-    return [a], {"axis": axis, "op": op, "exclusive": exclusive}, expected
+        np.moveaxis(expected, axis, 0)[0] = identity_of(op, a.dtype)
+    dtype = pick(rng, [None, None, "float64" if a.dtype.kind == "f" else None])
+    options |= {"axis": axis, "op": op, "dtype": dtype}
+    return [a], options, flip(expected).astype(dtype or numpy_dtype(op, a))
+
+
+def solved(a, b, initial):
+    """The recurrence along the last axis, as one bidiagonal system. Overwrites `a` and `b`."""
+    b[..., 0] += a[..., 0] * initial
+    a[..., 0] = 0
+    diagonals = [np.ones(a.size), -np.roll(a.ravel(), -1)]
+    return linalg.solve_banded((1, 0), diagonals, b.ravel()).reshape(b.shape)
+
+
+def recurrence_case(rng, shape):
+    axis, reverse = int(rng.integers(-len(shape), len(shape))), pick(rng, [False, True])
+    b = random_array(rng, shape, pick(rng, REALS))
+    # Factors near 1 let a wrong carry show long after its cut.
+    factors = 1 - rng.random(broadcasting_to(rng, shape)) ** 3 / 2
+    a = pick(rng, [-0.75, 0.9, *[factors.astype(pick(rng, FLOATS))] * 3])
+    lines = broadcasting_to(rng, np.delete(shape, axis))
+    initial = pick(rng, [None, 2.5, *[random_array(rng, lines, pick(rng, REALS))] * 2])
+    flip = partial(np.flip, axis=axis if reverse else ())
+    along = (np.moveaxis(flip(np.broadcast_to(x, shape)), axis, -1).astype(float) for x in (a, b))
+    expected = flip(np.moveaxis(solved(*along, 0 if initial is None else initial), -1, axis))
+    dtype = np.result_type(filter_dtype(b), a) if np.ndim(a) > 0 else filter_dtype(b)
+    arguments = {"a": a, "b": b, "initial": initial, "axis": axis, "reverse": reverse}
+    arrays = {name: x for name, x in arguments.items() if np.ndim(x) > 0}
+    options = {name: x for name, x in arguments.items() if name not in arrays}
+    return arrays, options, expected.astype(dtype)
+
+
+def by_pandas(statistic, array, axis):
+    """Applies a function of a DataFrame whose columns are the array's lines."""
+    lines = np.moveaxis(array.astype(float), axis, 0)
+    results = statistic(pd.DataFrame(lines.reshape(len(lines), -1))).to_numpy()
+    return np.moveaxis(results.reshape(lines.shape), 0, axis).astype(filter_dtype(array))
+
+
+def long_lines(rng, shape):
+    """An axis along which the lines are few, since pandas takes them one at a time."""
+    axes = [axis for axis, extent in enumerate(shape) if math.prod(shape) <= 500 * extent]
+    shape = shape if axes else (math.prod(shape[:-1]), shape[-1])
+    axis = pick(rng, axes or [int(np.argmax(shape))]) - pick(rng, [0, len(shape)])
+    return with_gaps(rng, random_array(rng, shape, pick(rng, REALS))), axis
+
+
+def ewma_case(rng, shape):
+    a, axis = long_lines(rng, shape)
+    rate = pick(rng, [{"alpha": 0.3}, {"alpha": 1.0}, {"span": 500}, {"halflife": 7.5}])
+    options = {**rate, "adjust": pick(rng, [False, True])}
+    count = pick(rng, [0, 1, 5])
+    expected = by_pandas(lambda lines: lines.ewm(min_periods=count, **options).mean(), a, axis)
+    return [a], {"axis": axis, "min_count": count, **options}, expected
+
+
+def rolling_case(rng, shape):
+    a, axis = long_lines(rng, shape)
+    op, window = pick(rng, get_args(smemkit._series.RollingOp)), pick(rng, [1, 2, 5, 20, 63])
+    count = pick(rng, [None, 0, 1, int(rng.integers(window + 1))])
+    center = pick(rng, [False, True])
+    freedom = {"ddof": pick(rng, [0, 1])} if op in ("var", "std") else {}
+
+    def statistic(lines):
+        windows = lines.rolling(window, count, center)
+        results = getattr(windows, op)(**freedom)
+        # pandas' running sums leave a residue in a constant window, which a root would magnify.
+        return results * (windows.max() != windows.min()) if op == "std" else results
+
+    options = {"window": window, "op": op, "axis": axis, "min_count": count, "center": center}
+    return [a], options | freedom, by_pandas(statistic, a, axis)
 
 
 def transpose_case(rng, shape):
@@ -156,5 +283,9 @@ def transpose_case(rng, shape):
 def random_cases(op, count, size, seed=0):
     rng = np.random.default_rng([seed, OPS.index(op)])
     for _ in range(count):
-        inputs, options, expected = globals()[f"{op}_case"](rng, random_shape(rng, size))
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", RuntimeWarning)  # NumPy's, about lines of NaN.
+            inputs, options, expected = globals()[f"{op}_case"](rng, random_shape(rng, size))
+        if isinstance(inputs, list):
+            inputs = dict(zip("ab", inputs, strict=False))
         yield Case(op, inputs, options, np.asarray(expected))

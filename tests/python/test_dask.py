@@ -80,6 +80,31 @@ def test_numpy_chunks_go_through_the_device(device):
     assert_array_equal(lazy.compute(scheduler="threads"), np.arange(1, 9001))
 
 
+@pytest.mark.parametrize("op", OPS)
+def test_each_task_keeps_to_a_memory_limit(device, op):
+    rng = np.random.default_rng(5)
+    for case in random_cases(op, 6, 20_000, seed=5):
+        lazy = case.run(partial(unevenly, rng), device=device, memory_limit="24K")
+        case.check(np.asarray(lazy.compute(scheduler="synchronous")))
+
+
+@pytest.mark.parametrize("op", ["ewma", "matmul", "recurrence", "reduce", "scan"])
+def test_states_of_many_chunks(op):
+    def finely(array):
+        return da.from_array(
+            array, [max(n // round(70 ** (1 / array.ndim)), 1) for n in array.shape]
+        )
+
+    for case in random_cases(op, 4, 700, seed=6):
+        case.check(np.asarray(case.run(finely, device="auto").compute(scheduler="synchronous")))
+
+
+def test_calls_with_other_options_have_other_keys():
+    array = da.arange(6.0, chunks=2)
+    lazy = [smemkit.ewma(array, alpha=alpha) for alpha in (0.5, 1.0, 1.0)]
+    assert lazy[0].name != lazy[1].name == lazy[2].name
+
+
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("window", [17, 200])
 def test_windows_wider_than_a_chunk(client, mode, window):

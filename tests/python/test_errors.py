@@ -6,7 +6,18 @@ import numpy as np
 import pytest
 import smemkit
 from libraries import import_torch
-from smemkit import add, matmul, moving_average, reduce, scan, stencil, transpose
+from smemkit import (
+    add,
+    ewma,
+    matmul,
+    moving_average,
+    recurrence,
+    reduce,
+    rolling,
+    scan,
+    stencil,
+    transpose,
+)
 
 A = np.ones((2, 3), "f4")
 READ_ONLY = np.frombuffer(A.tobytes(), "f4").reshape(2, 3)
@@ -60,6 +71,36 @@ MISALIGNED = np.frombuffer(bytes(9), "f4", offset=1)
         (lambda: stencil(A, [[1], [1, 2]]), ValueError, "weights is not an array"),
         (lambda: stencil(A, None), TypeError, "cannot use weights"),
         (lambda: stencil(A, [1], steps=-1), ValueError, "steps is -1"),
+        (lambda: stencil(A, [1], mode=None), ValueError, "mode is None; expected one of 'reflect'"),
+        (lambda: scan(A, dtype="int32"), TypeError, "scan: dtype is int32"),
+        (lambda: scan(A, dtype="wide"), TypeError, "scan: dtype is 'wide'"),
+        (lambda: scan(A, dtype=object), TypeError, "scan: dtype is object"),
+        (lambda: scan(A, reverse="yes"), TypeError, "reverse is 'yes'"),
+        (lambda: scan(A, -1, "sum", False, True), TypeError, "positional"),
+        (lambda: reduce(A, op="argmax", dtype="f4"), TypeError, "reduce: dtype is float32"),
+        (lambda: reduce(A, op="var", ddof=-1), ValueError, "ddof is -1"),
+        (lambda: reduce(A, op="var", ddof=0.5), TypeError, "ddof is 0.5"),
+        (lambda: reduce(A[:0], op="argmin"), ValueError, "axis 0 of shape (0, 3) is empty"),
+        (lambda: rolling(A, 0), ValueError, "rolling: window is 0"),
+        (lambda: rolling(A, "3D"), TypeError, "rolling: window is '3D'"),
+        (lambda: rolling(A, 2, "median"), ValueError, "op is 'median', which is not supported yet"),
+        (lambda: rolling(A, 2, min_count=3), ValueError, "min_count is 3"),
+        (lambda: rolling(A, 2, out=A), ValueError, "out overlaps a;"),
+        (lambda: rolling(A.astype("c8"), 2), TypeError, "rolling: a has type complex64"),
+        (lambda: ewma(A), ValueError, "expected exactly one"),
+        (lambda: ewma(A, span=2, alpha=0.5, out=A), ValueError, "expected exactly one"),
+        (lambda: ewma(A, alpha=1.5, out=A, memory_limit=999), ValueError, "alpha is 1.5"),
+        (lambda: ewma(A, span=np.nan), ValueError, "span is nan"),
+        (lambda: ewma(A, halflife="1h"), TypeError, "halflife is '1h'"),
+        (lambda: ewma(A, span=10**400), ValueError, "expected a float64 number"),
+        (lambda: ewma(A, span=2, min_count=-1), ValueError, "min_count is -1"),
+        (lambda: recurrence(1j, A), TypeError, "a is 1j; expected a real number"),
+        (lambda: recurrence(np.complex64(1), A), TypeError, "expected a real number"),
+        (lambda: recurrence([1, 2, 3], A), TypeError, "a is a list; expected a number or an array"),
+        (lambda: recurrence(0.5, 1), TypeError, "recurrence: b is a int"),
+        (lambda: recurrence(A.T, A), ValueError, "a has shape (3, 2) and b has shape (2, 3)"),
+        (lambda: recurrence(2, A, initial=A[0]), ValueError, "initial has shape (3,)"),
+        (lambda: recurrence(2, A, initial=A[:, 0], out=A), ValueError, "out overlaps initial"),
     ],
 )
 def test_wrong_call(call, error, message):

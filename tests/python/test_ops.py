@@ -15,7 +15,7 @@ from numpy.testing import assert_array_equal
 @pytest.mark.parametrize("op", OPS)
 def test_random_calls(library, op):
     for case in random_cases(op, 3 if library.name == "jax" else 25, 500):
-        like = library.wrap(case.inputs[0])
+        like = library.wrap(next(iter(case.inputs.values())))
         result = case.run(library.wrap)
         assert (type(result), result.device) == (type(like), like.device)
         case.check(library.unwrap(result))

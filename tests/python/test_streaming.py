@@ -16,7 +16,7 @@ from numpy.testing import assert_array_equal
 @pytest.mark.parametrize("op", OPS)
 def test_a_tenth_of_the_input(device, op):
     for case in random_cases(op, 30 if device == "cpu" else 8, 200_000):
-        limit = sum(array.nbytes for array in case.inputs) // 10
+        limit = sum(array.nbytes for array in case.inputs.values()) // 10
         case.check(case.run(device=device, memory_limit=limit))
 
 
@@ -131,10 +131,15 @@ def test_empty_arrays(device):
 
 
 def test_the_gpu_path_under_the_checker():
-    script = """import cases
+    script = """import cases, numpy as np, smemkit
 for op in cases.OPS:
     for case in cases.random_cases(op, 3, 5000):
-        case.check(case.run(device="cuda", memory_limit="12K"))"""
+        case.check(case.run(device="cuda", memory_limit="12K"))
+# A float32 carry that each of these 256 pieces rounded would be 20 units in the last place off.
+tenths = np.full(1 << 15, 0.1, "f4")
+pieces = {"device": "cuda", "memory_limit": 4000}
+for total in (smemkit.scan(tenths, **pieces)[-1], smemkit.reduce(tenths, **pieces)):
+    np.testing.assert_array_max_ulp(total, tenths[0] * tenths.size, 4)"""
     command = [sys.executable, "-m", "smemkit", "check", sys.executable, "--", "-c", script]
     result = subprocess.run(command, cwd=Path(__file__).parent, capture_output=True, timeout=600)
     assert result.returncode == 0, result.stderr.decode()

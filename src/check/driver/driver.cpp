@@ -10,8 +10,8 @@
 #include "check/driver/collect.hpp"
 #include "check/driver/drop_in_runtime.hpp"
 #include "check/driver/errors.hpp"
-#include "check/driver/output_file.hpp"
 #include "check/driver/progress_display.hpp"
+#include "check/driver/report_file.hpp"
 #include "check/driver/scratch_folder.hpp"
 #include "check/report/gates.hpp"
 #include "check/report/html/html.hpp"
@@ -20,6 +20,7 @@
 #include "check/report/short_text.hpp"
 #include "check/report/source_files.hpp"
 #include "check/report/text.hpp"
+#include "support/status_line.hpp"
 
 namespace smemkit::driver {
 namespace {
@@ -153,7 +154,7 @@ std::vector<report::Suppression> read_suppressions(const std::vector<std::string
 }
 
 struct Output {
-  OutputFile file;
+  ReportFile file;
   void (*write)(const report::Report&, std::ostream&);
 };
 
@@ -163,7 +164,7 @@ std::vector<Output> open_outputs(const Options& options) {
   std::vector<Output> outputs;
   const auto open = [&](const std::optional<std::string>& path, decltype(Output::write) write) {
     if (!path) return;
-    const OutputFile file(*path, inputs);
+    const ReportFile file(*path, inputs);
     if (std::ranges::any_of(outputs,
                             [&](const Output& each) { return each.file.is_same_as(file); }))
       throw CannotCheck(fmt::format("two reports cannot both be written to {}", *path));
@@ -177,7 +178,7 @@ std::vector<Output> open_outputs(const Options& options) {
 
 report::Palette stderr_palette() {
   const char* no_colour = std::getenv("NO_COLOR");
-  return {.colour = stderr_is_terminal() && (no_colour == nullptr || *no_colour == '\0')};
+  return {.colour = support::stderr_is_terminal() && (no_colour == nullptr || *no_colour == '\0')};
 }
 
 }  // namespace

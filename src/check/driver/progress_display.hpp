@@ -6,10 +6,9 @@
 
 #include "check/diag/findings_file.hpp"
 #include "check/driver/process.hpp"
+#include "support/status_line.hpp"
 
 namespace smemkit::driver {
-
-bool stderr_is_terminal();
 
 // "12 s, launch 3, kernel `blur`: 40 of 256 blocks, 1.2 billion instructions"
 std::string describe_progress(const diag::Run& run, Seconds elapsed);
@@ -19,16 +18,9 @@ std::string describe_progress(const diag::Run& run, Seconds elapsed);
 // shorten it.
 class ProgressDisplay {
  public:
-  ProgressDisplay() = default;
-  ~ProgressDisplay();
-  ProgressDisplay(const ProgressDisplay&) = delete;
-  ProgressDisplay& operator=(const ProgressDisplay&) = delete;
-
   void update(const diag::Run& run, Seconds elapsed);
 
  private:
-  void draw(const std::string& status);
-
   // Of the running launch, at the pace that it has kept since it was first seen.
   std::optional<Seconds> time_left(const diag::Run& run, Seconds elapsed);
 
@@ -39,8 +31,8 @@ class ProgressDisplay {
   };
   std::optional<Sighting> first_sighting_;
   bool has_advised_ = false;
-  bool on_terminal_ = stderr_is_terminal();
-  unsigned status_row_ = 0;  // 0 until the row is taken
+  bool on_terminal_ = support::stderr_is_terminal();
+  support::StatusLine status_{support::StatusLine::Row::kBottom};
   int lines_logged_ = 0;
 };
 

@@ -4,6 +4,7 @@
 
 #include "backend/dtype_traits.hpp"
 #include "backend/invalid_argument.hpp"
+#include "backend/invalid_type.hpp"
 #include "backend/shape.hpp"
 #include "ops/arguments/overlap.hpp"
 
@@ -43,7 +44,8 @@ void require_reachable(std::string_view op, std::string_view name, const View& v
 CheckedCall::CheckedCall(std::string_view op, std::initializer_list<NamedInput> inputs,
                          const View& out, const ArraySpec& result, InPlace in_place) {
   if (out.dtype() != result.dtype) {
-    throw_invalid(op, "out has type {}; expected {}", name_of(out.dtype()), name_of(result.dtype));
+    throw_invalid_type(op, "out has type {}; expected {}", name_of(out.dtype()),
+                       name_of(result.dtype));
   }
   if (out.shape() != result.shape) {
     throw_invalid(op, "out has shape {}; expected {}", to_string(out.shape()),
@@ -74,14 +76,14 @@ CheckedCall::CheckedCall(std::string_view op, std::initializer_list<NamedInput> 
 void require_real(std::string_view op, std::string_view name, const ArraySpec& spec) {
   checked_size(op, spec);
   if (is_complex(spec.dtype)) {
-    throw_invalid(op, "{} has type {}; expected a real type", name, name_of(spec.dtype));
+    throw_invalid_type(op, "{} has type {}; expected a real type", name, name_of(spec.dtype));
   }
 }
 
 void require_same_dtype(std::string_view op, const ArraySpec& a, const ArraySpec& b) {
   if (a.dtype != b.dtype) {
-    throw_invalid(op, "a has type {} and b has type {}; expected one type", name_of(a.dtype),
-                  name_of(b.dtype));
+    throw_invalid_type(op, "a has type {} and b has type {}; expected one type", name_of(a.dtype),
+                       name_of(b.dtype));
   }
 }
 

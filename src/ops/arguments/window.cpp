@@ -1,5 +1,7 @@
 #include "ops/arguments/window.hpp"
 
+#include <algorithm>
+
 #include "backend/invalid_argument.hpp"
 #include "backend/shape.hpp"
 
@@ -45,6 +47,15 @@ Window place_window(std::string_view op, const Dims& lengths, const Dims& origin
     window.before[axis] = length / 2 + shift;
   }
   return window;
+}
+
+// It is as wide on both sides, since a reflection at an edge reads as far the other way.
+ops::HaloSplit halo_of(const Window& window, Mode mode) {
+  Dims reach;
+  for (int axis = 0; axis < window.extents.size(); ++axis) {
+    reach.push_back(std::max(window.before[axis], window.extents[axis] - 1 - window.before[axis]));
+  }
+  return {.before = reach, .after = reach, .wraps = mode == Mode::kWrap};
 }
 
 }  // namespace smemkit

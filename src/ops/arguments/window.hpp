@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "engines/common/window.hpp"
+#include "ops/split.hpp"
 
 namespace smemkit {
 
@@ -15,5 +16,8 @@ Dims resolve_window_axes(std::string_view op, const Dims& axes, int count, const
 /// Places `lengths` and `origin`, given one per entry of `axes` or one for all, on their axes.
 Window place_window(std::string_view op, const Dims& lengths, const Dims& origin, const Dims& axes,
                     int rank);
+
+/// The halo of a window whose array goes on by `mode`.
+ops::HaloSplit halo_of(const Window& window, Mode mode);
 
 }  // namespace smemkit

@@ -4,7 +4,7 @@
 #include <csignal>
 #include <filesystem>
 
-namespace smemkit::io {
+namespace smemkit::support {
 
 /// An unused name for a hidden file. Whatever has the name is removed when this object goes, or
 /// when a signal ends the process. Only one may exist at a time.
@@ -28,4 +28,4 @@ class TemporaryName {
 /// Removes the current `TemporaryName`'s file, if any. Safe in a signal handler.
 void remove_temporary_file();
 
-}  // namespace smemkit::io
+}  // namespace smemkit::support

@@ -1,4 +1,4 @@
-#include "io/temporary_name.hpp"
+#include "support/temporary_name.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -6,7 +6,7 @@
 #include <atomic>
 #include <random>
 
-namespace smemkit::io {
+namespace smemkit::support {
 namespace {
 
 std::atomic<const char*> current_path = nullptr;
@@ -45,4 +45,4 @@ void remove_temporary_file() {
   if (const char* path = current_path) unlink(path);
 }
 
-}  // namespace smemkit::io
+}  // namespace smemkit::support

@@ -4,10 +4,10 @@
 #include <memory>
 #include <string>
 
-#include "io/file.hpp"
-#include "io/temporary_name.hpp"
+#include "support/file.hpp"
+#include "support/temporary_name.hpp"
 
-namespace smemkit::io {
+namespace smemkit::support {
 
 /// A file that appears whole or not at all: `path` keeps what it had until `commit`, however the
 /// process ends. Symbolic links are followed, and a replaced file keeps its permissions.
@@ -43,4 +43,4 @@ class OutputFile {
   bool is_unnamed_ = false;
 };
 
-}  // namespace smemkit::io
+}  // namespace smemkit::support

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace smemkit::io {
+namespace smemkit::support {
 
 /// Throws "<name>: <action>: <errno's text>": a `std::invalid_argument` if the path is at fault,
 /// and a `std::system_error` if the system is (a full disk, an I/O error).
@@ -49,4 +49,4 @@ class File {
   std::string name_;
 };
 
-}  // namespace smemkit::io
+}  // namespace smemkit::support

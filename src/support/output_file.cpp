@@ -1,4 +1,4 @@
-#include "io/output_file.hpp"
+#include "support/output_file.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -10,7 +10,7 @@
 #include <optional>
 #include <system_error>
 
-namespace smemkit::io {
+namespace smemkit::support {
 namespace {
 
 namespace fs = std::filesystem;
@@ -116,4 +116,4 @@ void OutputFile::commit() {
   temporary_.reset();
 }
 
-}  // namespace smemkit::io
+}  // namespace smemkit::support

@@ -1,4 +1,4 @@
-#include "io/file.hpp"
+#include "support/file.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -13,7 +13,7 @@
 #include <system_error>
 #include <utility>
 
-namespace smemkit::io {
+namespace smemkit::support {
 
 void throw_errno(std::string_view name, std::string_view action) {
   const std::error_code code(errno, std::generic_category());
@@ -76,4 +76,4 @@ bool File::may_retry(short poll_event) const {
   return (errno == EAGAIN && poll(&request, 1, -1) > 0) || errno == EINTR;
 }
 
-}  // namespace smemkit::io
+}  // namespace smemkit::support

@@ -1,0 +1,9 @@
+# Plumbing for both halves: files and the terminal.
+add_library(smemkit_support STATIC
+  file.cpp
+  output_file.cpp
+  status_line.cpp
+  temporary_name.cpp)
+target_include_directories(smemkit_support PUBLIC ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(smemkit_support PRIVATE fmt::fmt)
+smemkit_compile_together(smemkit_support "cpp$")
