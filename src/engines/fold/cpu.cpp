@@ -41,8 +41,7 @@ Plan plan_for(const FoldProblem& problem, int64_t in_bytes, int64_t state_bytes)
   const int rows = inner_axis(folded, FoldProblem::kIn);
   const Axis col_axis = cols == kNoAxis ? Axis{} : kept[cols];
   const Axis row_axis = rows == kNoAxis ? Axis{} : folded[rows];
-  int64_t group_results =
-      std::min({col_axis.extent, kMostFoldedColumns, kMostFoldedBytes / state_bytes});
+  int64_t group_results = std::min(col_axis.extent, kMostFoldedBytes / state_bytes);
   if (row_axis.strides[FoldProblem::kIn] < col_axis.strides[FoldProblem::kIn] &&
       row_axis.extent > 0)
     group_results = std::clamp<int64_t>(kTileElements / row_axis.extent, 1, group_results);

@@ -105,7 +105,7 @@ class FolderOf final : public Folder {
       return;
     }
     using Result = operators::ResultOf<Op>;
-    std::array<Result, kMostFoldedColumns> results;
+    std::array<Result, kMostFoldedBytes / sizeof(State)> results;
     for (int64_t col = 0; col < count; ++col) results[col] = op_.finish(states[col]);
     converter(dtype_of<Result>(), problem_.op.out)({results.data(), 0, 1}, out, 1, count);
   }

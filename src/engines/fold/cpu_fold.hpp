@@ -10,7 +10,6 @@ namespace smemkit::cpu {
 
 /// This many bytes of states stay in the first cache.
 inline constexpr int64_t kMostFoldedBytes = 16 * 1024;
-inline constexpr int64_t kMostFoldedColumns = kMostFoldedBytes / 8;
 
 /// Rows of a fold's input, whose columns belong to different results.
 struct FoldPlane {

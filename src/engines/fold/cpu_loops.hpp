@@ -21,6 +21,15 @@ template <class Op, class T, class State = typename Op::State>
   }
 }
 
+/// Asks for the memory a little past these elements. A processor's own prefetching stops at each
+/// page.
+template <class T>
+[[gnu::always_inline]] inline void prefetch_ahead(const T* elements, int64_t count) {
+  constexpr uintptr_t kAheadBytes = 2048;
+  for (uintptr_t byte = 0; byte < count * sizeof(T); byte += 64)
+    __builtin_prefetch(reinterpret_cast<const char*>(elements) + kAheadBytes + byte);
+}
+
 /// Of the first `kCount` states, by halves.
 template <int64_t kCount, class Op, class States>
 [[gnu::always_inline]] inline typename Op::State combined(const Op& op, States& states) {
@@ -50,6 +59,7 @@ void fold_down_columns(const Op op, const FoldPlane plane, State* states) {
       SplitStates<State, kChains> chains;
       for (int64_t chain = 0; chain < kChains; ++chain) chains.set(chain, op.identity());
       for (int64_t first = 0; first < whole; first += kChains) {
+        prefetch_ahead(column + first, kChains);
 #pragma omp simd
         for (int64_t chain = 0; chain < kChains; ++chain)
           chains.set(chain, with_row(chains[chain], first + chain));

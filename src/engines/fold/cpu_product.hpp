@@ -7,20 +7,24 @@
 
 namespace smemkit::cpu {
 
-/// A product with no exponent apart, which can be vectorised. It is finite only if it is right.
+/// A product with no exponent apart, which can be vectorised.
 struct PlainProduct {
   using Element = double;
-  using State = double;
+  struct State {
+    double value, least;  // least: the size of the smallest product on the way
 
-  static double identity() { return 1; }
-  static double lift(double value) { return value; }
-  static double combine(double a, double b) {
-    const double product = a * b;
-    const double size_a = std::fabs(a);
-    const double size_b = std::fabs(b);
-    const double least = size_a < size_b ? size_a : size_b;
-    const double lost = least > 0 ? operators::kNan<double> : product;
-    return std::fabs(product) < operators::kVanished<double> ? lost : product;
+    [[nodiscard]] bool kept_in_range() const {
+      return least >= operators::kVanished<double> && operators::is_finite(value);
+    }
+  };
+
+  static State identity() { return {1, 1}; }
+  static State append(State state, double factor) {
+    const double value = state.value * factor;
+    return {value, std::min(state.least, std::fabs(value))};
+  }
+  static State combine(State a, State b) {
+    return append({a.value, std::min(a.least, b.least)}, b.value);
   }
 };
 
@@ -29,7 +33,7 @@ template <class T>
 void fold_plane(const operators::ScaledProduct& op, const FoldPlane& plane,
                 operators::ScaledProduct::State* states) {
   constexpr int64_t kBandRows = 512;
-  std::array<double, kMostFoldedColumns> products;
+  std::array<PlainProduct::State, kMostFoldedBytes / sizeof(*states)> products;
   for (int64_t first = 0; first < plane.rows; first += kBandRows) {
     const T* band = static_cast<const T*>(plane.in.data) + first * plane.in.row_stride;
     const int64_t rows = std::min(kBandRows, plane.rows - first);
@@ -38,11 +42,11 @@ void fold_plane(const operators::ScaledProduct& op, const FoldPlane& plane,
               rows,
               count};
     };
-    std::fill_n(products.data(), plane.cols, 1.0);
+    std::fill_n(products.data(), plane.cols, PlainProduct::identity());
     fold_plane<T>(PlainProduct{}, columns_from(0, plane.cols), products.data());
     for (int64_t col = 0; col < plane.cols; ++col) {
-      if (operators::is_finite(products[col])) {
-        states[col] = operators::append(op, states[col], products[col]);
+      if (products[col].kept_in_range()) {
+        states[col] = operators::append(op, states[col], products[col].value);
       } else {
         fold_strided<operators::ScaledProduct, T>(op, columns_from(col, 1), states + col);
       }

@@ -30,12 +30,14 @@ class Scan {
   void run() const {
     const int64_t tasks = groups_.count() * segments_;
     const int threads = threads_for(tasks, problem_.in.size());
-    if (segments_ > 1) return run_in_segments(tasks, threads);
-    parallel_for(tasks, threads, [&](int64_t begin, int64_t end, int) {
+    if (segments_ > 1 && threads > 1) return run_in_segments(tasks, threads);
+    parallel_for(groups_.count(), threads, [&](int64_t begin, int64_t end, int) {
       States states;
       groups_.for_each(begin, end, [&](const Tile& group) {
         start_lines(group, states);
-        walk</*kStores=*/true>(group, 0, states);
+        for (int64_t segment = 0; segment + 1 < segments_; ++segment)
+          pass_segment(group, segment, states);
+        walk(group, segments_ - 1, nullptr, &states);
         end_lines(group, states);
       });
     });
@@ -44,6 +46,17 @@ class Scan {
  private:
   using State = typename Op::State;
   using States = std::array<State, kMostScannedLines>;
+
+  /// Scans and totals a segment in one pass, and leaves the carry that threads would find.
+  void pass_segment(const Tile& group, int64_t segment, States& carry) const {
+    States totals;
+    States states;
+    std::fill_n(totals.data(), group.cols, op_.identity());
+    std::copy_n(carry.data(), group.cols, states.data());
+    walk(group, segment, &totals, &states);
+    for (int64_t col = 0; col < group.cols; ++col)
+      carry[col] = op_.combine(carry[col], totals[col]);
+  }
 
   /// Each thread totals a segment, takes its turn with the carry, and scans the segment while it is
   /// still in the cache.
@@ -56,24 +69,31 @@ class Scan {
       const bool is_last = segment == segments_ - 1;
       States states;
       std::fill_n(states.data(), group.cols, op_.identity());
-      if (!is_last) walk</*kStores=*/false>(group, segment, states);
+      if (!is_last) walk(group, segment, &states, nullptr);
       turns.wait_for(task);
       if (segment == 0) start_lines(group, passed_on);
       for (int64_t col = 0; col < group.cols; ++col)
         states[col] = std::exchange(passed_on[col], op_.combine(passed_on[col], states[col]));
       turns.advance();
-      walk</*kStores=*/true>(group, segment, states);
+      walk(group, segment, nullptr, &states);
       if (is_last) end_lines(group, states);
     });
   }
 
-  template <bool kStores>
-  void walk(const Tile& group, int64_t segment, States& states) const {
+  /// Moves `totals` and `states` on past a segment, and writes the results that follow from
+  /// `states`. Either may be null.
+  void walk(const Tile& group, int64_t segment, States* totals, States* states) const {
+    const auto scan = [&](const ScanPlanes& tile) {
+      if (totals != nullptr) scan_tile<Writes::kNothing>(op_, tile, totals->data());
+      if (states == nullptr) return;
+      if constexpr (!operators::TakesTwoInputs<Op>) {
+        if (problem_.exclusive) return scan_tile<Writes::kExclusive>(op_, tile, states->data());
+      }
+      scan_tile<Writes::kInclusive>(op_, tile, states->data());
+    };
     const int64_t first = segment * segment_rows_;
-    staging_.for_each_tile(group, first, std::min(first + segment_rows_, length_), kStores,
-                           [this, &states](const ScanPlanes& tile) {
-                             scan_planes<kStores>(op_, tile, states.data());
-                           });
+    staging_.for_each_tile(group, first, std::min(first + segment_rows_, length_),
+                           states != nullptr, std::ref(scan));
   }
 
   [[nodiscard]] int64_t carry_offset(const Tile& group, int64_t col) const {

@@ -63,8 +63,7 @@ void ScanStaging::for_each_tile(const Tile& group, int64_t first_row, int64_t en
           .in = read(in_, ScanProblem::kIn, values.data()),
           .out = out_.convert != nullptr ? Target{values.data(), group.cols, 1} : out,
           .rows = rows,
-          .cols = group.cols,
-          .exclusive = problem_.exclusive});
+          .cols = group.cols});
     if (stores && out_.convert != nullptr)
       out_.convert({values.data(), group.cols, 1}, out, rows, group.cols);
   }

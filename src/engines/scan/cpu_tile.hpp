@@ -1,6 +1,7 @@
 #pragma once
 
 #include <type_traits>
+#include <utility>
 
 #include "backend/cpu_convert.hpp"
 #include "engines/fold/cpu_product.hpp"
@@ -18,82 +19,97 @@ struct ScanPlanes {
   Target out;
   int64_t rows;
   int64_t cols;
-  bool exclusive;
 };
 
-/// Moves `state` on by the elements at these offsets, and with `kStores` writes the result.
-template <class Op, bool kStores>
-[[gnu::always_inline]] inline void scan_step(const Op& op, const ScanPlanes& tile,
-                                             typename Op::State& state, int64_t factor, int64_t in,
-                                             int64_t out) {
-  using T = typename Op::Element;
-  const auto before = state;
-  const T value = static_cast<const T*>(tile.in.data)[in];
-  if constexpr (operators::TakesTwoInputs<Op>) {
-    state = operators::append(op, before, static_cast<const T*>(tile.factor.data)[factor], value);
-  } else {
-    state = operators::append(op, before, value);
-  }
-  if constexpr (kStores)
-    static_cast<T*>(tile.out.data)[out] = op.finish(tile.exclusive ? before : state);
-}
+/// These operators commute, so a fold's faster loops may find their totals.
+template <class Op>
+inline constexpr bool kTotalsByFolding =
+    std::is_arithmetic_v<typename Op::State> || std::is_same_v<Op, operators::ScaledProduct>;
 
-template <class Op, bool kStores, class State = typename Op::State>
-State scan_column(const Op op, const ScanPlanes tile, int64_t col, State state) {
-  const auto offset = [&](const auto& plane, int64_t row) {
+/// What a pass over a tile writes.
+enum class Writes { kNothing, kInclusive, kExclusive };
+
+/// `state` after the elements at this row and column, whose result it writes.
+template <Writes kWrites, class Op, class State>
+[[gnu::always_inline]] inline State scan_step(const Op& op, const ScanPlanes& tile, State state,
+                                              int64_t row, int64_t col) {
+  using T = typename Op::Element;
+  const auto offset = [&](const auto& plane) {
     return row * plane.row_stride + col * plane.col_stride;
   };
-  int64_t row = 0;
-  if constexpr (std::is_arithmetic_v<State>) {
-    // Elements are combined in fours first, so that only one op in four waits for the last.
-    const auto* in = static_cast<const State*>(tile.in.data);
-    auto* out = static_cast<State*>(tile.out.data);
-    for (; row + 4 <= tile.rows; row += 4) {
-      const State before = state;
-      State local = op.lift(in[offset(tile.in, row)]);
-#pragma GCC unroll 4
-      for (int64_t next = row; next < row + 4; ++next) {
-        if (next > row) local = op.combine(local, op.lift(in[offset(tile.in, next)]));
-        const State without = state;
-        state = op.combine(before, local);
-        if constexpr (kStores)
-          out[offset(tile.out, next)] = op.finish(tile.exclusive ? without : state);
-      }
-    }
+  const T value = static_cast<const T*>(tile.in.data)[offset(tile.in)];
+  T* out = static_cast<T*>(tile.out.data) + offset(tile.out);
+  if constexpr (operators::TakesTwoInputs<Op>) {
+    static_assert(kWrites != Writes::kExclusive);
+    state = operators::append(op, state,
+                              static_cast<const T*>(tile.factor.data)[offset(tile.factor)], value);
+    // Nothing precedes a state that gives results, so the rest of it need never be computed.
+    if constexpr (kWrites != Writes::kNothing) state = operators::start(op, op.finish(state));
+  } else {
+    if constexpr (kWrites == Writes::kExclusive) *out = op.finish(state);
+    state = operators::append(op, state, value);
   }
-  for (; row < tile.rows; ++row) {
-    scan_step<Op, kStores>(op, tile, state, offset(tile.factor, row), offset(tile.in, row),
-                           offset(tile.out, row));
-  }
+  if constexpr (kWrites == Writes::kInclusive) *out = op.finish(state);
   return state;
 }
 
-/// Moves each column's state on past the tile. With `kStores`, it writes the results on the way.
-template <class Op, bool kStores>
-void scan_tile(const Op op, const ScanPlanes tile, typename Op::State* states) {
-  if (tile.cols < kLeastVectorLines) {
-    for (int64_t col = 0; col < tile.cols; ++col)
-      states[col] = scan_column<Op, kStores>(op, tile, col, states[col]);
-    return;
+template <Writes kWrites, class Op, class State>
+State scan_column(const Op op, const ScanPlanes tile, int64_t col, State state) {
+  int64_t row = 0;
+  if constexpr (kWrites == Writes::kNothing) {
+    // The quarters are totalled side by side, so that no op waits for the last.
+    const int64_t quarter = tile.rows / 4;
+    State totals[] = {state, op.identity(), op.identity(), op.identity()};
+    for (; row < quarter; ++row) {
+#pragma GCC unroll 4
+      for (int part = 0; part < 4; ++part)
+        totals[part] = scan_step<kWrites>(op, tile, totals[part], part * quarter + row, col);
+    }
+    state = op.combine(op.combine(totals[0], totals[1]), op.combine(totals[2], totals[3]));
+    row = 4 * quarter;
+  } else if constexpr (std::is_arithmetic_v<State>) {
+    // Elements are combined in fours first, so that only one op in four waits for the last.
+    const auto* in = static_cast<const State*>(tile.in.data) + col * tile.in.col_stride;
+    auto* out = static_cast<State*>(tile.out.data) + col * tile.out.col_stride;
+    for (; row + 4 <= tile.rows; row += 4) {
+      const State before = state;
+      State local = op.lift(in[row * tile.in.row_stride]);
+#pragma GCC unroll 4
+      for (int64_t next = row; next < row + 4; ++next) {
+        if (next > row) local = op.combine(local, op.lift(in[next * tile.in.row_stride]));
+        const State without = std::exchange(state, op.combine(before, local));
+        out[next * tile.out.row_stride] =
+            op.finish(kWrites == Writes::kExclusive ? without : state);
+      }
+    }
   }
+  for (; row < tile.rows; ++row) state = scan_step<kWrites>(op, tile, state, row, col);
+  return state;
+}
+
+/// For contiguous rows.
+template <Writes kWrites, class Op>
+void scan_row_by_row(const Op op, ScanPlanes tile, typename Op::State* states) {
+  tile.factor.col_stride = tile.in.col_stride = tile.out.col_stride = 1;
   for (int64_t row = 0; row < tile.rows; ++row) {
 #pragma GCC ivdep
-    for (int64_t col = 0; col < tile.cols; ++col) {
-      scan_step<Op, kStores>(op, tile, states[col], row * tile.factor.row_stride + col,
-                             row * tile.in.row_stride + col, row * tile.out.row_stride + col);
-    }
+    for (int64_t col = 0; col < tile.cols; ++col)
+      states[col] = scan_step<kWrites>(op, tile, states[col], row, col);
   }
 }
 
-/// `scan_tile`, by the fastest loop that the operator has.
-template <bool kStores, class Op>
-void scan_planes(const Op& op, const ScanPlanes& tile, typename Op::State* states) {
-  if constexpr (!kStores && std::is_same_v<Op, operators::ScaledProduct>) {
-    fold_plane<double>(op, {tile.in, tile.rows, tile.cols}, states);
+/// Moves each column's state on past the tile.
+template <Writes kWrites, class Op>
+void scan_tile(const Op& op, const ScanPlanes& tile, typename Op::State* states) {
+  if constexpr (kWrites == Writes::kNothing && kTotalsByFolding<Op>) {
+    fold_plane<typename Op::Element>(op, {tile.in, tile.rows, tile.cols}, states);
+  } else if (tile.cols < kLeastVectorLines) {
+    for (int64_t col = 0; col < tile.cols; ++col)
+      states[col] = scan_column<kWrites>(op, tile, col, states[col]);
   } else if constexpr (kVectorises<Op>) {
-    vectorised<scan_tile<Op, kStores>>()(op, tile, states);
+    vectorised<scan_row_by_row<kWrites, Op>>()(op, tile, states);
   } else {
-    scan_tile<Op, kStores>(op, tile, states);
+    scan_row_by_row<kWrites>(op, tile, states);
   }
 }
 
