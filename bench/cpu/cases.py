@@ -1,14 +1,15 @@
 """What is timed, and the NumPy or SciPy call that does the same job."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import ndimage
 
-from .driver import Array, Options
+from .driver import COMBINES, Array, Options
 
 Shape = tuple[int, ...]
+Peers = dict[str, Callable[[], object]]
 
 LINE = (1 << 24,)
 SQUARE = (4096, 4096)
@@ -39,13 +40,17 @@ class Case:
         words = [", ".join("x".join(map(str, shape)) for shape in self.shapes)]
         if self.second_is_transposed:
             words[0] += " transposed"
-        if self.op in ("scan", "reduce"):
+        if self.op in COMBINES:
             words.append(self.options.combine)
         for name, values in (("axes", self.options.axes), ("window", self.options.window)):
             if values:
                 words.append(f"{name} {','.join(map(str, values))}")
         if self.options.steps > 1:
             words.append(f"{self.options.steps} steps")
+        if self.options.skip_nan:
+            words.append("skipping NaN")
+        if self.options.rate:
+            words.append(f"rate {self.options.rate}")
         return "; ".join(words)
 
     def random_inputs(self, rng: np.random.Generator) -> list[Array]:
@@ -74,6 +79,16 @@ class Case:
             return np.dtype("float64")
         widens = self.op in ("scan", "reduce") and self.options.combine in ("sum", "prod")
         return np.dtype(f"{dtype.kind}8") if widens else dtype
+
+    def reference(self, inputs: Sequence[Array]) -> Array:
+        """The peer's result, computed in float64 if it is a float."""
+        if self.result_dtype().kind == "f" and self.op != "transpose":
+            inputs = [array.astype(np.float64) for array in inputs]
+        return self.run_peer(inputs, None)
+
+    def peers(self, inputs: Sequence[Array], out: Array) -> Peers:
+        name = "SciPy" if self.op in ("moving_average", "stencil") else "NumPy"
+        return {name: lambda: self.run_peer(inputs, out)}
 
     def run_peer(self, inputs: Sequence[Array], out: Array | None) -> Array:
         """Allocates the result only if `out` is None."""

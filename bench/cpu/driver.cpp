@@ -38,8 +38,10 @@ struct Call {
   Operand out;
   List axes;
   List window;
-  int64_t combine;  // A ScanOp or a ReduceOp.
+  int64_t combine;  // A ScanOp, a ReduceOp or a RollingOp.
   int64_t steps;
+  int64_t skip_nan;
+  double rate;  // An EWMA's alpha, or a recurrence's one factor if it is not 0.
 };
 
 /// What a user of the BLAS would write for one batch axis at most, with `a` and `out` row-major and
@@ -70,8 +72,20 @@ void run(const Call& call) {
   const Dims axes = call.axes.dims();
   if (op == "add") return add(a, b, out);
   if (op == "transpose") return transpose(a, out, {axes});
-  if (op == "scan") return scan(a, out, {axes[0], static_cast<ScanOp>(call.combine)});
-  if (op == "reduce") return reduce(a, out, {axes, static_cast<ReduceOp>(call.combine)});
+  const bool skip_nan = call.skip_nan != 0;
+  if (op == "scan")
+    return scan(a, out,
+                {.axis = axes[0], .op = static_cast<ScanOp>(call.combine), .skip_nan = skip_nan});
+  if (op == "reduce")
+    return reduce(a, out,
+                  {.axes = axes, .op = static_cast<ReduceOp>(call.combine), .skip_nan = skip_nan});
+  if (op == "recurrence")
+    return recurrence(call.rate != 0 ? ArrayOrNumber(call.rate) : a, b, out, {axes[0]});
+  if (op == "ewma") return ewma(a, out, {.axis = axes[0], .alpha = call.rate});
+  if (op == "rolling") {
+    const int64_t window = call.window.values[0];
+    return rolling(a, out, {window, static_cast<RollingOp>(call.combine), axes[0], window / 2});
+  }
   if (op == "moving_average") return moving_average(a, out, {call.window.dims(), axes});
   if (op == "stencil") return stencil(a, b, out, {call.steps, axes});
   if (op == "matmul") return matmul(a, b, out);

@@ -10,7 +10,12 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
-COMBINES = ("sum", "prod", "min", "max", "mean")
+# In the order of each op's enumerators.
+COMBINES = {
+    "scan": ("sum", "prod", "min", "max", "logsumexp"),
+    "reduce": ("sum", "prod", "min", "max", "mean", "var", "std", "argmin", "argmax", "logsumexp"),
+    "rolling": ("sum", "mean", "var", "std", "min", "max", "count"),
+}
 
 
 @dataclass(frozen=True)
@@ -19,6 +24,8 @@ class Options:
     window: tuple[int, ...] = ()
     combine: str = "sum"
     steps: int = 1
+    skip_nan: bool = False
+    rate: float = 0
 
 
 class _List(ctypes.Structure):
@@ -44,6 +51,8 @@ class _Call(ctypes.Structure):
         ("window", _List),
         ("combine", ctypes.c_int64),
         ("steps", ctypes.c_int64),
+        ("skip_nan", ctypes.c_int64),
+        ("rate", ctypes.c_double),
     )
 
 
@@ -74,8 +83,10 @@ class Driver:
             _operand(out),
             _list(options.axes),
             _list(options.window),
-            COMBINES.index(options.combine),
+            COMBINES[op].index(options.combine) if op in COMBINES else 0,
             options.steps,
+            options.skip_nan,
+            options.rate,
         )
 
         def run() -> None:

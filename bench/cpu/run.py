@@ -1,4 +1,4 @@
-"""Times smemkit's CPU backend beside NumPy, SciPy and the BLAS, after checking each result.
+"""Times smemkit's CPU backend beside its fastest peer, after checking each result.
 
 Prints a Markdown table. Exits with 1 if a result is wrong.
 """
@@ -19,6 +19,7 @@ import numpy as np
 
 from .cases import CASES, Case
 from .driver import Array, Driver
+from .operator_cases import OPERATOR_CASES
 
 ROUNDS = 3
 # Long enough for several short calls, so that idle threads of the other side have gone to sleep.
@@ -36,18 +37,11 @@ class Row:
     speedup: float
 
 
-def reference(case: Case, inputs: list[Array]) -> Array:
-    """The peer's result, computed in float64 if it is a float."""
-    if case.result_dtype().kind == "f" and case.op != "transpose":
-        inputs = [array.astype(np.float64) for array in inputs]
-    return case.run_peer(inputs, None)
-
-
 def check(case: Case, who: str, got: Array, expected: Array) -> None:
     if got.dtype.kind == "f":
         # The second term is the reference's own error: NumPy and SciPy add in sequence.
-        tolerance = (32 * float(np.finfo(got.dtype).eps) + 1e-10) * np.abs(expected).max()
-        right = bool(np.abs(got - expected).max() <= tolerance)
+        tolerance = (32 * float(np.finfo(got.dtype).eps) + 1e-10) * np.nanmax(np.abs(expected))
+        right = np.allclose(got, expected, rtol=0, atol=tolerance, equal_nan=True)
     else:
         right = np.array_equal(got, expected)
     if not right:
@@ -65,25 +59,25 @@ def fastest_ms(call: Callable[[], object]) -> float:
 
 def measure(case: Case, driver: Driver, rounds: int) -> Row:
     inputs = case.random_inputs(np.random.default_rng(0))
-    expected = reference(case, inputs)
+    expected = case.reference(inputs)
     out = np.zeros(expected.shape, case.result_dtype())
     ours = driver.bind(case.op, inputs, out, case.options)
     ours()
     check(case, "smemkit", out, expected)
 
-    def theirs() -> None:
-        case.run_peer(inputs, out)
-
-    peer = "SciPy" if case.op in ("moving_average", "stencil") else "NumPy"
-    peer_call: Callable[[], None] = theirs
+    peers = case.peers(inputs, out)
     if case.op == "matmul":
-        peer, peer_call = "BLAS", driver.bind("blas", inputs, out, case.options)
+        peers = {"BLAS": driver.bind("blas", inputs, out, case.options)}
         out.fill(0)
-        peer_call()
-        check(case, peer, out, expected)
+        peers["BLAS"]()
+        check(case, "BLAS", out, expected)
 
-    times = [(fastest_ms(ours), fastest_ms(peer_call)) for _ in range(rounds)]
-    our_ms, peer_ms = map(min, zip(*times, strict=True))
+    first_times = [(fastest_ms(call), name) for name, call in peers.items()]
+    peer_ms, peer = min(first_times)
+    our_ms = fastest_ms(ours)
+    for _ in range(rounds - 1):
+        peer_ms = min(peer_ms, fastest_ms(peers[peer]))
+        our_ms = min(our_ms, fastest_ms(ours))
     return Row(case.op, case.dtype, case.label(), peer, our_ms, peer_ms, peer_ms / our_ms)
 
 
@@ -93,8 +87,7 @@ def machine() -> dict[str, object]:
         "processor": model[1] if model else platform.machine(),
         "cores": len(os.sched_getaffinity(0)),
         "OMP_NUM_THREADS": os.environ.get("OMP_NUM_THREADS"),
-        "numpy": metadata.version("numpy"),
-        "scipy": metadata.version("scipy"),
+        **{name: metadata.version(name) for name in ("numpy", "scipy", "pandas", "bottleneck")},
     }
 
 
@@ -110,7 +103,11 @@ def main() -> None:
         parser.error(f"{module} is missing; build with -DSMEMKIT_BUILD_BENCHMARKS=ON")
     if args.rounds < 1:
         parser.error(f"--rounds is {args.rounds}; expected 1 or more")
-    cases = [case for case in CASES if args.only in f"{case.op} {case.dtype} {case.label()}"]
+    cases = [
+        case
+        for case in (*CASES, *OPERATOR_CASES)
+        if args.only in f"{case.op} {case.dtype} {case.label()}"
+    ]
     if not cases:
         parser.error(f"no row contains {args.only!r}")
 
