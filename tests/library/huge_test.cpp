@@ -141,6 +141,28 @@ TEST_P(Huge, Reduce) {
               }));
 }
 
+TEST_P(Huge, IndexOfTheMaximum) {
+  const HugeArray in = input(kUInt8);
+  const GuardedArray peaks({kUInt8, {2}}, kDevice, Values{200, 200});
+  copy(peaks, in.piece(size() - 2, {2}));
+  const GuardedArray index({kInt64, {}}, kDevice);
+  reduce(in.as(shape()), index, {.op = ReduceOp::kArgMax});
+  EXPECT_EQ(index.values(), Values{Real(size() - 2)});
+}
+
+TEST_P(Huge, ReversedRecurrence) {
+  const HugeArray array = input(kFloat16);
+  const View line = array.as({size()});
+  recurrence(0.25, line, line, {.reverse = true});
+  array.expect_values([](int64_t number) {
+    constexpr int64_t kStepsToForget = 20;
+    Real h = 0;
+    for (int64_t later = std::min(number + kStepsToForget, size() - 1); later >= number; --later)
+      h = h / 4 + element(later);
+    return h;
+  });
+}
+
 // Each row's terms cancel, so the sums stay small; a first element of 100 must reach the last.
 TEST_P(Huge, Scan) {
   const auto sum_to = [](int64_t col) { return col < 0 || col == cols() - 1 ? 0 : row_term(col); };
