@@ -66,7 +66,8 @@ ResolvedStack resolve(const Stack& stack, HostSymbols& symbols) {
   bool has_left_checker = false;
   for (HostFrame& frame : symbols.frames_of(stack)) {
     if (frame.owner == CodeOwner::kChecker) {
-      if (!has_left_checker) resolved.api_name = public_name(std::move(frame.function));
+      std::string name = public_name(std::move(frame.function));
+      if (!has_left_checker && name.starts_with("cu")) resolved.api_name = std::move(name);
       continue;
     }
     has_left_checker = true;
@@ -76,7 +77,6 @@ ResolvedStack resolve(const Stack& stack, HostSymbols& symbols) {
       resolved.user_frames.push_back(std::move(frame));
     }
   }
-  if (!resolved.api_name.starts_with("cu")) resolved.api_name.clear();
   return resolved;
 }
 

@@ -84,6 +84,19 @@ std::optional<Complaint> check_shared_memory(const sim::Launch& launch,
                         launch.architecture->name, most)};
 }
 
+std::optional<Complaint> check_registers(const sim::Launch& launch) {
+  const uint32_t most = diag::threads_with_registers(launch.registers);
+  if (launch.threads() <= most) return std::nullopt;
+  return Complaint{
+      Reason::kRegisters,
+      fmt::format("{} threads of {} registers each", launch.threads(), launch.registers),
+      fmt::format("an SM's {} registers are enough for {} such threads",
+                  Architecture::kRegistersPerSm, most),
+      fmt::format("use smaller blocks, or give the kernel `__launch_bounds__({})`, so that ptxas "
+                  "allots fewer",
+                  launch.threads())};
+}
+
 std::optional<Complaint> check_residence(const sim::Launch& launch, const LaunchRequest& request) {
   if (!request.is_cooperative || launch.blocks() <= launch.resident_blocks()) return std::nullopt;
   return Complaint{
@@ -93,6 +106,11 @@ std::optional<Complaint> check_residence(const sim::Launch& launch, const Launch
 }
 
 std::optional<Complaint> check_cluster(const sim::Launch& launch, const LaunchRequest& request) {
+  const ptx::Function& kernel = *launch.program->kernel;
+  if (kernel.needs_cluster_launch && !launch.has_explicit_cluster)
+    return Complaint{Reason::kCluster, "no cluster size",
+                     "its `__cluster_dims__()` leave the size to the launch",
+                     "launch it with cudaLaunchKernelEx and cudaLaunchAttributeClusterDimension"};
   const std::string what = "a cluster of " + text(launch.cluster);
   const uint32_t most = launch.architecture->major >= 9 ? request.max_cluster_blocks : 1;
   if (std::ranges::max(launch.cluster) > most || launch.cluster_blocks() - 1 >= most)
@@ -100,8 +118,12 @@ std::optional<Complaint> check_cluster(const sim::Launch& launch, const LaunchRe
                      fmt::format("its clusters may have from 1 to {} blocks", most),
                      "use smaller clusters; they need sm_90, and more than 8 blocks need "
                      "cudaFuncAttributeNonPortableClusterSizeAllowed"};
-  if (const auto& required = launch.program->kernel->required_cluster;
-      required && launch.cluster != *required)
+  if (kernel.max_cluster_blocks != 0 && launch.cluster_blocks() > kernel.max_cluster_blocks)
+    return Complaint{Reason::kCluster, what,
+                     fmt::format("its `__launch_bounds__` allow at most {} blocks in a cluster",
+                                 kernel.max_cluster_blocks),
+                     "use smaller clusters, or raise the third bound"};
+  if (const auto& required = kernel.required_cluster; required && launch.cluster != *required)
     return Complaint{Reason::kCluster, what, "its `__cluster_dims__` are " + text(*required),
                      "leave the cluster's size out of the launch"};
   for (size_t axis = 0; axis < 3; ++axis)
@@ -120,11 +142,22 @@ uint64_t default_dynamic_shared_limit(const sim::Program& program) {
   return kLimit - std::min(program.static_shared_bytes, kLimit);
 }
 
+void apply_block_size(sim::Launch& launch) {
+  const ptx::Function& kernel = *launch.program->kernel;
+  if (kernel.required_block && launch.block == diag::Dim3{1, 1, 1})
+    launch.block = *kernel.required_block;
+  if (!kernel.grid_counts_clusters) return;
+  for (size_t axis = 0; axis < 3; ++axis)
+    launch.grid[axis] =
+        std::min<uint64_t>(uint64_t{launch.grid[axis]} * launch.cluster[axis], UINT32_MAX);
+}
+
 std::optional<Refusal> find_refusal(const sim::Launch& launch, const LaunchRequest& request) {
   std::optional<Complaint> complaint = check_shape(launch);
   const sim::Launch swapped{.program = launch.program, .grid = launch.block, .block = launch.grid};
   if (complaint && complaint->reason == Reason::kShape && !check_shape(swapped))
     complaint->help += "; the grid comes first, as in `<<<blocks, threads>>>`";
+  if (!complaint) complaint = check_registers(launch);
   if (!complaint) complaint = check_shared_memory(launch, request);
   if (!complaint) complaint = check_cluster(launch, request);
   if (!complaint) complaint = check_residence(launch, request);

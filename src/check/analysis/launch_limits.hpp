@@ -15,7 +15,14 @@ inline constexpr uint32_t kPortableClusterBlocks = 8;
 inline constexpr uint32_t kMaxClusterBlocks = 16;  // once the kernel has opted in
 
 struct Refusal {
-  enum class Reason : uint8_t { kShape, kLaunchBounds, kSharedMemory, kNotResident, kCluster };
+  enum class Reason : uint8_t {
+    kShape,
+    kLaunchBounds,
+    kSharedMemory,
+    kNotResident,
+    kCluster,
+    kRegisters
+  };
   Reason reason;
   diag::Finding finding;
 };
@@ -28,6 +35,9 @@ struct LaunchRequest {
 };
 
 uint64_t default_dynamic_shared_limit(const sim::Program& program);
+
+// With `__block_size__`, the kernel gives the block and the program's grid counts clusters.
+void apply_block_size(sim::Launch& launch);
 
 std::optional<Refusal> find_refusal(const sim::Launch& launch, const LaunchRequest& request);
 

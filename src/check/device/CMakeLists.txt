@@ -2,6 +2,7 @@ find_path(SMEMKIT_ZSTD_INCLUDE_DIR zstd.h REQUIRED)
 find_library(SMEMKIT_ZSTD_LIBRARY zstd REQUIRED)
 find_path(SMEMKIT_LZ4_INCLUDE_DIR lz4.h REQUIRED)
 find_library(SMEMKIT_LZ4_LIBRARY lz4 REQUIRED)
+find_library(SMEMKIT_ELF_LIBRARY elf REQUIRED)
 
 add_library(smemkit_check_fatbin STATIC fatbin.cpp)
 target_include_directories(smemkit_check_fatbin SYSTEM PRIVATE
@@ -10,20 +11,26 @@ target_link_libraries(smemkit_check_fatbin
   PUBLIC smemkit_check_diag PRIVATE fmt::fmt ${SMEMKIT_ZSTD_LIBRARY} ${SMEMKIT_LZ4_LIBRARY})
 
 add_library(smemkit_check_device STATIC
+  assembler.cpp
+  cubin.cpp
   device.cpp
   device_link.cpp
   graph.cpp
   host_guard.cpp
   launch.cpp
+  leaks.cpp
   memory.cpp
+  misuses.cpp
   modules.cpp
   narrowing.cpp
   page_faults.cpp
   page_protection.cpp
+  pointer_faults.cpp
   race_watch.cpp
   scheduler.cpp
   streams.cpp
   transfers.cpp)
 target_include_directories(smemkit_check_device SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-target_link_libraries(smemkit_check_device PUBLIC smemkit_check_analysis smemkit_check_fatbin)
+target_link_libraries(smemkit_check_device
+  PUBLIC smemkit_check_analysis smemkit_check_fatbin PRIVATE ${SMEMKIT_ELF_LIBRARY})
 smemkit_compile_together(smemkit_check_device "cpp$")

@@ -83,8 +83,11 @@ struct LibraryCall {
   std::function<void(LibraryMemory&)> run;
 };
 
-// Only orders other work.
-struct Marker {};
+// Only orders other work. In a graph it may also wait for an event or record one, by handle.
+struct Marker {
+  uintptr_t awaited_event = 0;
+  uintptr_t recorded_event = 0;
+};
 
 using Command = std::variant<Launch, Copy, Fill, Allocate, Free, HostCall, LibraryCall, Marker>;
 

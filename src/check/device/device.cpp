@@ -6,6 +6,8 @@
 #include <cstdlib>
 #include <mutex>
 
+#include "check/device/leaks.hpp"
+
 namespace smemkit::device {
 
 Device& the_device() {
@@ -35,10 +37,11 @@ void Device::refuse(std::string_view what) {
   throw Failure{Error::kUnsupported};
 }
 
-Error Device::explain_exception() noexcept {
+Error Device::explain_exception(const analysis::HostSite& site) noexcept {
   try {
     throw;
   } catch (const Failure& failure) {
+    if (failure.misuse) misuses.report(*failure.misuse, site);
     return failure.error;
   } catch (const std::bad_alloc&) {
     report({.cause = diag::Cause::kLimit, .message = "the checker ran out of memory"});
@@ -50,9 +53,15 @@ Error Device::explain_exception() noexcept {
   }
 }
 
-void Device::reset() {
+void Device::reset(const analysis::HostSite& site) {
   streams.synchronize_all();
-  memory.free_all_on_device();
+  report_leaks();
+  memory.free_all(site);
+  // A thread's own stream has no handle that could die.
+  streams.created.destroy_if(site, [](const Stream& stream) {
+    return stream.name.kind != analysis::StreamName::Kind::kPerThread;
+  });
+  streams.events.destroy_if(site, [](const Event&) { return true; });
   fault.reset();
 }
 
@@ -62,6 +71,13 @@ void Device::end_process() {
   reporter.write(undefined_results.on_program_end());
   flush_output();
   scheduler.report_launches_left();
+  misuses.report_repeats();
+  report_leaks();
+}
+
+// After a fault, the program's frees fail.
+void Device::report_leaks() {
+  if (settings.leaks && !fault && !has_refused) reporter.write(find_leaks(memory));
 }
 
 }  // namespace smemkit::device

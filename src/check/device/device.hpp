@@ -11,6 +11,7 @@
 #include "check/device/fair_lock.hpp"
 #include "check/device/host_guard.hpp"
 #include "check/device/memory.hpp"
+#include "check/device/misuses.hpp"
 #include "check/device/modules.hpp"
 #include "check/device/narrowing.hpp"
 #include "check/device/race_watch.hpp"
@@ -34,6 +35,7 @@ struct Device {
   Narrowing narrowing{*this};
   RaceWatch races{*this};
   HostGuard host_guard{*this};
+  Misuses misuses{*this};
 
   // After a kernel has trapped or was given up, every call that needs the device fails.
   std::optional<Error> fault;
@@ -49,12 +51,15 @@ struct Device {
   void report(const diag::Incomplete& incomplete) { reporter.write_once(incomplete); }
   // Reports `what` as unsupported, and fails.
   [[noreturn]] void refuse(std::string_view what);
-  // The error for the exception in flight. One that is not a Failure is also reported.
-  Error explain_exception() noexcept;
+  // Reports the exception in flight, which the call at `site` has led to, and returns its error.
+  Error explain_exception(const analysis::HostSite& site = {}) noexcept;
 
-  // Waits for all work, then frees the device's own memory and forgets its fault.
-  void reset();
+  // Waits for all work, ends all that the program has allocated or created, and forgets any fault.
+  void reset(const analysis::HostSite& site);
   void end_process();
+
+ private:
+  void report_leaks();
 };
 
 // Lives until the process ends, since a program's own destructors may call CUDA.

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <cstring>
 #include <memory>
-#include <optional>
+#include <vector>
 
 namespace smemkit::device {
 namespace {
@@ -18,7 +18,7 @@ using Bytes = std::span<const std::byte>;
 // The layouts that nvcc 13 writes.
 constexpr uint32_t kWrapperMagic = 0x4662'43B1;
 constexpr uint32_t kContainerMagic = 0xBA55'ED50;
-constexpr uint16_t kPtxKind = 1;
+constexpr uint16_t kPtxKind = 1, kCubinKind = 2;
 constexpr uint64_t kLz4Flag = 0x2000, kZstdFlag = 0x8000, kSpecificFlag = 0x10'0000;
 
 // zstd's limit, a block of 128 KiB in four bytes. LZ4's is lower.
@@ -65,7 +65,6 @@ T read(Bytes bytes) {
   return value;
 }
 
-// The text ends at its first zero byte.
 std::string decompress(const Entry& entry) {
   Bytes payload = entry.payload;
   const auto* const source = reinterpret_cast<const char*>(payload.data());
@@ -74,7 +73,7 @@ std::string decompress(const Entry& entry) {
   const uint64_t plain_bytes = is_packed ? entry.header.plain_bytes : payload.size();
   if (std::max<uint64_t>(plain_bytes, payload.size()) > kMaxPtxBytes)
     throw UnreadableImage("its PTX is larger than 1 GiB");
-  if (!is_packed) return {source, strnlen(source, payload.size())};
+  if (!is_packed) return {source, payload.size()};
 
   const size_t size = take(payload, entry.header.compressed_bytes).size();
   if (plain_bytes > size * kMostCompression) throw UnreadableImage(kUndecodable);
@@ -84,7 +83,38 @@ std::string decompress(const Entry& entry) {
                               ? ZSTD_decompress(text.get(), plain_bytes, source, size)
                               : LZ4_decompress_safe(source, text.get(), size, plain_bytes);
   if (produced > plain_bytes) throw UnreadableImage(kUndecodable);
-  return {text.get(), strnlen(text.get(), produced)};
+  return {text.get(), produced};
+}
+
+std::vector<Entry> entries_of(Bytes container, uint16_t kind) {
+  const auto header = read<ContainerHeader>(container);
+  if (header.magic != kContainerMagic || header.version != 1)
+    throw UnreadableImage(
+        fmt::format("its embedded code is in a container of unknown version {}", header.version));
+  take(container, header.header_bytes);
+  std::vector<Entry> entries;
+  while (!container.empty()) {
+    Entry entry{read<EntryHeader>(container), {}};
+    take(container, std::max<uint64_t>(entry.header.header_bytes, sizeof(EntryHeader)));
+    entry.payload = take(container, entry.header.payload_bytes);
+    if (entry.header.kind == kind) entries.push_back(entry);
+  }
+  return entries;
+}
+
+// Null if all are too new. Code for one architecture only, such as sm_90a, is preferred only if
+// that was asked for.
+const Entry* newest_for(const diag::Architecture& architecture, const std::vector<Entry>& entries) {
+  const auto device = static_cast<uint32_t>(10 * architecture.major + architecture.minor);
+  const auto rank = [&](const EntryHeader& entry) {
+    return 2 * entry.sm +
+           (((entry.flags & kSpecificFlag) != 0) == architecture.name.ends_with('a'));
+  };
+  const Entry* best = nullptr;
+  for (const Entry& entry : entries)
+    if (entry.header.sm <= device && (best == nullptr || rank(entry.header) > rank(best->header)))
+      best = &entry;
+  return best;
 }
 
 }  // namespace
@@ -102,35 +132,27 @@ Bytes find_container(const void* image) {
 }
 
 std::string extract_ptx(Bytes container, const diag::Architecture& architecture) {
-  const auto header = read<ContainerHeader>(container);
-  if (header.magic != kContainerMagic || header.version != 1)
-    throw UnreadableImage(
-        fmt::format("its embedded code is in a container of unknown version {}", header.version));
-  take(container, header.header_bytes);
-  const auto device = static_cast<uint32_t>(10 * architecture.major + architecture.minor);
-  // Code for one architecture only, such as sm_90a, is preferred only if that was asked for.
-  const auto rank = [&](const EntryHeader& entry) {
-    return 2 * entry.sm +
-           (((entry.flags & kSpecificFlag) != 0) == architecture.name.ends_with('a'));
-  };
-  std::optional<Entry> best;
-  uint32_t too_new = 0;
-  while (!container.empty()) {
-    Entry entry{read<EntryHeader>(container), {}};
-    take(container, std::max<uint64_t>(entry.header.header_bytes, sizeof(EntryHeader)));
-    entry.payload = take(container, entry.header.payload_bytes);
-    if (entry.header.kind != kPtxKind) continue;
-    if (entry.header.sm > device) {
-      too_new = entry.header.sm;
-    } else if (!best || rank(entry.header) > rank(best->header)) {
-      best = entry;
-    }
+  const std::vector<Entry> entries = entries_of(container, kPtxKind);
+  if (entries.empty()) throw UnreadableImage("it was built without embedded PTX");
+  const Entry* const best = newest_for(architecture, entries);
+  if (best == nullptr)
+    throw UnreadableImage(fmt::format("its PTX is for sm_{}, which {} cannot run",
+                                      entries.back().header.sm, architecture.name));
+  std::string text = decompress(*best);
+  text.resize(std::min(text.size(), text.find('\0')));
+  return text;
+}
+
+std::string extract_cubin(Bytes container, const diag::Architecture& architecture) {
+  try {
+    const std::vector<Entry> entries = entries_of(container, kCubinKind);
+    const Entry* const best = newest_for(architecture, entries);
+    const bool runs =
+        best != nullptr && static_cast<int>(best->header.sm / 10) == architecture.major;
+    return runs ? decompress(*best) : "";
+  } catch (const UnreadableImage&) {
+    return {};
   }
-  if (!best)
-    throw UnreadableImage(too_new == 0 ? "it was built without embedded PTX"
-                                       : fmt::format("its PTX is for sm_{}, which {} cannot run",
-                                                     too_new, architecture.name));
-  return decompress(*best);
 }
 
 }  // namespace smemkit::device

@@ -1,4 +1,4 @@
-// Finds the PTX in the container that nvcc embeds in a program.
+// Finds the PTX and the machine code in the container that nvcc embeds in a program.
 #pragma once
 
 #include <cstddef>
@@ -22,5 +22,9 @@ std::span<const std::byte> find_container(const void* image);
 // The newest PTX that `architecture` can run. Throws UnreadableImage.
 std::string extract_ptx(std::span<const std::byte> container,
                         const diag::Architecture& architecture);
+
+// The machine code that `architecture` would run; empty if there is none that can be read.
+std::string extract_cubin(std::span<const std::byte> container,
+                          const diag::Architecture& architecture);
 
 }  // namespace smemkit::device

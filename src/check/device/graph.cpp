@@ -26,7 +26,7 @@ std::vector<NodeIndex> dependencies_first(const std::vector<Node>& nodes) {
     for (const NodeIndex later : dependents[order.back()])
       if (--unmet[later] == 0) ready.push(later);
   }
-  ensure(order.size() == nodes.size());
+  ensure(order.size() == nodes.size(), "the graph's edges form a cycle");
   return order;
 }
 

@@ -39,6 +39,12 @@ class Handles {
     dead_.emplace(handle, site);
   }
 
+  template <class Predicate>
+  void destroy_if(const analysis::HostSite& site, Predicate is_chosen) {
+    for (auto next = live_.begin(); next != live_.end();)
+      if (const auto& [handle, object] = *next++; is_chosen(object)) destroy(handle, site);
+  }
+
   // Null unless the handle is among those that died last.
   const analysis::HostSite* destroyed_at(Handle handle) const {
     const auto found = dead_.find(handle);

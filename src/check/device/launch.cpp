@@ -24,8 +24,20 @@ unsigned usable_cores() {
 // As CUDA 13 answers on an H100.
 Error error_for(analysis::Refusal::Reason reason) {
   using enum analysis::Refusal::Reason;
+  if (reason == kRegisters) return Error::kTooManyRegisters;
   if (reason == kCluster) return Error::kInvalidCluster;
   return reason == kNotResident ? Error::kTooManyResidentBlocks : Error::kInvalidValue;
+}
+
+// Running ptxas takes time, so it is left out where no count of registers could change the outcome.
+KernelResources resources_for(Device& device, const Launch& launch, const ptx::Function& kernel) {
+  constexpr uint32_t kMostRegisters = 255;
+  const bool always_fits =
+      kernel.max_threads != 0 ||
+      diag::volume(launch.shape.block) <= diag::threads_with_registers(kMostRegisters);
+  return always_fits && !launch.shape.is_cooperative && !launch.kernel->image->sets_register_counts
+             ? device.modules.known_resources_of(*launch.kernel)
+             : device.modules.resources_of(*launch.kernel);
 }
 
 sim::Launch simulated(Device& device, const Launch& launch) {
@@ -35,17 +47,22 @@ sim::Launch simulated(Device& device, const Launch& launch) {
                                             : launch.kernel->cluster
                                                 ? launch.kernel->cluster
                                                 : program.kernel->required_cluster;
-  return {.program = &program,
-          .memory = &device.memory.global(),
-          .architecture = &device.architecture(),
-          .grid = shape.grid,
-          .block = shape.block,
-          .dynamic_shared_bytes = static_cast<uint32_t>(shape.shared_bytes),
-          .cluster = cluster.value_or(diag::Dim3{1, 1, 1}),
-          .has_explicit_cluster = cluster.has_value(),
-          .sample_blocks = device.settings.sample_blocks,
-          .schedule = device.settings.schedule,
-          .stack_limit_bytes = device.stack_limit_bytes};
+  const KernelResources resources = resources_for(device, launch, *program.kernel);
+  sim::Launch result{
+      .program = &program,
+      .memory = &device.memory.global(),
+      .architecture = &device.architecture(),
+      .grid = shape.grid,
+      .block = shape.block,
+      .dynamic_shared_bytes = static_cast<uint32_t>(shape.shared_bytes),
+      .cluster = cluster.value_or(diag::Dim3{1, 1, 1}),
+      .has_explicit_cluster = cluster.has_value(),
+      .sample_blocks = device.settings.sample_blocks,
+      .schedule = device.settings.schedule,
+      .registers = resources.registers,
+      .stack_limit_bytes = std::max<uint64_t>(device.stack_limit_bytes, resources.stack_bytes)};
+  analysis::apply_block_size(result);
+  return result;
 }
 
 analysis::Options options_for(Device& device) {
@@ -109,16 +126,16 @@ Launch make_launch(Device& device, const Kernel& kernel, const LaunchShape& shap
   const sim::Program& program = device.modules.program_of(kernel);
   Launch launch{&kernel, shape, std::vector<std::byte>(program.arguments->size)};
   for (const sim::Slot& slot : program.functions.front().parameters) {
-    ensure(arguments != nullptr && *arguments != nullptr);
+    ensure(arguments != nullptr && *arguments != nullptr, "a pointer to an argument is null");
     std::memcpy(launch.arguments.data() + slot.offset, *arguments++, slot.size);
   }
   return launch;
 }
 
 void validate(Device& device, const Launch& command) {
-  ensure(!device.has_refused, Error::kUnsupported);
+  fail_unless(!device.has_refused, Error::kUnsupported);
   const sim::Launch launch = simulated(device, command);
-  const auto refusal = analysis::find_refusal(
+  auto refusal = analysis::find_refusal(
       launch, {command.shape.shared_bytes, command.kernel->raised_shared_limit,
                command.shape.is_cooperative, command.kernel->max_cluster_blocks});
   if (!refusal) return;
@@ -129,6 +146,8 @@ void validate(Device& device, const Launch& command) {
                                 launch.program->short_name),
          .kernel = launch.program->name});
   } else {
+    if (const auto site = analysis::HostSite::here(); !site.api_name().empty())
+      site.add_location(refusal->finding, "launched here");
     device.reporter.begin_launch(launch.program->name, 0);
     device.reporter.write(refusal->finding);
     device.reporter.end_launch(analysis::summary_of(launch));
@@ -139,6 +158,7 @@ void validate(Device& device, const Launch& command) {
 void execute(Device& device, const Launch& command, const analysis::Position& position) {
   validate(device, command);
   sim::Launch launch = simulated(device, command);
+  device.stack_limit_bytes = launch.stack_limit_bytes;  // as on a GPU, it stays raised
   std::ranges::copy(command.arguments, launch.program->arguments->data);
   if (!device.narrowing.admit(launch)) return;
   if (!command.shape.is_cooperative) return run_checked(device, launch, position);

@@ -1,5 +1,6 @@
 #include "check/device/memory.hpp"
 
+#include <algorithm>
 #include <new>
 
 #include "check/device/device.hpp"
@@ -11,12 +12,18 @@ using MemoryKind = sim::Allocation::Kind;
 
 // The GPU would have these; the simulator does not.
 constexpr uint64_t kLargestRealDeviceBytes = uint64_t{80} << 30;
+constexpr size_t kRememberedFrees = 4096;
 
 }  // namespace
 
+const char* describe(MemoryKind kind) {
+  if (kind == MemoryKind::kManaged) return "managed memory";
+  return kind < MemoryKind::kManaged ? "device memory" : "pinned memory";
+}
+
 sim::Allocation& Memory::allocate(MemoryKind kind, uint64_t bytes, const analysis::HostSite& site,
                                   bool is_stream_ordered) {
-  ensure(bytes <= kLargestRealDeviceBytes, Error::kOutOfMemory);
+  fail_unless(bytes <= kLargestRealDeviceBytes, Error::kOutOfMemory);
   if (kind == MemoryKind::kDevice && bytes > free_device_bytes()) throw std::bad_alloc();
   sim::Allocation& allocation = global_.allocate(kind, bytes);
   if (kind == MemoryKind::kDevice) device_bytes_ += bytes;
@@ -26,16 +33,24 @@ sim::Allocation& Memory::allocate(MemoryKind kind, uint64_t bytes, const analysi
 }
 
 void Memory::register_host(void* begin, uint64_t bytes, const analysis::HostSite& site) {
-  ensure(find_live(address_of(begin)) == nullptr, Error::kAlreadyRegistered);
+  const auto next = owned_.lower_bound(address_of(begin));
+  const bool holds_next =
+      next != owned_.end() &&
+      std::max(next->first, next->second.registered_from) - address_of(begin) < bytes;
+  fail_unless(find_live(address_of(begin)) == nullptr && !holds_next, Error::kAlreadyRegistered);
   sim::Allocation& allocation = global_.register_host(begin, bytes);
   device_.host_guard.add(allocation);
-  owned_[allocation.address] = {&allocation, site};
+  owned_[allocation.address] = {
+      .allocation = &allocation, .site = site, .registered_from = address_of(begin)};
 }
 
 void Memory::free(sim::Allocation& allocation, const analysis::HostSite& site) {
   device_.races.forget(allocation, site);
   if (allocation.kind == MemoryKind::kDevice) device_bytes_ -= allocation.size;
-  owned_.erase(allocation.address);
+  if (auto owner = owned_.extract(allocation.address)) {
+    if (freed_.size() == kRememberedFrees) freed_.pop_back();
+    freed_.emplace_front(allocation.address, owner.mapped()).second.allocation = nullptr;
+  }
   global_.free(allocation);
 }
 
@@ -51,9 +66,19 @@ void Memory::free_from_host(uint64_t address, const analysis::HostSite& site) {
   free(allocation, site);
 }
 
-void Memory::free_all_on_device() {
-  for (sim::Allocation* allocation : global_.live_allocations())
-    if (allocation->kind == MemoryKind::kDevice) free(*allocation, {});
+void Memory::free_all(const analysis::HostSite& site) {
+  while (!owned_.empty()) {
+    Ownership& owner = owned_.begin()->second;
+    owner.released_at = site;
+    free(*owner.allocation, site);
+  }
+}
+
+const Ownership* Memory::history_of(uint64_t address) const {
+  if (const auto live = owned_.find(address); live != owned_.end()) return &live->second;
+  const auto freed =
+      std::ranges::find(freed_, address, [](const auto& each) { return each.first; });
+  return freed == freed_.end() ? nullptr : &freed->second;
 }
 
 sim::Allocation* Memory::find_live(uint64_t address) const {

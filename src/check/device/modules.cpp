@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "check/device/assembler.hpp"
 #include "check/device/device.hpp"
 #include "check/device/device_link.hpp"
 #include "check/device/fatbin.hpp"
@@ -17,7 +18,7 @@ Image& Modules::load_library(const void* code) {
     return image;
   }
   try {
-    image.module = load(static_cast<const char*>(code));
+    load(image, static_cast<const char*>(code));
   } catch (const ptx::SyntaxError& error) {
     device_.refuse(std::string("library: ") + error.what());
   }
@@ -33,15 +34,18 @@ Kernel& Modules::add_kernel(Image& image, std::string name, const void* host_fun
 
 Kernel& Modules::kernel(const void* handle) {
   const auto found = kernels_by_handle_.find(handle);
-  ensure(found != kernels_by_handle_.end(), Error::kUnknownKernel);
+  ensure(found != kernels_by_handle_.end(), "the function is not a kernel", Error::kUnknownKernel);
   return *found->second;
 }
 
 sim::Allocation& Modules::variable(const void* handle) {
   const auto found = variables_.find(handle);
-  ensure(found != variables_.end(), Error::kUnknownVariable);
+  if (found == variables_.end())
+    throw Failure{Error::kUnknownVariable,
+                  Misuse{"the symbol is not a `__device__` or `__constant__` variable",
+                         "pass the variable itself, not its address or its name in quotes"}};
   sim::Allocation* const allocation = module_of(found->second).variable(found->second.name);
-  ensure(allocation != nullptr, Error::kUnknownVariable);
+  fail_unless(allocation != nullptr, Error::kUnknownVariable);
   return *allocation;
 }
 
@@ -50,7 +54,8 @@ sim::Module& Modules::module_of(const Symbol& symbol) {
   if (image.module) return *image.module;
   const diag::Architecture& architecture = device_.architecture();
   try {
-    image.module = load(ptx_of_image(image.data, architecture));
+    load(image, ptx_of_image(image.data, architecture));
+    image.resources = read_resources(extract_cubin(find_container(image.data), architecture));
     return *image.module;
   } catch (const UnreadableImage& error) {
     give_up(symbol, error.what(),
@@ -69,9 +74,24 @@ const sim::Program& Modules::program_of(const Kernel& kernel) {
   give_up(kernel, "its module's PTX does not define it");
 }
 
-std::unique_ptr<sim::Module> Modules::load(std::string ptx) {
-  return std::make_unique<sim::Module>(std::move(ptx), device_.memory.global(),
-                                       device_.architecture().reserved_shared_bytes_per_block);
+KernelResources Modules::resources_of(const Kernel& kernel) {
+  const std::string_view ptx = module_of(kernel).syntax().text;
+  ResourceTable& table = kernel.image->resources;
+  if (!table.contains(kernel.name))
+    table[kernel.name] = read_resources(assemble(ptx, kernel.name, device_.settings))[kernel.name];
+  return table[kernel.name];
+}
+
+KernelResources Modules::known_resources_of(const Kernel& kernel) {
+  module_of(kernel);
+  return kernel.image->resources.contains(kernel.name) ? resources_of(kernel) : KernelResources{};
+}
+
+void Modules::load(Image& image, std::string ptx) {
+  image.sets_register_counts = ptx.find("setmaxnreg") != std::string::npos;
+  image.module =
+      std::make_unique<sim::Module>(std::move(ptx), device_.memory.global(),
+                                    device_.architecture().reserved_shared_bytes_per_block);
 }
 
 void Modules::give_up(const Symbol& symbol, std::string_view why, std::vector<std::string> help) {

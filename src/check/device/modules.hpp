@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "check/analysis/launch_limits.hpp"
+#include "check/device/cubin.hpp"
 #include "check/sim/module.hpp"
 
 namespace smemkit::device {
@@ -20,6 +21,8 @@ struct Device;
 struct Image {
   const void* data = nullptr;
   std::unique_ptr<sim::Module> module;
+  ResourceTable resources;
+  bool sets_register_counts = false;  // it has a `setmaxnreg`
 };
 
 struct Symbol {
@@ -54,8 +57,13 @@ class Modules {
   sim::Module& module_of(const Symbol& symbol);
   const sim::Program& program_of(const Kernel& kernel);
 
+  // From the image's machine code, or else from ptxas, which takes a while the first time.
+  KernelResources resources_of(const Kernel& kernel);
+  // The same, if that is known without running ptxas.
+  KernelResources known_resources_of(const Kernel& kernel);
+
  private:
-  std::unique_ptr<sim::Module> load(std::string ptx);
+  void load(Image& image, std::string ptx);
   [[noreturn]] void give_up(const Symbol& symbol, std::string_view why,
                             std::vector<std::string> help = {});
 

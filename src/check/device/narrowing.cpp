@@ -74,7 +74,7 @@ diag::Findings Narrowing::discount_stale_host(const diag::Findings& findings) {
       continue;
     }
     if (is_error)
-      finding.notes.emplace_back("before this launch, the host could read results of skipped work");
+      finding.notes.emplace_back("before this, the host could read results of skipped work");
     kept.add(std::move(finding));
   }
   return kept;

@@ -35,7 +35,7 @@ void execute(Device& device, const Allocate& allocate, const Position& position)
 }
 
 void execute(Device& device, const Free& free, const Position& position) {
-  ensure(device.memory.owned().contains(free.address));
+  ensure(device.memory.owned().contains(free.address), "the memory has already been freed");
   sim::Allocation& allocation = *device.memory.find_live(free.address);
   device.races.add({RaceWatch::Work::Kind::kFree, position}, {whole(allocation)});
   device.memory.free(allocation, position.site);
@@ -161,7 +161,7 @@ void Scheduler::serve() {
     try {
       run(work.command, work.position);
     } catch (...) {
-      device_.fault = device_.explain_exception();
+      device_.fault = device_.explain_exception(work.position.site);
     }
     changed_.notify_all();
   }

@@ -106,7 +106,6 @@ void Streams::submit(Stream& stream, Command command, const analysis::HostSite& 
 }
 
 void Streams::launch(Stream& stream, Executable& graph) {
-  if (stream.capture() != nullptr) return capture_launch(stream, graph);
   std::vector<Tick>& ends = graph.branch_ends;
   while (ends.size() < graph.branches()) ends.push_back({device_.scheduler.add_timeline()});
 
@@ -126,8 +125,13 @@ void Streams::launch(Stream& stream, Executable& graph) {
         .site = node.site,
         .starts_early = extends_branch && may_start_early(node.command)};
     for (const NodeIndex earlier : node.dependencies) position.after.add(through[earlier]);
+    const auto* const marker = std::get_if<Marker>(&node.command);
+    if (const Event* const event = marker != nullptr ? events.find(marker->awaited_event) : nullptr)
+      position.after.add(event->frontier.clock);
     through[index] = position.after;
     through[index].add(position.tick);
+    if (Event* const event = marker != nullptr ? events.find(marker->recorded_event) : nullptr)
+      *event = {event->is_timed, std::chrono::steady_clock::now(), {through[index]}};
     try {
       device_.scheduler.enqueue(node.command, position);
     } catch (...) {
@@ -142,6 +146,7 @@ void Streams::launch(Stream& stream, Executable& graph) {
 
 void Streams::record(Stream& stream, Event& event) {
   if (stream.capture() == nullptr) {
+    stream.frontier.capture.reset();  // or the event would seem to be of a capture that has ended
     enter(stream);
     leave(stream);
   }
@@ -154,6 +159,7 @@ void Streams::wait(Stream& stream, const Event& event) {
   if (Capture* const capture = event.frontier.active_capture()) {
     if (stream.capture() != capture) frontier.nodes.clear();
     frontier.capture = event.frontier.capture;
+    capture->holds_blocking_stream |= stream.is_blocking();
     for (const NodeIndex node : event.frontier.nodes)
       if (std::ranges::count(frontier.nodes, node) == 0) frontier.nodes.push_back(node);
     return;
@@ -179,6 +185,7 @@ bool Streams::query(const Event& event) { return device_.scheduler.query(event.f
 void Streams::begin_capture(Stream& stream, Capture::Mode mode, const analysis::HostSite& site) {
   stream.frontier.capture = captures_.emplace_back(
       std::make_shared<Capture>(Capture{graphs.add({}), &stream, mode, site}));
+  stream.frontier.capture->holds_blocking_stream = stream.is_blocking();
   stream.frontier.nodes.clear();
 }
 
@@ -191,23 +198,9 @@ Handle Streams::end_capture(Stream& stream) {
 
 void Streams::add_node(Stream& stream, Node node) {
   Graph* const graph = graphs.find(stream.capture()->graph);
-  ensure(graph != nullptr);
+  ensure(graph != nullptr, "the capture's graph has been destroyed");
   node.dependencies = stream.frontier.nodes;
   stream.frontier.nodes = {graph->add(std::move(node))};
-}
-
-void Streams::capture_launch(Stream& stream, const Executable& graph) {
-  std::vector<NodeIndex>& frontier = stream.frontier.nodes;
-  const std::vector<NodeIndex> before = frontier;
-  std::vector<NodeIndex> copies(graph.nodes().size());
-  for (const Executable::Step& step : graph.steps()) {
-    const Node& node = graph.nodes()[step.node];
-    frontier = node.dependencies.empty() ? before : std::vector<NodeIndex>();
-    for (const NodeIndex earlier : node.dependencies) frontier.push_back(copies[earlier]);
-    add_node(stream, node);
-    copies[step.node] = frontier.front();
-  }
-  if (!copies.empty()) frontier = copies;
 }
 
 }  // namespace smemkit::device

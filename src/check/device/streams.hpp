@@ -27,6 +27,7 @@ struct Capture {
   Mode mode;
   analysis::HostSite site;
   std::thread::id thread = std::this_thread::get_id();
+  bool holds_blocking_stream = false;
   bool is_invalidated = false;
   bool has_ended = false;
 };
@@ -74,10 +75,12 @@ class Streams {
   // that it does, so the stream may be gone afterwards.
   void submit(Stream& stream, Command command, const analysis::HostSite& site,
               Form form = Form::kAsynchronous);
-  void launch(Stream& stream, Executable& graph);
   void record(Stream& stream, Event& event);
   // A stream that waits for a captured event joins its capture.
   void wait(Stream& stream, const Event& event);
+
+  // The stream is not being captured.
+  void launch(Stream& stream, Executable& graph);
 
   void synchronize(Stream& stream);
   void synchronize(const Event& event);
@@ -105,7 +108,6 @@ class Streams {
   analysis::StreamClock pending_in(Stream& stream);
   void drop_known(analysis::StreamClock& clock) const;
   void add_node(Stream& stream, Node node);
-  void capture_launch(Stream& stream, const Executable& graph);
 
   Device& device_;
   Stream legacy_;

@@ -1,12 +1,11 @@
 #include "check/device/transfers.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstring>
 #include <vector>
 
 #include "check/device/device.hpp"
+#include "check/device/pointer_faults.hpp"
 #include "check/sim/address_space.hpp"
 
 namespace smemkit::device {
@@ -44,33 +43,18 @@ uint64_t span_bytes(const Rows& rows, const Extent& extent) {
   return overflows ? UINT64_MAX : bytes;
 }
 
-// The call fails as it would on a GPU, but many programs do not look.
-void warn_of_overrun(Device& device, const sim::Allocation& allocation, uint64_t address,
-                     uint64_t bytes) {
-  device.reporter.write_once(diag::Finding{
-      .kind = diag::Kind::kOutOfBounds,
-      .severity = diag::Severity::kWarning,
-      .variable = allocation.name,
-      .message =
-          fmt::format("a cudaMemcpy or cudaMemset of {} bytes does not fit its allocation", bytes),
-      .notes = {fmt::format("it starts at byte {} of an allocation of {} bytes{}",
-                            static_cast<int64_t>(address - allocation.address), allocation.size,
-                            allocation.is_freed ? " that has been freed" : ""),
-                "it did nothing, and returned cudaErrorInvalidValue"},
-      .help = {"check the sizes, which are in bytes, and check what each CUDA call returns"}});
-}
-
 // The extent is not empty.
-Region locate(Device& device, const Rows& rows, const Extent& extent) {
+Region locate(Device& device, const Rows& rows, const Extent& extent,
+              std::string_view role = "the destination") {
   const uint64_t bytes = span_bytes(rows, extent);
   sim::Allocation* const allocation = device.memory.global().find(rows.address);
   if (allocation != nullptr && allocation->contains(rows.address, bytes)) return {rows, allocation};
-  if (allocation != nullptr && allocation->kind != sim::Allocation::Kind::kRegistered) {
-    warn_of_overrun(device, *allocation, rows.address, bytes);
-    throw Failure{Error::kInvalidValue};
-  }
-  ensure(rows.address != 0 && rows.address < sim::kDeviceBase && !rows.must_be_known);
-  return {rows};
+  const bool is_ordinary = allocation != nullptr
+                               ? allocation->kind == sim::Allocation::Kind::kRegistered
+                               : rows.address != 0 && rows.address < sim::kDeviceBase;
+  if (is_ordinary && !rows.must_be_known) return {rows};
+  throw Failure{Error::kInvalidValue,
+                describe_unreachable(device.memory, rows.address, bytes, role)};
 }
 
 void move_rows(const Region& to, const Region& from, const Extent& extent) {
@@ -107,7 +91,7 @@ void perform(Device& device, const Copy& copy, Touches& touches) {
   const Extent& extent = copy.extent;
   if (extent.empty()) return;
   const Region to = locate(device, copy.to, extent);
-  const Region from = copy.staged.empty() ? locate(device, copy.from, extent)
+  const Region from = copy.staged.empty() ? locate(device, copy.from, extent, "the source")
                                           : Region{packed_rows(copy.staged.data(), extent)};
   device.narrowing.carry_staleness(to.allocation, from.allocation,
                                    extent.row_bytes * row_count(extent));
@@ -147,17 +131,26 @@ class LibraryCopies final : public LibraryMemory {
 
   void read(void* packed, const void* from, size_t pitch, size_t row_bytes, size_t rows) override {
     const Extent extent{row_bytes, rows};
-    for_each_known_row(device_, {address_of(from), pitch}, extent, [&](const Bytes& row) {
+    const Rows operand = checked(from, pitch, extent, "an operand");
+    for_each_known_row(device_, operand, extent, [&](const Bytes& row) {
       device_.reporter.write(device_.undefined_results.on_library_read(row, site_));
     });
-    perform(device_, {packed_rows(packed, extent), {address_of(from), pitch}, extent}, touches_);
+    perform(device_, {packed_rows(packed, extent), operand, extent}, touches_);
   }
   void write(void* to, size_t pitch, const void* packed, size_t row_bytes, size_t rows) override {
     const Extent extent{row_bytes, rows};
-    perform(device_, {{address_of(to), pitch}, packed_rows(packed, extent), extent}, touches_);
+    perform(device_,
+            {checked(to, pitch, extent, "the result"), packed_rows(packed, extent), extent},
+            touches_);
   }
 
  private:
+  Rows checked(const void* data, size_t pitch, const Extent& extent, std::string_view role) {
+    const Rows rows{.address = address_of(data), .pitch = pitch, .must_be_known = true};
+    if (!extent.empty()) locate(device_, rows, extent, role);
+    return rows;
+  }
+
   Device& device_;
   Touches& touches_;
   analysis::HostSite site_;
@@ -177,7 +170,7 @@ Residence residence_of(const Device& device, const Rows& rows) {
 void validate(Device& device, const Copy& copy) {
   if (copy.extent.empty()) return;
   locate(device, copy.to, copy.extent);
-  locate(device, copy.from, copy.extent);
+  locate(device, copy.from, copy.extent, "the source");
 }
 
 void validate(Device& device, const Fill& fill) {

@@ -1,4 +1,4 @@
-// Which calls wait for a kernel that is still running. blocking.txt is an H100's output.
+// Which calls wait for a kernel that is still running. blocking.txt is an H200's output.
 // `blocking MILLISECONDS [ROW]` runs a kernel for that long, makes a call, and reads what the
 // kernel writes last. Where the call does not wait, that read is a race.
 #include <cstdint>

@@ -1,4 +1,5 @@
-// Misused calls of cuBLAS and of the driver. library_codes.txt is an H100's output.
+// Misused calls of cuBLAS and of the driver. library_codes.txt is an H200's output, without
+// the lines that cuBLAS prints itself.
 #include <cublas_v2.h>
 #include <cuda.h>
 

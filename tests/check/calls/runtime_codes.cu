@@ -19,13 +19,13 @@ __global__ void __block_size__((32, 1, 1), (2, 1, 1)) sized_pairs(int* p) { atom
 __global__ void __block_size__((32, 1, 1)) sized(int* p) { atomicAdd(p, 1); }
 template <int kCount>
 __global__ void hold(const volatile float* in, float* out) {
-  if (in == nullptr) return;
-  float held[kCount], sum = 0;
+  float held[kCount];
 #pragma unroll
   for (int i = 0; i < kCount; ++i) held[i] = in[i];
+  float sum = in[kCount];
 #pragma unroll
-  for (int i = kCount; i-- > 0;) sum = sum * held[i] + 1;
-  *out = sum;
+  for (int i = kCount - 1; i >= 0; --i) sum = sum * held[i] + 1;
+  out[threadIdx.x] = sum;
 }
 __global__ void use_stack(int* p) {
   volatile int local[1000];
@@ -33,7 +33,7 @@ __global__ void use_stack(int* p) {
   *p = local[*p];
 }
 
-char host[1024], *device, *other, *pinned, *spare, *spare_pinned;
+char host[1024], *device, *other, *pinned, *spare, *spare_pinned, *pooled;
 cudaStream_t stream, side;
 cudaEvent_t event, later;
 cudaGraph_t graph;
@@ -78,6 +78,7 @@ void copies() {
   CALL(cudaMemcpy(device, pinned + 128, 256, kUp));
   CALL(cudaMemcpy2D(device, 64, host, 64, 64, 5, kUp));
   CALL(cudaMemcpy2D(device, 32, host, 64, 64, 1, kUp));
+  CALL(cudaMemcpy2D(device, 0, host, 0, 64, 1, kUp));
   CALL(cudaMemcpy2D(device, 64, host, 64, 0, 5, kUp));
   CALL(cudaMemcpyToSymbol(table, host, 4, 0, kDown));
   CALL(cudaMemcpyToSymbol(table, host, 4, 16));
@@ -140,7 +141,9 @@ void allocations() {
   CALL(cudaFree(device));
 }
 
-void CUDART_CB call_cuda(void* code) { *static_cast<cudaError_t*>(code) = cudaStreamQuery(side); }
+void CUDART_CB call_cuda(void* code) {
+  *static_cast<cudaError_t*>(code) = (blame(__LINE__), cudaStreamQuery(side));
+}
 
 void streams() {
   prepare();
@@ -224,12 +227,16 @@ void launches() {
   VALUE((cudaFuncGetAttributes(&attributes, use_stack), attributes.localSizeBytes));
   HANDLED(LAUNCHED(use_stack<<<1, 1>>>(count)));
   VALUE((cudaDeviceGetLimit(&size, cudaLimitStackSize), size));
+  float *in, *out;
+  cudaMalloc(&in, 4096);
+  cudaMalloc(&out, 4096);
+  cudaMemset(in, 0, 4096);
   for (const auto kernel : {hold<40>, hold<66>, hold<96>, hold<150>}) {
     VALUE((cudaFuncGetAttributes(&attributes, kernel), attributes.numRegs));
     VALUE(attributes.maxThreadsPerBlock);
     VALUE((cudaOccupancyMaxActiveBlocksPerMultiprocessor(&number, kernel, 96, 0), number));
-    HANDLED(LAUNCHED(kernel<<<1, attributes.maxThreadsPerBlock>>>(nullptr, nullptr)));
-    HANDLED(LAUNCHED(kernel<<<1, attributes.maxThreadsPerBlock + 1>>>(nullptr, nullptr)));
+    HANDLED(LAUNCHED(kernel<<<1, attributes.maxThreadsPerBlock>>>(in, out)));
+    HANDLED(LAUNCHED(kernel<<<1, attributes.maxThreadsPerBlock + 1>>>(in, out)));
   }
   CALL(cudaLaunchKernel(host, 1, 1, nullptr));
   CALL(cudaLaunchKernel(static_cast<const void*>(nullptr), 1, 1, nullptr, 0, nullptr));
@@ -255,6 +262,7 @@ void in_captures(const char* text, int line, cudaError_t (*call)()) {
   for (const auto& [mode, flags, from_other_thread] : kinds) {
     cudaMalloc(&spare, 4);
     cudaMallocHost(&spare_pinned, 4);
+    cudaMallocAsync(&pooled, 4, side);
     cudaStreamCreateWithFlags(&stream, flags);
     cudaEventRecord(event, side);
     cudaDeviceSynchronize();
@@ -269,6 +277,11 @@ void in_captures(const char* text, int line, cudaError_t (*call)()) {
     cudaStreamDestroy(stream);
   }
   std::puts("");
+}
+
+cudaError_t register_briefly() {
+  const cudaError_t code = cudaHostRegister(host, 4, 0);
+  return code != cudaSuccess ? code : cudaHostUnregister(host);
 }
 
 void during_capture() {
@@ -317,6 +330,10 @@ void during_capture() {
   IN_CAPTURE(cudaStreamAddCallback(stream, [](cudaStream_t, cudaError_t, void*) {}, nullptr, 0));
   IN_CAPTURE(cudaStreamBeginCapture(stream, kGlobal));
   IN_CAPTURE(cudaGraphLaunch(executable, stream));
+  IN_CAPTURE(cudaFreeAsync(pooled, stream));
+  IN_CAPTURE(cudaFreeAsync(pooled, side));
+  IN_CAPTURE(register_briefly());
+  IN_CAPTURE(cudaGraphLaunch(executable, side));
   IN_CAPTURE(cudaMemGetInfo(&size, &size));
   IN_CAPTURE(cudaDeviceSetLimit(cudaLimitStackSize, 1024));
 }
@@ -380,6 +397,16 @@ void capture_rules() {
   CALL((cudaEventRecord(event, side), cudaStreamWaitEvent(stream, event)));
   HANDLED(cudaStreamEndCapture(side, &graph));
   HANDLED(cudaStreamEndCapture(stream, &graph));
+
+  CALL(cudaStreamBeginCapture(stream, kGlobal));
+  CALL(cudaEventRecordWithFlags(event, stream, cudaEventRecordExternal));
+  idle<<<1, 1, 0, stream>>>();
+  CALL(cudaEventRecordWithFlags(later, stream, cudaEventRecordExternal));
+  CALL(cudaStreamEndCapture(stream, &graph));
+  CALL((cudaGraphInstantiate(&executable, graph), cudaGraphLaunch(executable, stream)));
+  CALL(cudaEventSynchronize(later));
+  CALL(cudaEventElapsedTime(&milliseconds, event, later));
+  CALL(cudaEventRecordWithFlags(event, stream, cudaEventRecordExternal));
 
   CALL(cudaStreamBeginCapture(stream, kGlobal));
   std::thread([] { CALL(cudaStreamEndCapture(stream, &graph)); }).join();

@@ -29,7 +29,7 @@ def test_right_results_and_no_false_alarm(name):
 def test_the_runtime_answers_as_a_gpu_does():
     result = check(BUILT / "runtime_calls")
     assert result.stdout == (FEATURES / "runtime_calls.txt").read_text()
-    assert result.errors == {"invalid-launch", "trap"}
+    assert result.errors == {"invalid-call", "invalid-launch", "trap"}
 
 
 def test_results_and_report_do_not_depend_on_the_number_of_threads():

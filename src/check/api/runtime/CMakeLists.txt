@@ -29,6 +29,7 @@ file(CONFIGURE OUTPUT exports.ld CONTENT
 add_library(smemkit_check_cudart SHARED
   allocation.cpp
   capture.cpp
+  capture_rules.cpp
   copies.cpp
   device.cpp
   errors.cpp

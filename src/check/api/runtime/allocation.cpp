@@ -2,7 +2,8 @@
 #include <cstring>
 #include <map>
 
-#include "check/api/runtime/runtime.hpp"
+#include "check/api/runtime/capture_rules.hpp"
+#include "check/device/pointer_faults.hpp"
 
 using namespace smemkit;
 using namespace smemkit::api;
@@ -17,20 +18,27 @@ struct Pool {
   std::map<cudaMemPoolAttr, uint64_t> attributes;
 };
 
-cudaMemPool_t default_pool() {
-  static auto* const pool = new Pool;
-  return reinterpret_cast<cudaMemPool_t>(pool);
+device::Handles<Pool>& pools() {
+  static auto* const all = new device::Handles<Pool>;
+  return *all;
 }
 
-Pool& pool_of(cudaMemPool_t pool) { return out(reinterpret_cast<Pool*>(pool)); }
+device::Handle default_pool() {
+  static const device::Handle pool = pools().add({});
+  return pool;
+}
+
+Pool& pool_of(cudaMemPool_t pool) { return object_of(pools(), pool, "memory pool"); }
 
 size_t size_of(cudaMemPoolAttr attribute) {
   return attribute < cudaMemPoolAttrReleaseThreshold ? sizeof(int) : sizeof(uint64_t);
 }
 
-cudaError_t allocate(void** pointer, size_t bytes, Kind kind) {
+cudaError_t allocate(void** pointer, size_t bytes, Kind kind, bool has_valid_flags = true) {
   return call([&](Device& gpu) {
     out(pointer) = nullptr;
+    require(has_valid_flags, kBadFlags);
+    require_safe_for_captures(gpu);
     if (bytes == 0) return;
     give(pointer, gpu.memory.allocate(kind, bytes, HostSite::here()).address);
   });
@@ -40,19 +48,39 @@ sim::Allocation* find_live(Device& gpu, const void* pointer) {
   return gpu.memory.find_live(address_of(pointer));
 }
 
-// Fails unless `pointer` is what the matching function allocated.
+// Fails unless `pointer` is what the matching function allocated, and has not been freed since.
 uint64_t address_to_free(Device& gpu, const void* pointer, bool is_pinned) {
-  const auto found = gpu.memory.owned().find(address_of(pointer));
-  require(found != gpu.memory.owned().end());
-  const Kind kind = found->second.allocation->kind;
-  require(is_pinned ? kind == Kind::kPinned : kind == Kind::kDevice || kind == Kind::kManaged);
-  return found->first;
+  const uint64_t address = address_of(pointer);
+  const auto matches = [&](Kind kind) {
+    return is_pinned ? kind == Kind::kPinned : kind == Kind::kDevice || kind == Kind::kManaged;
+  };
+  const auto found = gpu.memory.owned().find(address);
+  if (found == gpu.memory.owned().end() || found->second.released_at ||
+      !matches(found->second.allocation->kind))
+    throw Failure{cudaErrorInvalidValue, describe_bad_free(gpu.memory, address)};
+  gpu.memory.release(address, HostSite::here());
+  return address;
 }
 
 cudaError_t release(void* pointer, bool is_pinned) {
   return await([&](Device& gpu) {
+    require_safe_for_captures(gpu);
     if (pointer != nullptr)
       gpu.memory.free_from_host(address_to_free(gpu, pointer, is_pinned), HostSite::here());
+  });
+}
+
+// Advice on where managed memory should lie, which has no effect here.
+cudaError_t hint(const void* pointer, size_t bytes, cudaStream_t stream) {
+  return call([&](Device& gpu) {
+    stream_of(gpu, stream);
+    const sim::Allocation* const allocation = find_live(gpu, pointer);
+    if (allocation == nullptr || allocation->kind != Kind::kManaged)
+      throw Failure{cudaErrorInvalidValue, device::Misuse{"the pointer is not to managed memory"}};
+    const uint64_t offset = address_of(pointer) - allocation->address;
+    if (bytes > allocation->size - offset)
+      throw Failure{cudaErrorInvalidValue,
+                    device::describe_overrun(*allocation, offset, bytes, "the range")};
   });
 }
 
@@ -64,23 +92,30 @@ cudaError_t cudaMalloc(void** pointer, size_t bytes) {
 cudaError_t cudaMallocAsync(void** pointer, size_t bytes, cudaStream_t stream) {
   return submit(stream, [&](Device& gpu) -> device::Command {
     out(pointer) = nullptr;
+    const bool is_captured = stream_of(gpu, stream).capture() != nullptr;
+    if (!is_captured) require_safe_for_captures(gpu);
     if (bytes == 0) return device::Marker{};
     give(pointer, gpu.memory.allocate(Kind::kDevice, bytes, HostSite::here(), true).address);
+    if (is_captured) gpu.memory.note_from_graph(address_of(*pointer));
     return device::Allocate{address_of(*pointer)};
   });
 }
-cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t bytes, cudaMemPool_t,
+cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t bytes, cudaMemPool_t pool,
                                     cudaStream_t stream) {
-  return cudaMallocAsync(pointer, bytes, stream);
+  const cudaError_t error = call([&](Device&) { pool_of(pool); });
+  return error != cudaSuccess ? error : cudaMallocAsync(pointer, bytes, stream);
 }
-cudaError_t cudaMallocManaged(void** pointer, size_t bytes, unsigned) {
-  return allocate(pointer, bytes, Kind::kManaged);
+cudaError_t cudaMallocManaged(void** pointer, size_t bytes, unsigned flags) {
+  return allocate(pointer, bytes, Kind::kManaged,
+                  flags == cudaMemAttachGlobal || flags == cudaMemAttachHost);
 }
 cudaError_t cudaMallocHost(void** pointer, size_t bytes) {
   return allocate(pointer, bytes, Kind::kPinned);
 }
-cudaError_t cudaHostAlloc(void** pointer, size_t bytes, unsigned) {
-  return cudaMallocHost(pointer, bytes);
+cudaError_t cudaHostAlloc(void** pointer, size_t bytes, unsigned flags) {
+  constexpr unsigned kFlags =
+      cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined;
+  return allocate(pointer, bytes, Kind::kPinned, (flags & ~kFlags) == 0);
 }
 
 cudaError_t cudaMallocPitch(void** pointer, size_t* pitch, size_t width, size_t height) {
@@ -104,6 +139,13 @@ cudaError_t cudaFree(void* pointer) { return release(pointer, false); }
 cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
   return submit(stream, [&](Device& gpu) -> device::Command {
     if (pointer == nullptr) return device::Marker{};
+    const device::Ownership* const owner = gpu.memory.history_of(address_of(pointer));
+    if (stream_of(gpu, stream).capture() == nullptr) {
+      require_safe_for_captures(gpu);
+    } else {
+      require(owner == nullptr || owner->is_from_graph,
+              "a graph can free only what a graph has allocated");
+    }
     return device::Free{address_to_free(gpu, pointer, false)};
   });
 }
@@ -112,16 +154,26 @@ cudaError_t cudaFreeHost(void* pointer) { return release(pointer, true); }
 
 cudaError_t cudaHostRegister(void* pointer, size_t bytes, unsigned) {
   return call([&](Device& gpu) {
-    require(pointer != nullptr && bytes != 0);
+    require(pointer != nullptr && bytes != 0, "the pointer is null or the size is 0");
+    require_safe_for_captures(gpu);
+    if (const sim::Allocation* const allocation = find_live(gpu, pointer)) {
+      require(allocation->is_on_host(), "the pointer is to device memory");
+      fail_unless(allocation->kind == Kind::kRegistered);
+    }
     gpu.memory.register_host(pointer, bytes, HostSite::here());
   });
 }
 
 cudaError_t cudaHostUnregister(void* pointer) {
-  return call([&](Device& gpu) {
+  return await([&](Device& gpu) {
+    require_safe_for_captures(gpu);
     const sim::Allocation* const allocation = find_live(gpu, pointer);
-    require(allocation != nullptr && allocation->kind == Kind::kRegistered,
-            cudaErrorHostMemoryNotRegistered);
+    if (allocation == nullptr)
+      throw Failure{cudaErrorHostMemoryNotRegistered,
+                    device::Misuse{"the memory is not registered"}};
+    require(allocation->kind == Kind::kRegistered &&
+                gpu.memory.owned().at(allocation->address).registered_from == address_of(pointer),
+            "the pointer is not one that was passed to cudaHostRegister");
     gpu.memory.free_from_host(allocation->address, HostSite::here());
   });
 }
@@ -129,7 +181,7 @@ cudaError_t cudaHostUnregister(void* pointer) {
 cudaError_t cudaHostGetDevicePointer(void** device_pointer, void* pointer, unsigned) {
   return call([&](Device& gpu) {
     const sim::Allocation* const allocation = find_live(gpu, pointer);
-    require(allocation != nullptr && allocation->is_on_host());
+    fail_unless(allocation != nullptr && allocation->is_on_host());
     out(device_pointer) = pointer;
   });
 }
@@ -156,34 +208,38 @@ cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
   });
 }
 
-cudaError_t cudaMemPrefetchAsync(const void*, size_t, cudaMemLocation, unsigned, cudaStream_t) {
-  return no_effect();
+cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t bytes, cudaMemLocation, unsigned,
+                                 cudaStream_t stream) {
+  return hint(pointer, bytes, stream);
 }
-cudaError_t cudaMemAdvise(const void*, size_t, cudaMemoryAdvise, cudaMemLocation) {
-  return no_effect();
+cudaError_t cudaMemAdvise(const void* pointer, size_t bytes, cudaMemoryAdvise, cudaMemLocation) {
+  return hint(pointer, bytes, nullptr);
 }
-cudaError_t cudaStreamAttachMemAsync(cudaStream_t, void*, size_t, unsigned) { return no_effect(); }
+cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, size_t bytes, unsigned) {
+  return hint(pointer, bytes, stream);
+}
 
 cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties) {
   return call([&](Device& gpu) {
     require(pool != nullptr && properties != nullptr);
     if (properties->location.type != cudaMemLocationTypeDevice)
       gpu.refuse("memory pool outside the device");
-    *pool = reinterpret_cast<cudaMemPool_t>(new Pool);
+    give(pool, pools().add({}));
   });
 }
 
 cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) {
   return call([&](Device&) {
-    require(pool != default_pool());
-    delete &pool_of(pool);
+    require(address_of(pool) != default_pool(), "the default pool cannot be destroyed");
+    pool_of(pool);
+    pools().destroy(address_of(pool), HostSite::here());
   });
 }
 
 cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device) {
   return call([&](Device&) {
-    require(device == 0, cudaErrorInvalidDevice);
-    out(pool) = default_pool();
+    require_only_device(device);
+    give(pool, default_pool());
   });
 }
 cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int device) {

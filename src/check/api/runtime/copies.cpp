@@ -1,10 +1,16 @@
 // memcpy and memset, in one, two and three dimensions.
 #include "check/api/runtime/copies.hpp"
 
+#include <algorithm>
+
+#include "check/device/pointer_faults.hpp"
+
 using namespace smemkit;
 using namespace smemkit::api;
 
 namespace {
+
+constexpr const char* kWiderThanPitch = "a row is wider than the pitch; both are in bytes";
 
 device::Rows rows_of(const cudaPitchedPtr& array, const cudaPos& origin, bool must_be_known) {
   return {.address =
@@ -16,20 +22,30 @@ device::Rows rows_of(const cudaPitchedPtr& array, const cudaPos& origin, bool mu
 
 device::Copy rows_copy(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
                        size_t height, cudaMemcpyKind kind) {
+  // CUDA has another code for this where there is one row.
+  require(height != 1 ||
+              ((to_pitch == 0 || width <= to_pitch) && (from_pitch == 0 || width <= from_pitch)),
+          kWiderThanPitch);
   return box_copy({.srcPtr = {const_cast<void*>(from), from_pitch},
                    .dstPtr = {to, to_pitch},
                    .extent = {width, height, 1},
                    .kind = kind});
 }
 
-void* symbol_address(Device& gpu, const void* symbol, size_t offset, size_t bytes) {
+// `with_host` is the direction that the call may have between the symbol and the host.
+void* symbol_address(Device& gpu, const void* symbol, size_t offset, size_t bytes,
+                     cudaMemcpyKind kind, cudaMemcpyKind with_host) {
+  require(kind == with_host || kind == cudaMemcpyDeviceToDevice || kind == cudaMemcpyDefault,
+          "the direction does not have the symbol on the device", cudaErrorInvalidMemcpyDirection);
   const sim::Allocation& variable = gpu.modules.variable(symbol);
-  require(offset <= variable.size && bytes <= variable.size - offset);
+  if (offset > variable.size || bytes > variable.size - offset)
+    throw Failure{cudaErrorInvalidValue,
+                  device::describe_overrun(variable, offset, bytes, "the copy")};
   return reinterpret_cast<void*>(variable.address + offset);
 }
 
 device::Fill box_fill(cudaPitchedPtr array, int value, cudaExtent extent) {
-  require(extent.height <= 1 || extent.width <= array.pitch);
+  require(extent.height <= 1 || extent.width <= array.pitch, kWiderThanPitch);
   return {rows_of(array, {}, true),
           {extent.width, extent.height, extent.depth},
           static_cast<uint8_t>(value)};
@@ -45,17 +61,28 @@ cudaError_t submit_synchronous(Make make) {
 namespace smemkit::api {
 
 device::Copy linear_copy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
+  const uint64_t distance =
+      std::max(address_of(to), address_of(from)) - std::min(address_of(to), address_of(from));
+  // CUDA does not notice this. Ranges that only seem to overlap, as one leaves its allocation, fail
+  // later.
+  const sim::Allocation* const allocation = the_device().memory.find_live(address_of(to));
+  if (distance != 0 && distance < bytes && allocation != nullptr &&
+      allocation->contains(address_of(from), bytes) && allocation->contains(address_of(to), bytes))
+    the_device().misuses.report(
+        {"the source and the destination overlap, which leaves the result undefined",
+         "copy through another buffer"},
+        HostSite::here());
   return rows_copy(to, bytes, from, bytes, bytes, 1, kind);
 }
 
 device::Copy box_copy(const cudaMemcpy3DParms& parameters) {
   const cudaMemcpy3DParms& p = parameters;
   const cudaExtent& extent = p.extent;
-  require(p.srcArray == nullptr && p.dstArray == nullptr);
+  require(p.srcArray == nullptr && p.dstArray == nullptr, "the array is not a live one");
   require(extent.height <= 1 || (extent.width <= p.srcPtr.pitch && extent.width <= p.dstPtr.pitch),
-          cudaErrorInvalidPitchValue);
+          kWiderThanPitch, cudaErrorInvalidPitchValue);
   require(p.kind >= cudaMemcpyHostToHost && p.kind <= cudaMemcpyDefault,
-          cudaErrorInvalidMemcpyDirection);
+          "the direction is not a cudaMemcpyKind", cudaErrorInvalidMemcpyDirection);
   const bool within_device = p.kind == cudaMemcpyDeviceToDevice;
   return {rows_of(p.dstPtr, p.dstPos, within_device || p.kind == cudaMemcpyHostToDevice),
           rows_of(p.srcPtr, p.srcPos, within_device || p.kind == cudaMemcpyDeviceToHost),
@@ -95,26 +122,30 @@ cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_
 cudaError_t cudaMemcpyToSymbol(const void* symbol, const void* from, size_t bytes, size_t offset,
                                cudaMemcpyKind kind) {
   return submit_synchronous([&](Device& gpu) {
-    return linear_copy(symbol_address(gpu, symbol, offset, bytes), from, bytes, kind);
+    return linear_copy(symbol_address(gpu, symbol, offset, bytes, kind, cudaMemcpyHostToDevice),
+                       from, bytes, kind);
   });
 }
 cudaError_t cudaMemcpyToSymbolAsync(const void* symbol, const void* from, size_t bytes,
                                     size_t offset, cudaMemcpyKind kind, cudaStream_t stream) {
   return submit(stream, [&](Device& gpu) {
-    return linear_copy(symbol_address(gpu, symbol, offset, bytes), from, bytes, kind);
+    return linear_copy(symbol_address(gpu, symbol, offset, bytes, kind, cudaMemcpyHostToDevice),
+                       from, bytes, kind);
   });
 }
 
 cudaError_t cudaMemcpyFromSymbol(void* to, const void* symbol, size_t bytes, size_t offset,
                                  cudaMemcpyKind kind) {
   return submit_synchronous([&](Device& gpu) {
-    return linear_copy(to, symbol_address(gpu, symbol, offset, bytes), bytes, kind);
+    return linear_copy(to, symbol_address(gpu, symbol, offset, bytes, kind, cudaMemcpyDeviceToHost),
+                       bytes, kind);
   });
 }
 cudaError_t cudaMemcpyFromSymbolAsync(void* to, const void* symbol, size_t bytes, size_t offset,
                                       cudaMemcpyKind kind, cudaStream_t stream) {
   return submit(stream, [&](Device& gpu) {
-    return linear_copy(to, symbol_address(gpu, symbol, offset, bytes), bytes, kind);
+    return linear_copy(to, symbol_address(gpu, symbol, offset, bytes, kind, cudaMemcpyDeviceToHost),
+                       bytes, kind);
   });
 }
 

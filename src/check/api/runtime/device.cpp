@@ -5,7 +5,7 @@
 #include <map>
 
 #include "check/analysis/launch_limits.hpp"
-#include "check/api/runtime/runtime.hpp"
+#include "check/api/runtime/capture_rules.hpp"
 
 using namespace smemkit;
 using namespace smemkit::api;
@@ -95,7 +95,7 @@ int attribute_of(const cudaDeviceProp& p, cudaDeviceAttr attribute) {
   };
   for (const auto& [name, value] : values)
     if (name == attribute) return static_cast<int>(value);
-  require(attribute > 0 && attribute < cudaDevAttrMax);
+  fail_unless(attribute > 0 && attribute < cudaDevAttrMax);
   return 0;
 }
 
@@ -109,7 +109,7 @@ uint64_t& limit_of(Device& gpu, cudaLimit limit) {
 template <class T>
 cudaError_t answer(T* result, T value, int device = 0) {
   return query([&](Device&) {
-    require(device == 0, cudaErrorInvalidDevice);
+    fail_unless(device == 0, cudaErrorInvalidDevice);
     out(result) = value;
   });
 }
@@ -135,7 +135,7 @@ cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig* config) {
 }
 
 cudaError_t cudaSetDevice(int device) {
-  return query([&](Device&) { require(device == 0, cudaErrorInvalidDevice); });
+  return query([&](Device&) { require_only_device(device); });
 }
 cudaError_t cudaInitDevice(int device, unsigned, unsigned) { return cudaSetDevice(device); }
 
@@ -145,13 +145,21 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
   return query([&](Device& gpu) {
-    require(device == 0, cudaErrorInvalidDevice);
+    fail_unless(device == 0, cudaErrorInvalidDevice);
     out(value) = attribute_of(properties_of(gpu.architecture()), attribute);
   });
 }
 
 cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
-  return call([&](Device& gpu) { limit_of(gpu, limit) = value; });
+  return call([&](Device& gpu) {
+    constexpr size_t kMaxStackBytes = size_t{512} << 10;
+    require_safe_for_captures(gpu);
+    require(limit >= cudaLimitStackSize && limit <= cudaLimitPersistingL2CacheSize,
+            "the limit is not a cudaLimit");
+    require(limit != cudaLimitStackSize || value <= kMaxStackBytes,
+            "a thread's stack may have at most 512 KiB");
+    limit_of(gpu, limit) = value;
+  });
 }
 
 cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
@@ -159,17 +167,22 @@ cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
 }
 
 cudaError_t cudaDeviceSynchronize() {
-  return await([](Device& gpu) { gpu.streams.synchronize_all(); });
+  return await([](Device& gpu) {
+    require_no_capture(gpu);
+    gpu.streams.synchronize_all();
+  });
 }
 
 cudaError_t cudaDeviceReset() {
   return query([](Device& gpu) {
-    gpu.reset();
+    gpu.reset(HostSite::here());
     last_error() = cudaSuccess;
   });
 }
 
-cudaError_t cudaSetDeviceFlags(unsigned) { return no_effect(); }
+cudaError_t cudaSetDeviceFlags(unsigned flags) {
+  return call([&](Device&) { require((flags & ~cudaDeviceMask) == 0, kBadFlags); });
+}
 cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache) { return no_effect(); }
 cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig) { return no_effect(); }
 cudaError_t cudaCtxResetPersistingL2Cache() { return no_effect(); }

@@ -22,6 +22,7 @@ constexpr ErrorText kErrors[] = {
     SMEMKIT_ERROR(cudaErrorInvalidValue, "invalid argument"),
     SMEMKIT_ERROR(cudaErrorMemoryAllocation, "out of memory"),
     SMEMKIT_ERROR(cudaErrorInitializationError, "initialization error"),
+    SMEMKIT_ERROR(cudaErrorCudartUnloading, "driver shutting down"),
     SMEMKIT_ERROR(cudaErrorInvalidConfiguration, "invalid configuration argument"),
     SMEMKIT_ERROR(cudaErrorInvalidPitchValue, "invalid pitch argument"),
     SMEMKIT_ERROR(cudaErrorInvalidSymbol, "invalid device symbol"),
@@ -32,7 +33,9 @@ constexpr ErrorText kErrors[] = {
     SMEMKIT_ERROR(cudaErrorInvalidDevice, "invalid device ordinal"),
     SMEMKIT_ERROR(cudaErrorNoKernelImageForDevice,
                   "no kernel image is available for execution on the device"),
+    SMEMKIT_ERROR(cudaErrorUnsupportedLimit, "limit is not supported on this architecture"),
     SMEMKIT_ERROR(cudaErrorInvalidResourceHandle, "invalid resource handle"),
+    SMEMKIT_ERROR(cudaErrorIllegalState, "the operation cannot be performed in the present state"),
     SMEMKIT_ERROR(cudaErrorSymbolNotFound, "named symbol not found"),
     SMEMKIT_ERROR(cudaErrorNotReady, "device not ready"),
     SMEMKIT_ERROR(cudaErrorIllegalAddress, "an illegal memory access was encountered"),
@@ -44,7 +47,28 @@ constexpr ErrorText kErrors[] = {
                   "pointer does not correspond to a registered memory region"),
     SMEMKIT_ERROR(cudaErrorLaunchFailure, "unspecified launch failure"),
     SMEMKIT_ERROR(cudaErrorCooperativeLaunchTooLarge, "too many blocks in cooperative launch"),
+    SMEMKIT_ERROR(cudaErrorNotPermitted, "operation not permitted"),
     SMEMKIT_ERROR(cudaErrorNotSupported, "operation not supported"),
+    SMEMKIT_ERROR(cudaErrorStreamCaptureUnsupported,
+                  "operation not permitted when stream is capturing"),
+    SMEMKIT_ERROR(cudaErrorStreamCaptureInvalidated,
+                  "operation failed due to a previous error during capture"),
+    SMEMKIT_ERROR(cudaErrorStreamCaptureMerge,
+                  "operation would result in a merge of separate capture sequences"),
+    SMEMKIT_ERROR(cudaErrorStreamCaptureUnmatched,
+                  "capture was not ended in the same stream as it began"),
+    SMEMKIT_ERROR(cudaErrorStreamCaptureUnjoined, "capturing stream has unjoined work"),
+    SMEMKIT_ERROR(cudaErrorStreamCaptureIsolation,
+                  "dependency created on uncaptured work in another stream"),
+    SMEMKIT_ERROR(cudaErrorStreamCaptureImplicit,
+                  "operation would make the legacy stream depend on a capturing blocking stream"),
+    SMEMKIT_ERROR(cudaErrorCapturedEvent,
+                  "operation not permitted on an event last recorded in a capturing stream"),
+    SMEMKIT_ERROR(cudaErrorStreamCaptureWrongThread,
+                  "attempt to terminate a thread-local capture sequence from another thread"),
+    SMEMKIT_ERROR(cudaErrorGraphExecUpdateFailure,
+                  "the graph update was not performed because it included changes which violated "
+                  "constraints specific to instantiated graph update"),
     SMEMKIT_ERROR(cudaErrorInvalidClusterSize,
                   "a kernel launch error has occurred due to cluster misconfiguration"),
     SMEMKIT_ERROR(cudaErrorUnknown, "unknown error"),
@@ -68,6 +92,12 @@ int report_unsupported(const char* function) noexcept {
 void smemkit_check_refuse(const char* what) {
   query([&](Device& gpu) { gpu.refuse(what); });
 }
+
+void smemkit_check_misuse(const smemkit::device::Misuse& misuse, const char* returned) {
+  query([&](Device& gpu) { gpu.misuses.report(misuse, HostSite::here(), returned); });
+}
+
+void smemkit_check_site(HostSite& site) { site = HostSite::here(); }
 
 const char* cudaGetErrorName(cudaError_t error) { return look_up(error, &ErrorText::name); }
 const char* cudaGetErrorString(cudaError_t error) {

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "check/api/runtime/capture_rules.hpp"
 #include "check/api/runtime/copies.hpp"
 #include "check/api/runtime/launch.hpp"
 
@@ -12,11 +13,11 @@ using namespace smemkit::api;
 namespace {
 
 device::Graph& graph_of(Device& gpu, cudaGraph_t graph) {
-  return object_of(gpu.streams.graphs, graph);
+  return object_of(gpu.streams.graphs, graph, "graph");
 }
 
 device::Executable& executable_of(Device& gpu, cudaGraphExec_t executable) {
-  return object_of(gpu.streams.executables, executable);
+  return object_of(gpu.streams.executables, executable, "executable graph");
 }
 
 // A node's handle is its graph's, plus one more than its index.
@@ -36,14 +37,15 @@ cudaGraphNode_t handle_of(cudaGraph_t graph, device::NodeIndex index) {
 
 device::Node& node_of(Device& gpu, cudaGraphNode_t node) {
   const auto [handle, index] = place_of(node);
-  device::Graph& graph = out(gpu.streams.graphs.find(handle));
-  require(index < graph.nodes.size());
+  device::Graph& graph =
+      object_of(gpu.streams.graphs, reinterpret_cast<void*>(handle), "node's graph");
+  require(index < graph.nodes.size(), "the node is not a live one");
   return graph.nodes[index];
 }
 
 device::NodeIndex index_in(Device& gpu, cudaGraph_t graph, cudaGraphNode_t node) {
   node_of(gpu, node);
-  require(place_of(node).graph == address_of(graph));
+  require(place_of(node).graph == address_of(graph), "the node belongs to another graph");
   return place_of(node).index;
 }
 
@@ -141,7 +143,8 @@ cudaError_t cudaGraphAddHostNode(cudaGraphNode_t* node, cudaGraph_t graph,
                                  const cudaHostNodeParams* parameters) {
   return add_node(node, graph, dependencies, count, [&](Device&) {
     require(out(parameters).fn != nullptr);
-    return device::HostCall{[host = *parameters] { host.fn(host.userData); }};
+    return device::HostCall{
+        [host = *parameters] { run_host_function([&] { host.fn(host.userData); }); }};
   });
 }
 
@@ -158,7 +161,8 @@ cudaError_t cudaGraphAddDependencies(cudaGraph_t graph, const cudaGraphNode_t* f
     for (size_t i = 0; i < count; ++i) {
       device::Node& later = graph_of(gpu, graph).nodes[index_in(gpu, graph, to[i])];
       const device::NodeIndex earlier = index_in(gpu, graph, from[i]);
-      require(from[i] != to[i] && std::ranges::count(later.dependencies, earlier) == 0);
+      require(from[i] != to[i] && std::ranges::count(later.dependencies, earlier) == 0,
+              "the edge is a loop, or exists already");
       if (edges == nullptr || edges[i].type != cudaGraphDependencyTypeProgrammatic) {
         later.dependencies.push_back(earlier);
         continue;
@@ -199,17 +203,22 @@ cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t graph,
                                 cudaGraphExecUpdateResultInfo* info) {
   return call([&](Device& gpu) {
     out(info) = {cudaGraphExecUpdateErrorTopologyChanged};
-    require(executable_of(gpu, executable).update(graph_of(gpu, graph)),
-            cudaErrorGraphExecUpdateFailure);
+    fail_unless(executable_of(gpu, executable).update(graph_of(gpu, graph)),
+                cudaErrorGraphExecUpdateFailure);
     info->result = cudaGraphExecUpdateSuccess;
   });
 }
 
 cudaError_t cudaGraphUpload(cudaGraphExec_t, cudaStream_t) { return no_effect(); }
 
-cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
+cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t handle) {
   return call([&](Device& gpu) {
-    gpu.streams.launch(stream_of(gpu, stream), executable_of(gpu, executable));
+    device::Stream& stream = stream_for_work(gpu, handle);
+    if (device::Capture* const capture = stream.capture())
+      break_capture(
+          *capture, cudaErrorStreamCaptureUnsupported,
+          {"the launch of a graph cannot be captured", "capture the graph's work itself"});
+    gpu.streams.launch(stream, executable_of(gpu, executable));
   });
 }
 

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "check/api/runtime/capture_rules.hpp"
 #include "check/device/launch.hpp"
 
 using namespace smemkit;
@@ -22,9 +23,22 @@ std::vector<Configuration>& configurations() {
   return *stack;
 }
 
+// Unlike a copy, a launch that is refused also invalidates its capture.
+void queue_launch(Device& gpu, device::Stream& stream, device::Launch launch) {
+  device::Capture* const capture = stream.capture();
+  try {
+    gpu.streams.submit(stream, std::move(launch), HostSite::here());
+  } catch (const device::Failure&) {
+    if (capture != nullptr) capture->is_invalidated = true;
+    throw;
+  }
+}
+
 cudaError_t submit_launch(const void* function, const device::LaunchShape& shape, void** arguments,
                           cudaStream_t stream) {
-  return submit(stream, [&](Device& gpu) { return launch_of(gpu, function, shape, arguments); });
+  return call([&](Device& gpu) {
+    queue_launch(gpu, stream_for_work(gpu, stream), launch_of(gpu, function, shape, arguments));
+  });
 }
 
 std::span<const cudaLaunchAttribute> attributes_of(const cudaLaunchConfig_t& config) {
@@ -51,6 +65,7 @@ device::LaunchShape shape_of(const cudaLaunchConfig_t& config) {
 
 device::Launch launch_of(Device& gpu, const void* function, const device::LaunchShape& shape,
                          void** arguments) {
+  require(function != nullptr, "the function is null", cudaErrorInvalidDeviceFunction);
   return make_launch(gpu, gpu.modules.kernel(function), shape, arguments);
 }
 
@@ -83,8 +98,8 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* fu
       if (id == cudaLaunchAttributeLaunchCompletionEvent)
         events.push_back(&event_of(gpu, value.launchCompletionEvent.event));
     }
-    device::Stream& stream = stream_of(gpu, config->stream);
-    gpu.streams.submit(stream, std::move(launch), HostSite::here());
+    device::Stream& stream = stream_for_work(gpu, config->stream);
+    queue_launch(gpu, stream, std::move(launch));
     for (device::Event* const event : events) gpu.streams.record(stream, *event);
   });
 }

@@ -56,13 +56,13 @@ cudaError_t cudaGetKernel(cudaKernel_t* kernel, const void* function) {
 }
 
 cudaError_t cudaGetSymbolAddress(void** address, const void* symbol) {
-  return call([&](Device& gpu) {
+  return look_for([&](Device& gpu) {
     out(address) = reinterpret_cast<void*>(gpu.modules.variable(symbol).address);
   });
 }
 
 cudaError_t cudaGetSymbolSize(size_t* size, const void* symbol) {
-  return call([&](Device& gpu) { out(size) = gpu.modules.variable(symbol).size; });
+  return look_for([&](Device& gpu) { out(size) = gpu.modules.variable(symbol).size; });
 }
 
 cudaError_t cudaLibraryLoadData(cudaLibrary_t* library, const void* code, cudaJitOption*, void**,
@@ -77,7 +77,7 @@ cudaError_t cudaLibraryGetKernel(cudaKernel_t* kernel, cudaLibrary_t library, co
   return call([&](Device& gpu) {
     require(library != nullptr && name != nullptr);
     device::Image& image = image_of(library);
-    require(image.module && image.module->function(name) != nullptr, cudaErrorSymbolNotFound);
+    fail_unless(image.module && image.module->function(name) != nullptr, cudaErrorSymbolNotFound);
     out(kernel) = reinterpret_cast<cudaKernel_t>(&gpu.modules.add_kernel(image, name));
   });
 }

@@ -1,11 +1,34 @@
 #include "check/api/runtime/runtime.hpp"
 
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "check/api/runtime/capture_rules.hpp"
+
 namespace smemkit::api {
 namespace {
 
+pid_t first_user = 0;  // the process that first needed the device
+thread_local bool is_in_host_function = false;
+
+bool is_forked() { return first_user != 0 && first_user != getpid(); }
+
 // The driver learns from the findings file that this library took the place of NVIDIA's.
 [[gnu::constructor]] void on_load() { the_device(); }
-[[gnu::destructor]] void on_exit() { the_device().end_process(); }
+[[gnu::destructor]] void on_exit() {
+  if (!is_forked()) the_device().end_process();
+}
+
+cudaError_t report(cudaError_t code, const std::optional<device::Misuse>& misuse) {
+  if (!misuse) return code;
+  const HostSite site = HostSite::here();
+  // The other libraries have names of their own for it.
+  const bool is_runtimes = site.api_name().starts_with("cuda");
+  the_device().misuses.report(*misuse, site, is_runtimes ? cudaGetErrorName(code) : "");
+  return code;
+}
 
 }  // namespace
 
@@ -17,7 +40,7 @@ cudaError_t code_of(device::Error error) {
     case kOutOfMemory:
       return cudaErrorMemoryAllocation;
     case kUnknownKernel:
-      return cudaErrorInvalidDeviceFunction;
+      return cudaErrorInvalidResourceHandle;
     case kUnknownVariable:
       return cudaErrorInvalidSymbol;
     case kUnreadableCode:
@@ -51,10 +74,34 @@ cudaError_t handle_exception() noexcept {
   try {
     throw;
   } catch (const Failure& failure) {
-    return failure.code;
+    return report(failure.code, failure.misuse);
+  } catch (const device::Failure& failure) {
+    return report(code_of(failure.error), failure.misuse);
   } catch (...) {
     return code_of(the_device().explain_exception());
   }
+}
+
+void require_device_access() {
+  if (first_user == 0) {
+    first_user = getpid();
+    // NVIDIA's runtime, too, registers its end when it is first used.
+    std::atexit([] { the_device().misuses.ignore_from_now(); });
+  }
+  if (is_forked())
+    throw Failure{cudaErrorInitializationError,
+                  device::Misuse{"the process was forked after CUDA had been used",
+                                 "fork before the first CUDA call, or start the child with exec"}};
+  if (is_in_host_function)
+    throw Failure{cudaErrorNotPermitted,
+                  device::Misuse{"a stream's host function may not call CUDA",
+                                 "let it tell another thread to make the call"}};
+}
+
+void run_host_function(const std::function<void()>& function) {
+  is_in_host_function = true;
+  function();
+  is_in_host_function = false;
 }
 
 cudaError_t no_effect() noexcept {
@@ -70,7 +117,29 @@ device::Stream& stream_of(Device& gpu, cudaStream_t stream) {
   if (stream == nullptr) stream = uses_per_thread_stream() ? cudaStreamPerThread : cudaStreamLegacy;
   if (stream == cudaStreamLegacy) return gpu.streams.legacy();
   if (stream == cudaStreamPerThread) return gpu.streams.per_thread();
-  return object_of(gpu.streams.created, stream, cudaErrorInvalidResourceHandle);
+  return object_of(gpu.streams.created, stream, "stream", cudaErrorInvalidResourceHandle);
+}
+
+void refuse_handle(const void* handle, const HostSite* destroyed_at, const char* noun,
+                   cudaError_t code) {
+  device::Misuse misuse{
+      fmt::format("the {} is {}", noun, handle == nullptr ? "null" : "not a live one"),
+      "check that it was created, and that the call which did so succeeded"};
+  if (destroyed_at != nullptr)
+    misuse = {.what = fmt::format("the {} has been destroyed", noun),
+              .help = "destroy it after its last use",
+              .related = {{*destroyed_at, "destroyed here"}}};
+  if (handle != nullptr) misuse.notes = {"on a GPU this may crash, or use another object"};
+  throw Failure{code, std::move(misuse)};
+}
+
+cudaError_t submit(cudaStream_t stream, const std::function<device::Command(Device&)>& make,
+                   Form form) noexcept {
+  return call([&](Device& gpu) {
+    device::Stream& queue = stream_for_work(gpu, stream);
+    gpu.streams.submit(queue, make(gpu), HostSite::here(), form);
+    if (form == Form::kSynchronous) require_working(gpu);
+  });
 }
 
 }  // namespace smemkit::api

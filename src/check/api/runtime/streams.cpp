@@ -1,7 +1,7 @@
 // Streams, events and host functions.
 #include <chrono>
 
-#include "check/api/runtime/runtime.hpp"
+#include "check/api/runtime/capture_rules.hpp"
 
 using namespace smemkit;
 using namespace smemkit::api;
@@ -20,6 +20,7 @@ cudaError_t ask_if_ready(IsReady is_ready) {
 
 cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int priority) {
   return call([&](Device& gpu) {
+    require((flags & ~cudaStreamNonBlocking) == 0, kBadFlags);
     give(stream, gpu.streams.create((flags & cudaStreamNonBlocking) == 0, priority));
   });
 }
@@ -30,7 +31,10 @@ cudaError_t cudaStreamCreate(cudaStream_t* stream) { return cudaStreamCreateWith
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   return call([&](Device& gpu) {
-    object_of(gpu.streams.created, stream, cudaErrorInvalidResourceHandle);
+    device::Stream& ending =
+        object_of(gpu.streams.created, stream, "stream", cudaErrorInvalidResourceHandle);
+    if (ending.capture() != nullptr && ending.capture()->origin == &ending)
+      gpu.streams.end_capture(ending);
     gpu.streams.created.destroy(address_of(stream), HostSite::here());
   });
 }
@@ -55,24 +59,34 @@ cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-  return await([&](Device& gpu) { gpu.streams.synchronize(stream_of(gpu, stream)); });
+  return await([&](Device& gpu) { gpu.streams.synchronize(stream_for_host(gpu, stream)); });
 }
 cudaError_t cudaStreamQuery(cudaStream_t stream) {
-  return ask_if_ready([&](Device& gpu) { return gpu.streams.query(stream_of(gpu, stream)); });
+  return ask_if_ready([&](Device& gpu) { return gpu.streams.query(stream_for_host(gpu, stream)); });
 }
 
-cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned) {
-  return call([&](Device& gpu) { gpu.streams.wait(stream_of(gpu, stream), event_of(gpu, event)); });
+cudaError_t cudaStreamWaitEvent(cudaStream_t handle, cudaEvent_t event, unsigned flags) {
+  return call([&](Device& gpu) {
+    require((flags & ~cudaEventWaitExternal) == 0, kBadFlags);
+    device::Stream& stream = stream_for_work(gpu, handle);
+    const device::Event& awaited = event_of(gpu, event);
+    if (flags == cudaEventWaitExternal && stream.capture() != nullptr)
+      return gpu.streams.submit(stream, device::Marker{.awaited_event = address_of(event)},
+                                HostSite::here());
+    require_can_wait(gpu, stream, awaited);
+    gpu.streams.wait(stream, awaited);
+  });
 }
 
-cudaError_t cudaStreamSetAttribute(cudaStream_t, cudaStreamAttrID, const cudaStreamAttrValue*) {
-  return no_effect();
+cudaError_t cudaStreamSetAttribute(cudaStream_t stream, cudaStreamAttrID,
+                                   const cudaStreamAttrValue*) {
+  return call([&](Device& gpu) { stream_of(gpu, stream); });
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
   return submit(stream, [&](Device&) {
     require(function != nullptr);
-    return device::HostCall{[=] { function(data); }};
+    return device::HostCall{[=] { run_host_function([&] { function(data); }); }};
   });
 }
 
@@ -81,9 +95,14 @@ cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t call
                                   unsigned) {
   return query([&](Device& gpu) {
     require(callback != nullptr);
-    gpu.streams.submit(stream_of(gpu, stream),
-                       device::HostCall{[=] { callback(stream, no_effect(), data); }},
-                       HostSite::here());
+    device::Stream& queue = stream_for_work(gpu, stream);
+    if (device::Capture* const capture = queue.capture())
+      break_capture(*capture, cudaErrorStreamCaptureUnsupported,
+                    {"a callback cannot be captured", "use cudaLaunchHostFunc"});
+    const auto notify = [=] {
+      run_host_function([&, status = no_effect()] { callback(stream, status, data); });
+    };
+    gpu.streams.submit(queue, device::HostCall{notify}, HostSite::here());
   });
 }
 
@@ -94,7 +113,11 @@ cudaError_t smemkit_check_submit(cudaStream_t stream, const char* name,
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
   return call([&](Device& gpu) {
-    give(event, gpu.streams.events.add({.is_timed = (flags & cudaEventDisableTiming) == 0}));
+    const bool is_timed = (flags & cudaEventDisableTiming) == 0;
+    const unsigned allowed =
+        cudaEventBlockingSync | cudaEventDisableTiming | (is_timed ? 0 : cudaEventInterprocess);
+    require((flags & ~allowed) == 0, kBadFlags);
+    give(event, gpu.streams.events.add({.is_timed = is_timed}));
   });
 }
 cudaError_t cudaEventCreate(cudaEvent_t* event) { return cudaEventCreateWithFlags(event, 0); }
@@ -108,24 +131,35 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   return call(
-      [&](Device& gpu) { gpu.streams.record(stream_of(gpu, stream), event_of(gpu, event)); });
+      [&](Device& gpu) { gpu.streams.record(stream_for_work(gpu, stream), event_of(gpu, event)); });
 }
-cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned) {
-  return cudaEventRecord(event, stream);
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
+  if (flags == cudaEventRecordDefault) return cudaEventRecord(event, stream);
+  return submit(stream, [&](Device& gpu) {
+    require(flags == cudaEventRecordExternal, kBadFlags);
+    require(stream_of(gpu, stream).capture() != nullptr,
+            "cudaEventRecordExternal is only for a stream that is being captured",
+            cudaErrorIllegalState);
+    event_of(gpu, event);
+    return device::Marker{.recorded_event = address_of(event)};
+  });
 }
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
-  return await([&](Device& gpu) { gpu.streams.synchronize(event_of(gpu, event)); });
+  return await([&](Device& gpu) { gpu.streams.synchronize(event_for_host(gpu, event)); });
 }
 cudaError_t cudaEventQuery(cudaEvent_t event) {
-  return ask_if_ready([&](Device& gpu) { return gpu.streams.query(event_of(gpu, event)); });
+  return ask_if_ready([&](Device& gpu) { return gpu.streams.query(event_for_host(gpu, event)); });
 }
 
 // The time that the simulation took, which says nothing about a GPU's.
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
   return ask_if_ready([&](Device& gpu) {
-    const device::Event &first = event_of(gpu, start), &last = event_of(gpu, end);
-    if (!first.is_timed || !last.is_timed || !first.time || !last.time)
-      throw Failure{cudaErrorInvalidResourceHandle};
+    const device::Event &first = uncaptured_event(gpu, start), &last = uncaptured_event(gpu, end);
+    require(first.is_timed && last.is_timed, "an event was created with cudaEventDisableTiming",
+            cudaErrorInvalidResourceHandle);
+    if (!first.time || !last.time)
+      throw Failure{cudaErrorInvalidResourceHandle,
+                    device::Misuse{"an event has not been recorded"}};
     out(milliseconds) = std::chrono::duration<float, std::milli>(*last.time - *first.time).count();
     return gpu.scheduler.poll(first.frontier.clock) && gpu.scheduler.poll(last.frontier.clock);
   });

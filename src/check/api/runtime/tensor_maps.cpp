@@ -26,8 +26,8 @@ CUresult encode_tiled(CUtensorMap* result, CUtensorMapDataType type, cuuint32_t 
     const auto address = reinterpret_cast<uintptr_t>(data);
     require(result != nullptr && extents != nullptr && box != nullptr && steps != nullptr &&
             rank - 1 < sim::TensorMap::kMaxRank && (rank == 1 || strides_bytes != nullptr));
-    require(type < std::size(kElementBytes) && swizzle <= CU_TENSOR_MAP_SWIZZLE_128B &&
-            address % 16 == 0);
+    require(type < std::size(kElementBytes) && swizzle <= CU_TENSOR_MAP_SWIZZLE_128B);
+    require(address % 16 == 0, "a tensor's address must be a multiple of 16");
     if (interleave != CU_TENSOR_MAP_INTERLEAVE_NONE) gpu.refuse("interleaved tensor map");
     sim::TensorMap map{.rank = static_cast<uint8_t>(rank),
                        .element_bytes = kElementBytes[type],
@@ -35,18 +35,25 @@ CUresult encode_tiled(CUtensorMap* result, CUtensorMapDataType type, cuuint32_t 
                        .rounds_to_tf32 = type >= CU_TENSOR_MAP_DATA_TYPE_TFLOAT32,
                        .fills_with_nan = fill != CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE,
                        .address = address};
-    require(!map.fills_with_nan || type >= CU_TENSOR_MAP_DATA_TYPE_FLOAT16);
+    require(!map.fills_with_nan || type >= CU_TENSOR_MAP_DATA_TYPE_FLOAT16,
+            "a tensor of integers cannot be filled with NaN");
     for (uint32_t axis = 0; axis < rank; ++axis) {
-      require(extents[axis] - 1 < uint64_t{1} << 32 && box[axis] - 1 < 256 && steps[axis] - 1 < 8);
+      require(extents[axis] - 1 < uint64_t{1} << 32, "a tensor's extents must be from 1 to 2^32");
+      require(box[axis] - 1 < 256, "a tensor map's box must have sides from 1 to 256");
+      require(steps[axis] - 1 < 8, "a tensor map's element strides must be from 1 to 8");
       map.extents[axis] = extents[axis];
       map.strides_bytes[axis] = axis == 0 ? 0 : strides_bytes[axis - 1];
       map.steps[axis] = axis == 0 ? 1 : steps[axis];
       map.box[axis] = (box[axis] + map.steps[axis] - 1) / map.steps[axis];
-      require(map.strides_bytes[axis] % 16 == 0 && map.strides_bytes[axis] < uint64_t{1} << 40);
+      require(map.strides_bytes[axis] % 16 == 0 && map.strides_bytes[axis] < uint64_t{1} << 40,
+              "a tensor's strides, in bytes, must be multiples of 16 below 2^40");
     }
     const uint32_t line_bytes = box[0] * map.element_bytes;
     const bool is_swizzled = swizzle != CU_TENSOR_MAP_SWIZZLE_NONE;
-    require(line_bytes % 16 == 0 && (!is_swizzled || line_bytes <= map.swizzle_bytes));
+    require(line_bytes % 16 == 0,
+            "the first side of a tensor map's box must be a multiple of 16 bytes");
+    require(!is_swizzled || line_bytes <= map.swizzle_bytes,
+            "the first side of a tensor map's box may not exceed the swizzle's bytes");
     *result = {};
     std::memcpy(result->opaque, &map, sizeof map);
   });

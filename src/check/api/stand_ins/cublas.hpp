@@ -3,6 +3,8 @@
 
 #include <cuda_runtime_api.h>
 
+#include <optional>
+
 #include "check/api/exports.hpp"
 
 namespace smemkit::cublas {
@@ -18,22 +20,26 @@ enum class Status : int {
   kNotSupported = 15,
 };
 
+const char* name(Status status);
+
+// Reports the running call, and returns `status`.
+Status misused(Status status, const device::Misuse& misuse);
+inline Status bad_value(const char* what = device::kBadArgument) {
+  return misused(Status::kInvalidValue, {what});
+}
+
+// Its memory is never freed, so that a use after its end is recognised.
 struct Handle {
   cudaStream_t stream = nullptr;
   int math_mode = 0;
   int pointer_mode = 0;  // 1 if scalars lie on the device
+  std::optional<analysis::HostSite> destroyed_at = std::nullopt;
 };
 
-inline Status create(Handle** handle) {
-  if (handle == nullptr) return Status::kInvalidValue;
-  *handle = new Handle;
-  return Status::kSuccess;
-}
+// Reports a handle that is null or destroyed.
+Status validate(const Handle* handle);
 
-inline Status destroy(Handle* handle) {
-  if (handle == nullptr) return Status::kNotInitialized;
-  delete handle;
-  return Status::kSuccess;
-}
+Status create(Handle** handle);
+Status destroy(Handle* handle);
 
 }  // namespace smemkit::cublas

@@ -12,15 +12,15 @@ constexpr int kVersion = 130'000;
 
 template <class T>
 Status set(Handle* handle, T Handle::* setting, T value) {
-  if (handle == nullptr) return Status::kNotInitialized;
+  if (const Status status = validate(handle); status != Status::kSuccess) return status;
   handle->*setting = value;
   return Status::kSuccess;
 }
 
 template <class T>
 Status get(const Handle* handle, T Handle::* setting, T* value) {
-  if (handle == nullptr) return Status::kNotInitialized;
-  if (value == nullptr) return Status::kInvalidValue;
+  if (const Status status = validate(handle); status != Status::kSuccess) return status;
+  if (value == nullptr) return bad_value();
   *value = handle->*setting;
   return Status::kSuccess;
 }
@@ -28,7 +28,7 @@ Status get(const Handle* handle, T Handle::* setting, T* value) {
 Status copy_matrix(int rows, int columns, int element_bytes, const void* from, int from_stride,
                    void* to, int to_stride) {
   if (std::min(rows, columns) < 0 || std::min({element_bytes, from_stride, to_stride}) <= 0)
-    return Status::kInvalidValue;
+    return bad_value();
   const size_t bytes = element_bytes;
   return cudaMemcpy2D(to, to_stride * bytes, from, from_stride * bytes, rows * bytes, columns,
                       cudaMemcpyDefault) == cudaSuccess
@@ -55,40 +55,23 @@ SMEMKIT_EXPORT Status cublasGetMathMode(Handle* handle, int* mode) {
   return get(handle, &Handle::math_mode, mode);
 }
 SMEMKIT_EXPORT Status cublasSetPointerMode_v2(Handle* handle, int mode) {
+  if (mode != 0 && mode != 1) return bad_value("the mode is not a cublasPointerMode_t");
   return set(handle, &Handle::pointer_mode, mode);
 }
 SMEMKIT_EXPORT Status cublasGetPointerMode_v2(Handle* handle, int* mode) {
   return get(handle, &Handle::pointer_mode, mode);
 }
 SMEMKIT_EXPORT Status cublasSetWorkspace_v2(Handle* handle, void*, size_t) {
-  return handle != nullptr ? Status::kSuccess : Status::kNotInitialized;
+  return validate(handle);
 }
 
 SMEMKIT_EXPORT Status cublasGetVersion_v2(Handle*, int* version) {
-  if (version == nullptr) return Status::kInvalidValue;
+  if (version == nullptr) return bad_value();
   *version = kVersion;
   return Status::kSuccess;
 }
 
-SMEMKIT_EXPORT const char* cublasGetStatusName(Status status) {
-  switch (status) {
-    case Status::kSuccess:
-      return "CUBLAS_STATUS_SUCCESS";
-    case Status::kNotInitialized:
-      return "CUBLAS_STATUS_NOT_INITIALIZED";
-    case Status::kAllocationFailed:
-      return "CUBLAS_STATUS_ALLOC_FAILED";
-    case Status::kInvalidValue:
-      return "CUBLAS_STATUS_INVALID_VALUE";
-    case Status::kMappingError:
-      return "CUBLAS_STATUS_MAPPING_ERROR";
-    case Status::kExecutionFailed:
-      return "CUBLAS_STATUS_EXECUTION_FAILED";
-    case Status::kNotSupported:
-      return "CUBLAS_STATUS_NOT_SUPPORTED";
-  }
-  return "an unknown cuBLAS status";
-}
+SMEMKIT_EXPORT const char* cublasGetStatusName(Status status) { return name(status); }
 SMEMKIT_EXPORT const char* cublasGetStatusString(Status status) {
   return cublasGetStatusName(status);
 }

@@ -50,7 +50,7 @@ Status unsupported(const std::string& what) {
 
 template <class T>
 Status make(T** result, const T& value) {
-  if (result == nullptr) return Status::kInvalidValue;
+  if (result == nullptr) return bad_value();
   *result = new T(value);
   return Status::kSuccess;
 }
@@ -63,7 +63,7 @@ Status discard(T* object) {
 
 template <class T>
 Status assign(T& field, const void* value, size_t bytes) {
-  if (value == nullptr || bytes != sizeof field) return Status::kInvalidValue;
+  if (value == nullptr || bytes != sizeof field) return bad_value();
   std::memcpy(static_cast<void*>(&field), value, bytes);
   return Status::kSuccess;
 }
@@ -83,7 +83,7 @@ SMEMKIT_EXPORT Status cublasLtMatmulDescDestroy(void* operation) {
 
 SMEMKIT_EXPORT Status cublasLtMatmulDescSetAttribute(void* description, int attribute,
                                                      const void* value, size_t bytes) {
-  if (description == nullptr) return Status::kInvalidValue;
+  if (description == nullptr) return bad_value();
   Operation& operation = *static_cast<Operation*>(description);
   if (attribute == 1) return assign(operation.scalars, value, bytes);
   if (attribute == 2) return assign(operation.pointer_mode, value, bytes);
@@ -109,7 +109,7 @@ SMEMKIT_EXPORT Status cublasLtMatrixLayoutDestroy(void* layout) {
 
 SMEMKIT_EXPORT Status cublasLtMatrixLayoutSetAttribute(void* description, int attribute,
                                                        const void* value, size_t bytes) {
-  if (description == nullptr) return Status::kInvalidValue;
+  if (description == nullptr) return bad_value();
   Layout& layout = *static_cast<Layout*>(description);
   if (attribute == 1) return assign(layout.order, value, bytes);
   if (attribute == 5) return assign(layout.count, value, bytes);
@@ -130,7 +130,7 @@ SMEMKIT_EXPORT Status cublasLtMatmulPreferenceSetAttribute(void*, int, const voi
 
 SMEMKIT_EXPORT Status cublasLtMatmulAlgoGetHeuristic(Handle*, void*, void*, void*, void*, void*,
                                                      void*, int room, void* results, int* count) {
-  if (room < 1 || results == nullptr || count == nullptr) return Status::kInvalidValue;
+  if (room < 1 || results == nullptr || count == nullptr) return bad_value();
   *static_cast<HeuristicResult*>(results) = {};
   *count = 1;
   return Status::kSuccess;
@@ -141,9 +141,9 @@ SMEMKIT_EXPORT Status cublasLtMatmul(Handle* handle, const void* description, co
                                      const void* b_layout, const void* beta, const void* c,
                                      const void* c_layout, void* d, const void* d_layout,
                                      const void*, void*, size_t, cudaStream_t stream) {
-  if (handle == nullptr) return Status::kNotInitialized;
+  if (const Status status = validate(handle); status != Status::kSuccess) return status;
   for (const void* const given : {description, a_layout, b_layout, c_layout, d_layout})
-    if (given == nullptr) return Status::kInvalidValue;
+    if (given == nullptr) return bad_value();
   const Operation& operation = *static_cast<const Operation*>(description);
   const Layout &of_a = *static_cast<const Layout*>(a_layout),
                &of_b = *static_cast<const Layout*>(b_layout),
@@ -162,7 +162,7 @@ SMEMKIT_EXPORT Status cublasLtMatmul(Handle* handle, const void* description, co
   const auto [m, k] = sides(of_a, operation.a_operation);
   const int n = of_d.columns;
   if (of_d.rows != m || sides(of_b, operation.b_operation) != std::pair(k, n))
-    return Status::kInvalidValue;
+    return bad_value("the matrices' shapes do not match");
   Product product{.a_operation = operation.a_operation,
                   .b_operation = operation.b_operation,
                   .m = m,

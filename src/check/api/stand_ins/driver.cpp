@@ -17,11 +17,20 @@ namespace {
 
 CUresult result_of(cudaError_t error) { return static_cast<CUresult>(error); }
 
+CUresult misused(CUresult result, const char* what) {
+  const char* name = nullptr;
+  cuGetErrorName(result, &name);
+  smemkit_check_misuse({what}, name);
+  return result;
+}
+
+CUresult bad_argument() { return misused(CUDA_ERROR_INVALID_VALUE, smemkit::device::kBadArgument); }
+
 void* pointer_to(CUdeviceptr address) { return reinterpret_cast<void*>(address); }
 
 CUresult only_context(CUcontext* context, CUdevice device) {
   static char identity;
-  if (context == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  if (context == nullptr) return bad_argument();
   *context = reinterpret_cast<CUcontext>(&identity);
   return result_of(cudaSetDevice(device));
 }
@@ -41,7 +50,7 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
 }
 
 CUresult cuDeviceGetName(char* name, int size, CUdevice device) {
-  if (name == nullptr || size <= 0) return CUDA_ERROR_INVALID_VALUE;
+  if (name == nullptr || size <= 0) return bad_argument();
   cudaDeviceProp properties{};
   const cudaError_t error = cudaGetDeviceProperties(&properties, device);
   std::snprintf(name, size, "%s", properties.name);
@@ -67,7 +76,7 @@ CUresult cuCtxSynchronize() { return result_of(cudaDeviceSynchronize()); }
 CUresult cuStreamSynchronize(CUstream stream) { return result_of(cudaStreamSynchronize(stream)); }
 
 CUresult cuMemAlloc(CUdeviceptr* address, size_t bytes) {
-  if (address == nullptr || bytes == 0) return CUDA_ERROR_INVALID_VALUE;
+  if (address == nullptr || bytes == 0) return bad_argument();
   void* pointer = nullptr;
   const cudaError_t error = cudaMalloc(&pointer, bytes);
   *address = reinterpret_cast<CUdeviceptr>(pointer);
@@ -112,7 +121,7 @@ CUresult cuOccupancyMaxPotentialBlockSize(int* blocks, int* threads, CUfunction 
                                           CUoccupancyB2DSize shared_bytes_for, size_t shared_bytes,
                                           int limit) {
   constexpr int kWarpSize = 32, kMaxThreads = 1024;
-  if (blocks == nullptr || threads == nullptr || limit < 0) return CUDA_ERROR_INVALID_VALUE;
+  if (blocks == nullptr || threads == nullptr || limit < 0) return bad_argument();
   int sm_count = 0;
   cudaDeviceGetAttribute(&sm_count, cudaDevAttrMultiProcessorCount, 0);
   *blocks = *threads = 0;
@@ -137,22 +146,24 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
     smemkit_check_refuse("launch with `extra` arguments");
     return CUDA_ERROR_NOT_SUPPORTED;
   }
+  if (function == nullptr) return misused(CUDA_ERROR_INVALID_HANDLE, "the function is null");
   return result_of(cudaLaunchKernel(function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z},
                                     arguments, shared_bytes, stream));
 }
 
 CUresult cuGetErrorName(CUresult error, const char** name) {
-  if (name == nullptr) return CUDA_ERROR_INVALID_VALUE;
-  *name = error == CUDA_SUCCESS               ? "CUDA_SUCCESS"
-          : error == CUDA_ERROR_INVALID_VALUE ? "CUDA_ERROR_INVALID_VALUE"
-          : error == CUDA_ERROR_NOT_FOUND     ? "CUDA_ERROR_NOT_FOUND"
-          : error == CUDA_ERROR_NOT_SUPPORTED ? "CUDA_ERROR_NOT_SUPPORTED"
-                                              : "CUDA_ERROR_UNKNOWN";
+  if (name == nullptr) return bad_argument();
+  *name = error == CUDA_SUCCESS                ? "CUDA_SUCCESS"
+          : error == CUDA_ERROR_INVALID_VALUE  ? "CUDA_ERROR_INVALID_VALUE"
+          : error == CUDA_ERROR_INVALID_HANDLE ? "CUDA_ERROR_INVALID_HANDLE"
+          : error == CUDA_ERROR_NOT_FOUND      ? "CUDA_ERROR_NOT_FOUND"
+          : error == CUDA_ERROR_NOT_SUPPORTED  ? "CUDA_ERROR_NOT_SUPPORTED"
+                                               : "CUDA_ERROR_UNKNOWN";
   return CUDA_SUCCESS;
 }
 
 CUresult cuGetErrorString(CUresult error, const char** text) {
-  if (text == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  if (text == nullptr) return bad_argument();
   *text = cudaGetErrorString(static_cast<cudaError_t>(error));
   return CUDA_SUCCESS;
 }

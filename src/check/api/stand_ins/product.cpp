@@ -9,16 +9,14 @@
 #include <type_traits>
 #include <vector>
 
+#include "check/api/stand_ins/product_arguments.hpp"
+
 namespace smemkit::cublas {
 namespace {
 
 struct Failure {
   Status status;
 };
-
-void require(bool condition, Status status) {
-  if (!condition) throw Failure{status};
-}
 
 [[noreturn]] void refuse(const char* what) {
   smemkit_check_refuse(what);
@@ -112,9 +110,7 @@ void multiply(device::LibraryMemory& memory, const Product& product, int index, 
 class Scalar {
  public:
   Scalar(const Handle& handle, const void* at, cudaDataType type) : where_{at, type, 1} {
-    cudaPointerAttributes attributes{};
-    cudaPointerGetAttributes(&attributes, at);
-    if (handle.pointer_mode != 0 || attributes.type == cudaMemoryTypeDevice) return;
+    if (handle.pointer_mode != 0) return;
     visit_type(type, [&]<class T>(T) { on_host_ = widen(*static_cast<const T*>(at)); });
   }
 
@@ -142,14 +138,11 @@ cudaDataType scalar_type(int compute_type) {
 Status run(const Handle* handle, const Product& product) noexcept {
   const Product& p = product;
   try {
-    require(handle != nullptr, Status::kNotInitialized);
-    require(std::min({p.m, p.n, p.k, p.count, p.a_operation, p.b_operation}) >= 0 &&
-                std::max(p.a_operation, p.b_operation) <= 2 && p.alpha != nullptr &&
-                p.beta != nullptr &&
-                p.a.column_stride >= std::max(1, p.a_operation == 0 ? p.m : p.k) &&
-                p.b.column_stride >= std::max(1, p.b_operation == 0 ? p.k : p.n) &&
-                p.c.column_stride >= std::max(1, p.m),
-            Status::kInvalidValue);
+    if (const Status status = validate(handle); status != Status::kSuccess) return status;
+    if (const auto fault = find_bad_argument(p)) return misused(Status::kInvalidValue, *fault);
+    // cuBLAS does not notice these, and then faults.
+    if (const auto fault = find_misplaced_pointer(*handle, p))
+      return misused(Status::kSuccess, *fault);
     for (const cudaDataType type : {p.a.type, p.b.type, p.c.type, p.result.value_or(p.c).type,
                                     p.bias.value_or(p.c).type, p.scalars})
       visit_type(type, [](auto) {});

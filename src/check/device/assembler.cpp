@@ -1,0 +1,54 @@
+#include "check/device/assembler.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <fstream>
+#include <iterator>
+#include <vector>
+
+namespace smemkit::device {
+namespace {
+
+void run_silently(std::vector<std::string> command) {
+  std::vector<char*> arguments(command.size() + 1);
+  for (size_t k = 0; k < command.size(); ++k) arguments[k] = command[k].data();
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (const int output : {STDOUT_FILENO, STDERR_FILENO})
+    posix_spawn_file_actions_addopen(&actions, output, "/dev/null", O_WRONLY, 0);
+  pid_t child = 0;
+  if (posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(), environ) == 0) {
+    while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) continue;
+  }
+  posix_spawn_file_actions_destroy(&actions);
+}
+
+}  // namespace
+
+std::string assemble(std::string_view ptx, const std::string& kernel,
+                     const diag::Settings& settings) {
+  if (settings.ptxas_path.empty()) return {};
+  // Beside the findings, so that the driver removes whatever a crash leaves.
+  const std::string input = fmt::format("{}-{}.ptx", settings.findings_path, getpid());
+  const std::string output = input + ".cubin";
+  const std::string_view device = settings.architecture->name;
+  std::ofstream(input) << ptx;
+  // sm_90a takes the PTX of sm_90 too.
+  run_silently({settings.ptxas_path, "--gpu-name",
+                std::string(device == "sm_90" ? "sm_90a" : device), "--entry", kernel,
+                "--output-file", output, input});
+  std::ifstream file(output, std::ios::binary);
+  std::string cubin(std::istreambuf_iterator<char>(file), {});
+  std::error_code ignored;
+  std::filesystem::remove(input, ignored);
+  std::filesystem::remove(output, ignored);
+  return cubin;
+}
+
+}  // namespace smemkit::device
