@@ -13,7 +13,7 @@ from smemkit import _core
 Chosen = TypeVar("Chosen")
 
 HOST = -1
-_MOST_AXES = 8
+MOST_AXES = 8
 _SMALL = 2**29  # Python compares such integers fastest.
 
 
@@ -37,8 +37,8 @@ def integers(function: str, name: str, value: Any) -> tuple[int, ...]:
         count = len(value)
     except TypeError:
         return (integer(function, name, value),)
-    if not 1 <= count <= _MOST_AXES:
-        raise ValueError(f"{function}: {name} has {count} values; expected 1 to {_MOST_AXES}")
+    if not 1 <= count <= MOST_AXES:
+        raise ValueError(f"{function}: {name} has {count} values; expected 1 to {MOST_AXES}")
     return tuple(integer(function, name, item) for item in value)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from smemkit._arguments import HOST, require_device_name, size_in_bytes
+from smemkit._arguments import HOST, MOST_AXES, require_device_name, size_in_bytes
 from smemkit._call import borrow
 from smemkit._core import CarrySplit, CombineSplit, HaloSplit, Op, Spec, Split
 from smemkit._dask_tasks import Tasks
@@ -54,8 +54,8 @@ def _as_dask(function: str, name: str, array: Any) -> Any:
         )
     if any(math.isnan(extent) for extent in array.shape):
         raise ValueError(f"{function}: {name} has an unknown shape; call compute_chunk_sizes()")
-    if array.ndim > 8:
-        raise ValueError(f"{function}: {name} has {array.ndim} axes; expected at most 8")
+    if array.ndim > MOST_AXES:
+        raise ValueError(f"{function}: {name} has {array.ndim} axes; expected at most {MOST_AXES}")
     if is_lazy and set(array.shape) == {0}:  # Dask does not rechunk such an array.
         array, is_lazy = np.empty_like(array._meta, shape=array.shape), False
     return array if is_lazy else da.from_array(array, asarray=False)
@@ -120,9 +120,10 @@ class LazyCall:
                 return self._results(self._tasks.apply, *self._placed_inputs())
 
     def _common_chunks(self, axis: int) -> _Chunks:
-        """The space is cut wherever an input is. An empty one has no states to pass on."""
+        """The space is cut wherever an input is, but not where it cannot have arrays of states."""
         extents = self._split.extents
-        if 0 in extents and axis in self._chained_axes:
+        is_too_deep = len(extents) - len(self._chained_axes) >= MOST_AXES
+        if (0 in extents or is_too_deep) and axis in self._chained_axes:
             return (extents[axis],)
         cuts = {0, extents[axis]}
         for array, placement in zip(self._arrays, self._split.inputs, strict=True):

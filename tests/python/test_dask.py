@@ -99,6 +99,12 @@ def test_states_of_many_chunks(op):
         case.check(np.asarray(case.run(finely, device="auto").compute(scheduler="synchronous")))
 
 
+def test_the_most_axes():
+    ones = da.ones((2,) * 8, chunks=(2,) * 7 + (1,))
+    results = smemkit.matmul(ones, ones), smemkit.scan(ones)[..., 1], smemkit.reduce(ones, -1)
+    assert all((result == 2).all() for result in da.compute(*results, scheduler="synchronous"))
+
+
 def test_calls_with_other_options_have_other_keys():
     array = da.arange(6.0, chunks=2)
     lazy = [smemkit.ewma(array, alpha=alpha) for alpha in (0.5, 1.0, 1.0)]
