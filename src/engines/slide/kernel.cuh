@@ -7,8 +7,8 @@
 namespace smemkit {
 
 /// The cells; then, for long middles, their heads and two arrays of spans.
-template <class Op, class State = typename Op::State>
-using SlideArena = device::Arena<typename Op::Element, State, State, State>;
+template <class Op, class Entry = Stored<typename Op::State>>
+using SlideArena = device::Arena<typename Op::Element, Entry, Entry, Entry>;
 
 template <class Op>
 inline constexpr int kSlideRun = slide_run_length(sizeof(typename Op::Element));
@@ -17,7 +17,8 @@ inline constexpr int kSlideRun = slide_run_length(sizeof(typename Op::Element));
 /// that follows it.
 template <class Op, class T, class State>
 __device__ __forceinline__ void total_runs(const SlideJob& job, const Op& op,
-                                           const SlideTile<T>& tile, State* totals, State* heads) {
+                                           const SlideTile<T>& tile, Stored<State>* totals,
+                                           Stored<State>* heads) {
 #pragma unroll 1
   for (int number = threadIdx.x; number < job.total_runs.count; number += blockDim.x) {
     const auto [line, run] = job.total_runs.place(number);
@@ -31,10 +32,10 @@ __device__ __forceinline__ void total_runs(const SlideJob& job, const Op& op,
     for (int k = 0; k < kSlideRun<Op>; ++k) values[k] = cells[k];
 #pragma unroll
     for (int k = 0; k < kSlideRun<Op>; ++k) {
-      if (k == job.head) heads[number] = total;
+      if (k == job.head) heads[number] = {total};
       total = operators::append(op, total, values[k]);
     }
-    totals[number] = total;
+    totals[number] = {total};
   }
 }
 
@@ -61,12 +62,14 @@ __device__ __forceinline__ const auto* long_middles(const SlideJob& job, const O
 /// The results of the windows that start in one run. `middles` is null where they are short.
 template <class Op, class T, class State>
 __device__ __forceinline__ void results_of_run(const SlideJob& job, const Op& op,
-                                               const SlideTile<T>& tile, const State* middles,
-                                               RunGrid::Place place, T (&results)[kSlideRun<Op>]) {
+                                               const SlideTile<T>& tile,
+                                               const Stored<State>* middles, RunGrid::Place place,
+                                               T (&results)[kSlideRun<Op>]) {
   const SharedLine<T> starts = tile.inputs(place.line).from(place.run * kSlideRun<Op>);
   State middle = op.identity();
   if (job.middle_runs > 0) {
-    middle = middles[job.total_runs.number(place)];
+    const Stored<State> stored = middles[job.total_runs.number(place)];
+    middle = stored.state;
   } else {
 #pragma unroll 1
     for (int k = job.middle_start; k < job.window; ++k)
@@ -93,16 +96,16 @@ __global__ void __launch_bounds__(kMostSlideThreads,
                                   is_light_state(sizeof(typename Op::State)) ? 2 : 1)
     slide_kernel(const __grid_constant__ SlideJob job, Op op, SlideArena<Op> arena) {
   using T = typename Op::Element;
-  using State = typename Op::State;
+  using Entry = Stored<typename Op::State>;
   const SlideTile<T> tile(job, arena.template get<0>());
   if (tile.is_empty()) return;
   tile.load();
   __syncthreads();
 
-  const State* middles = job.middle_runs > 0 ? long_middles(job, op, tile, arena) : nullptr;
+  const Entry* middles = job.middle_runs > 0 ? long_middles(job, op, tile, arena) : nullptr;
   if (job.tile_totals != nullptr) {
     for (int line = threadIdx.x; line < job.tile_lines && tile.has_line(line); line += blockDim.x) {
-      static_cast<State*>(job.tile_totals)[tile.index(line)] =
+      static_cast<Entry*>(job.tile_totals)[tile.index(line)] =
           middles[job.total_runs.number({line, 0})];
     }
     return;
@@ -125,11 +128,11 @@ __global__ void __launch_bounds__(kMostSlideThreads,
 }
 
 /// One level of turning tiles' totals into gaps, which the first level starts empty.
-template <class Op, class State = typename Op::State>
-__global__ void gaps_kernel(Widening<int64_t> level, bool is_first, Op op, const State* spans,
-                            State* wider, State* gaps) {
+template <class Op, class Entry = Stored<typename Op::State>>
+__global__ void gaps_kernel(Widening<int64_t> level, bool is_first, Op op, const Entry* spans,
+                            Entry* wider, Entry* gaps) {
   const int64_t index = int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
-  if (is_first && index < level.middles) gaps[index] = op.identity();
+  if (is_first && index < level.middles) gaps[index] = {op.identity()};
   level.apply(op, index, spans, wider, gaps);
 }
 

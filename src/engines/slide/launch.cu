@@ -32,11 +32,11 @@ void SlideLauncher::widen(const Widening<int64_t>& level, bool is_first, const v
                           void* wider, void* gaps) const {
   constexpr int kThreads = 128;
   visit_operator(*this, [&]<class Op>(const Op& op) {
-    using State = typename Op::State;
+    using Entry = Stored<typename Op::State>;
     device::launch(gaps_kernel<Op>,
                    {grid_of(ceil_div(level.work(), kThreads)), kThreads, 0, stream.handle}, level,
-                   is_first, op, static_cast<const State*>(spans), static_cast<State*>(wider),
-                   static_cast<State*>(gaps));
+                   is_first, op, static_cast<const Entry*>(spans), static_cast<Entry*>(wider),
+                   static_cast<Entry*>(gaps));
   });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <numeric>
 #include <vector>
 
 #include "operators/operator.hpp"
@@ -9,6 +10,12 @@
 // number: a level gives each middle as many spans as its digit says, and then makes the spans
 // wider.
 namespace smemkit {
+
+/// A state in memory. It moves in as few accesses as can be, which spares bank conflicts.
+template <class State>
+struct alignas(std::gcd(sizeof(State), 16)) Stored {
+  State state;
+};
 
 template <class Index>
 struct Widening {
@@ -25,8 +32,8 @@ struct Widening {
 
   /// One of the level's `work()` indices, which are independent of each other.
   template <class Op, class State>
-  SMEMKIT_INLINE void apply(const Op& op, Index index, const State* spans, State* wider,
-                            State* all_middles) const {
+  SMEMKIT_INLINE void apply(const Op& op, Index index, const Stored<State>* spans,
+                            Stored<State>* wider, Stored<State>* all_middles) const {
     if (index < middles && digit > 0)
       all_middles[index] = before(op, spans + index + digit_offset, digit, all_middles[index]);
     if (index < wider_spans)
@@ -35,11 +42,15 @@ struct Widening {
 
  private:
   template <class Op, class State>
-  SMEMKIT_INLINE State before(const Op& op, const State* spans, int count, State rest) const {
+  SMEMKIT_INLINE Stored<State> before(const Op& op, const Stored<State>* spans, int count,
+                                      Stored<State> rest) const {
 #ifdef __CUDA_ARCH__
 #pragma unroll 1
 #endif
-    for (int k = count - 1; k >= 0; --k) rest = op.combine(spans[k * step], rest);
+    for (int k = count - 1; k >= 0; --k) {
+      const Stored<State> span = spans[k * step];
+      rest.state = op.combine(span.state, rest.state);
+    }
     return rest;
   }
 };
