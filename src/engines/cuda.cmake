@@ -36,6 +36,7 @@ add_library(smemkit_cuda OBJECT
   slide/cuda.cpp
   slide/job.cpp
   slide/launch.cu
+  slide/layout.cpp
   slide/plan.cpp)
 target_link_libraries(smemkit_cuda PUBLIC smemkit_backend)
 # Line tables cost no speed, and let the checker and profilers name source lines.

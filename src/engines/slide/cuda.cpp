@@ -19,7 +19,6 @@ std::size_t spans_bytes(const SlidePlan& plan) {
 /// Totals whole tiles, and combines those into each tile's gap. Returns the gaps.
 void* make_gaps(const SlideProblem& problem, const SlidePlan& plan, const SlideLauncher& launcher,
                 char* scratch) {
-  constexpr int kRadix = 16;
   char* gaps = scratch;
   char* spans = gaps + spans_bytes(plan);
   char* wider = spans + spans_bytes(plan);
@@ -28,7 +27,7 @@ void* make_gaps(const SlideProblem& problem, const SlidePlan& plan, const SlideL
   launcher.slide(job, plan.shape.threads);
   const int64_t lines = plan.layout.line_count;
   bool is_first = true;
-  for (const auto& level : widenings(plan.tiles * lines, plan.gap_tiles, lines, kRadix)) {
+  for (const auto& level : TileWidening::levels(plan.tiles * lines, plan.gap_tiles, lines)) {
     launcher.widen(level, std::exchange(is_first, false), spans, wider, gaps);
     std::swap(spans, wider);
   }

@@ -9,14 +9,12 @@
 namespace smemkit {
 namespace {
 
-/// Whether every few lines of array number `array` are an aligned chunk of 16 bytes.
-bool lines_make_chunks(const SlideLayout& layout, const View& view, int array) {
-  const int chunk = 16 / layout.element_bytes;
+/// Whether every `chunk` lines of array number `array` are 16 aligned bytes.
+bool lines_make_chunks(const Axes& lines, int array, const SlideArray& elements, int chunk) {
   const auto is_aligned = [&](const Axis& axis) { return axis.strides[array] % chunk == 0; };
-  return view.dtype() == layout.working && reinterpret_cast<uintptr_t>(view.data()) % 16 == 0 &&
-         layout.lines.back().strides[array] == 1 && layout.lines.back().extent % chunk == 0 &&
-         is_aligned(layout.along) &&
-         std::all_of(layout.lines.begin(), layout.lines.end() - 1, is_aligned);
+  return (reinterpret_cast<uintptr_t>(elements.data) | elements.stride_bytes) % 16 == 0 &&
+         lines.back().strides[array] == 1 && lines.back().extent % chunk == 0 &&
+         std::all_of(lines.begin(), lines.end() - 1, is_aligned);
 }
 
 SlideArray array_of(const SlideProblem& problem, const SlidePlan& plan, int array,
@@ -24,7 +22,7 @@ SlideArray array_of(const SlideProblem& problem, const SlidePlan& plan, int arra
   const auto& [layout, shape, tile_length, tiles, gap_tiles, window] = plan;
   const View& view = array == 0 ? problem.in : problem.out;
   const int64_t length = view.shape()[problem.axis];
-  const int64_t stride = length == 1 ? 0 : layout.along.strides[array];
+  const int64_t stride = length == 1 ? 0 : view.strides()[problem.axis];
   SlideArray result{static_cast<char*>(const_cast<void*>(view.data())), view.dtype(), length,
                     stride * static_cast<int64_t>(size_of(view.dtype()))};
   result.lanes_go_along = !(array == 0 ? layout.in_interleaves : layout.out_interleaves);
@@ -37,7 +35,7 @@ SlideArray array_of(const SlideProblem& problem, const SlidePlan& plan, int arra
   }
   const int chunk = 16 / layout.element_bytes;
   if (cells.line_pitch == 1 && cells.position_pitch % chunk == 0 &&
-      lines_make_chunks(layout, view, array))
+      view.dtype() == layout.working && lines_make_chunks(line_axes(problem), array, result, chunk))
     result.lines_per_lane = chunk;
   result.lanes = SmallDivisor(std::min(shape.lines / result.lines_per_lane, shape.threads));
   return result;
@@ -54,10 +52,9 @@ Axes corners_of(const SlidePlan& plan, int64_t tiles) {
 /// For `tiles` tiles along each line, each with `runs` runs of results of `window`.
 SlideJob job_of(const SlideProblem& problem, const SlidePlan& plan, int64_t tiles, int runs,
                 int window) {
-  constexpr int kRadix = 4;
   const SlideLayout& layout = plan.layout;
   const int lines = plan.shape.lines;
-  Axes line_bytes = layout.lines;
+  Axes line_bytes = line_axes(problem);
   for (Axis& axis : line_bytes)
     axis.strides = {axis.strides[0] * layout.in_bytes, axis.strides[1] * layout.out_bytes};
   const Axes corners = corners_of(plan, tiles);
@@ -84,7 +81,7 @@ SlideJob job_of(const SlideProblem& problem, const SlidePlan& plan, int64_t tile
     job.total_runs = RunGrid(lines, runs + job.middle_runs, layout.in_interleaves);
     const int step = job.total_runs.run_step;
     for (const auto& level :
-         widenings(job.total_runs.count - job.middle_runs * step, job.middle_runs, step, kRadix))
+         RunWidening::levels(job.total_runs.count - job.middle_runs * step, job.middle_runs, step))
       job.levels[job.level_count++] = level;
   }
   return job;
@@ -100,17 +97,17 @@ SlideJob results_job(const SlideProblem& problem, const SlidePlan& plan) {
 
 SlideProblem lap_problem(const SlideProblem& problem, const SlideLayout& layout, const Lap& lap,
                          void* totals) {
-  // The axes are the layout's, so that both problems number the lines alike.
+  // The axes are in the lines' order, so that both problems number the lines alike.
   Dims shape;
   Dims strides;
-  for (const Axis& axis : layout.lines) {
+  for (const Axis& axis : line_axes(problem)) {
     shape.push_back(axis.extent);
     strides.push_back(axis.strides[0]);
   }
   Dims one_per_line = shape;
   one_per_line.push_back(1);
   shape.push_back(problem.in_length());
-  strides.push_back(layout.along.strides[0]);
+  strides.push_back(problem.in.strides()[problem.axis]);
   const Device device = problem.in.device();
   return {View(problem.in.data(), problem.in.dtype(), shape, device, strides),
           View(totals, layout.working, one_per_line, device),

@@ -79,7 +79,7 @@ struct SlideJob {
   int head;
   RunGrid total_runs;  ///< From the tile's second run on; none if middles are short.
   int level_count;
-  Widening<int> levels[kMostLevels];
+  RunWidening levels[kMostLevels];
 
   /// The positions that are left out after a tile's first `tile_length` cells, and their states by
   /// tile and line.

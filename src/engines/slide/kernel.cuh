@@ -50,10 +50,9 @@ __device__ __forceinline__ const auto* long_middles(const SlideJob& job, const O
   __syncthreads();
 #pragma unroll 1
   for (int k = 0; k < job.level_count; ++k) {
-    const Widening<int> level = job.levels[k];
-#pragma unroll 1
-    for (int index = threadIdx.x; index < level.work(); index += blockDim.x)
-      level.apply(op, index, k % 2 == 0 ? spans : wider, k % 2 == 0 ? wider : spans, middles);
+    const RunWidening level = job.levels[k];
+    level.apply(op, threadIdx.x, blockDim.x, k % 2 == 0 ? spans : wider, k % 2 == 0 ? wider : spans,
+                middles);
     __syncthreads();
   }
   return middles;
@@ -129,11 +128,11 @@ __global__ void __launch_bounds__(kMostSlideThreads,
 
 /// One level of turning tiles' totals into gaps, which the first level starts empty.
 template <class Op, class Entry = Stored<typename Op::State>>
-__global__ void gaps_kernel(Widening<int64_t> level, bool is_first, Op op, const Entry* spans,
+__global__ void gaps_kernel(TileWidening level, bool is_first, Op op, const Entry* spans,
                             Entry* wider, Entry* gaps) {
   const int64_t index = int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
   if (is_first && index < level.middles) gaps[index] = {op.identity()};
-  level.apply(op, index, spans, wider, gaps);
+  level.apply(op, index, int64_t{gridDim.x} * blockDim.x, spans, wider, gaps);
 }
 
 }  // namespace smemkit

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "engines/common/arithmetic.hpp"
 #include "engines/common/grid.hpp"
 #include "engines/slide/kernel.cuh"
@@ -28,15 +30,16 @@ void SlideLauncher::slide(const SlideJob& job, int threads) const {
   });
 }
 
-void SlideLauncher::widen(const Widening<int64_t>& level, bool is_first, const void* spans,
-                          void* wider, void* gaps) const {
+void SlideLauncher::widen(const TileWidening& level, bool is_first, const void* spans, void* wider,
+                          void* gaps) const {
   constexpr int kThreads = 128;
   visit_operator(*this, [&]<class Op>(const Op& op) {
     using Entry = Stored<typename Op::State>;
     device::launch(gaps_kernel<Op>,
-                   {grid_of(ceil_div(level.work(), kThreads)), kThreads, 0, stream.handle}, level,
-                   is_first, op, static_cast<const Entry*>(spans), static_cast<Entry*>(wider),
-                   static_cast<Entry*>(gaps));
+                   {grid_of(ceil_div(std::max(level.middles, level.wider_spans), kThreads)),
+                    kThreads, 0, stream.handle},
+                   level, is_first, op, static_cast<const Entry*>(spans),
+                   static_cast<Entry*>(wider), static_cast<Entry*>(gaps));
   });
 }
 

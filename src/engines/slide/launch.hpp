@@ -11,7 +11,7 @@ struct SlideLauncher {
   Stream stream;
 
   void slide(const SlideJob& job, int threads) const;
-  void widen(const Widening<int64_t>& level, bool is_first, const void* spans, void* wider,
+  void widen(const TileWidening& level, bool is_first, const void* spans, void* wider,
              void* gaps) const;
 };
 

@@ -2,26 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 
 #include "engines/common/arithmetic.hpp"
 #include "engines/slide/laps.hpp"
-#include "operators/working_type.hpp"
 
 namespace smemkit {
 namespace {
-
-DType working_type_of(const SlideProblem& problem) {
-  // Beyond this, a float32 count is not exact.
-  constexpr int64_t kMostInFloat = int64_t{1} << 24;
-  const bool counts = std::holds_alternative<operators::RollingChoice>(problem.choice);
-  if (counts && std::min(problem.window, problem.in_length()) >= kMostInFloat)
-    return DType::kFloat64;
-  DType working{};
-  operators::with_float<operators::Backend::kGpu>(problem.in.dtype(), problem.out.dtype(),
-                                                  [&]<class T>(T) { working = dtype_of<T>(); });
-  return working;
-}
 
 /// In bytes of a device copy, as fitted to an H100. Infinite if the tile does not fit.
 double estimated_cost(const SlidePlan& plan, const GpuLimits& limits) {
@@ -81,37 +67,6 @@ int runs_per_tile(const SlideLayout& layout, int lines, int size, bool has_gap) 
 
 }  // namespace
 
-SlideLayout layout_of(const SlideProblem& problem) {
-  Axes lines = axes_of({&problem.in, &problem.out});
-  const Axis along = lines[problem.axis];
-  lines.erase(lines.begin() + problem.axis);
-  lines = simplified(lines, 1);
-  const auto interleaves = [&](int array, int64_t length) {
-    return !lines.empty() &&
-           (length == 1 || std::abs(lines.back().strides[array]) < std::abs(along.strides[array]));
-  };
-
-  const DType working = working_type_of(problem);
-  const auto element_bytes = static_cast<int>(size_of(working));
-  int state_bytes = 0;
-  operators::visit_window_operator<float>(problem.choice, [&]<class Op>(const Op&) {
-    state_bytes = static_cast<int>(sizeof(typename Op::State) / sizeof(float)) * element_bytes;
-  });
-  return {.lines = lines,
-          .line_count = size_of(lines),
-          .along = along,
-          .length = problem.out_length(),
-          .window = problem.window,
-          .in_interleaves = interleaves(0, problem.in_length()),
-          .out_interleaves = interleaves(1, problem.out_length()),
-          .in_bytes = static_cast<int>(size_of(problem.in.dtype())),
-          .out_bytes = static_cast<int>(size_of(problem.out.dtype())),
-          .working = working,
-          .element_bytes = element_bytes,
-          .state_bytes = state_bytes,
-          .run = slide_run_length(element_bytes)};
-}
-
 SlidePlan plan_with(const SlideLayout& layout, SlideShape shape) {
   const int tile_length = shape.runs * layout.run;
   const int64_t gap_tiles =
@@ -121,31 +76,16 @@ SlidePlan plan_with(const SlideLayout& layout, SlideShape shape) {
           gap_tiles,   layout.window - gap_tiles * tile_length};
 }
 
-TileCells tile_cells(const SlideLayout& layout, int lines, int runs, int window) {
-  const int per_line = runs * layout.run + window;
-  // An odd pitch lets threads go either way without bank conflicts.
-  const int odd = layout.in_interleaves == layout.out_interleaves ? 0 : 1;
-  if (layout.in_interleaves) return {per_line, 1, lines | odd, per_line * (lines | odd)};
-  // A line goes on in the bank where the last one's runs end. It may start within a chunk.
-  const auto pitch = static_cast<int>(
-      congruent_from(per_line + 3, runs * layout.run | odd, 128 / layout.element_bytes));
-  return {per_line, pitch, 1, lines * pitch};
-}
-
-int middle_runs_of(const SlideLayout& layout, int window, bool has_gap) {
-  return has_gap || 2 * window > 5 * layout.run ? window / layout.run - 1 : 0;
-}
-
 SlidePlan plan_slide(const SlideLayout& layout, const GpuLimits& limits) {
   SlidePlan best{};
   double least_cost = HUGE_VAL;
   const auto consider = [&](int lines, int runs, int threads, bool has_gap) {
     const int strip_lines = layout.in_interleaves ? 1024 / layout.in_bytes : 1;
-    SlidePlan plan = plan_with(layout, {lines, runs, threads, has_gap, strip_lines});
+    const SlidePlan plan = plan_with(layout, {lines, runs, threads, has_gap, strip_lines});
     if (has_gap && plan.gap_tiles == 0) return;
     if (const double cost = estimated_cost(plan, limits); cost < least_cost) {
       least_cost = cost;
-      best = std::move(plan);
+      best = plan;
     }
   };
   for (const int threads : {128, 256, kMostSlideThreads}) {
