@@ -33,6 +33,7 @@ add_library(smemkit_cuda OBJECT
   scan/cuda.cu
   scan/join.cu
   slide/average_cuda.cpp
+  slide/cost.cpp
   slide/cuda.cpp
   slide/job.cpp
   slide/launch.cu

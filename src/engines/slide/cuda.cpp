@@ -24,7 +24,7 @@ void* make_gaps(const SlideProblem& problem, const SlidePlan& plan, const SlideL
   char* wider = spans + spans_bytes(plan);
   SlideJob job = totals_job(problem, plan);
   job.tile_totals = spans;
-  launcher.slide(job, plan.shape.threads);
+  launcher.slide(job);
   const int64_t lines = plan.layout.line_count;
   bool is_first = true;
   for (const auto& level : TileWidening::levels(plan.tiles * lines, plan.gap_tiles, lines)) {
@@ -74,7 +74,7 @@ class GpuSlide {
                      char* scratch, Stream stream) {
     const SlideLauncher launcher{problem.choice, plan.layout.working, stream};
     if (plan.gap_tiles > 0) job.gaps = make_gaps(problem, plan, launcher, scratch);
-    launcher.slide(job, plan.shape.threads);
+    launcher.slide(job);
   }
 
   SlideProblem problem_;

@@ -9,10 +9,12 @@
 namespace smemkit {
 namespace {
 
-/// Whether every `chunk` lines of array number `array` are 16 aligned bytes.
+/// Whether every `chunk` lines of array number `array` are neighbours, aligned to their size.
 bool lines_make_chunks(const Axes& lines, int array, const SlideArray& elements, int chunk) {
   const auto is_aligned = [&](const Axis& axis) { return axis.strides[array] % chunk == 0; };
-  return (reinterpret_cast<uintptr_t>(elements.data) | elements.stride_bytes) % 16 == 0 &&
+  return (reinterpret_cast<uintptr_t>(elements.data) | elements.stride_bytes) %
+                 (chunk * size_of(elements.dtype)) ==
+             0 &&
          lines.back().strides[array] == 1 && lines.back().extent % chunk == 0 &&
          std::all_of(lines.begin(), lines.end() - 1, is_aligned);
 }
@@ -27,24 +29,31 @@ SlideArray array_of(const SlideProblem& problem, const SlidePlan& plan, int arra
                     stride * static_cast<int64_t>(size_of(view.dtype()))};
   result.lanes_go_along = !(array == 0 ? layout.in_interleaves : layout.out_interleaves);
   result.lines_per_lane = 1;
+  const bool has_chunks = view.dtype() == layout.working || converts_chunks(layout.element_bytes);
   if (result.lanes_go_along) {
+    result.has_chunks_along = has_chunks && stride == 1 && cells.position_pitch == 1;
     const unsigned lanes = std::bit_floor<unsigned>(std::max(shape.threads / shape.lines, 1));
     const auto sector = static_cast<unsigned>(std::min<int64_t>(length / 8 + 1, 8));
     result.lanes = SmallDivisor(static_cast<int>(std::max(lanes, std::bit_floor(sector))));
     return result;
   }
   const int chunk = 16 / layout.element_bytes;
-  if (cells.line_pitch == 1 && cells.position_pitch % chunk == 0 &&
-      view.dtype() == layout.working && lines_make_chunks(line_axes(problem), array, result, chunk))
+  if (cells.line_pitch == 1 && cells.position_pitch % chunk == 0 && has_chunks &&
+      lines_make_chunks(line_axes(problem), array, result, chunk))
     result.lines_per_lane = chunk;
   result.lanes = SmallDivisor(std::min(shape.lines / result.lines_per_lane, shape.threads));
   return result;
 }
 
-/// Blocks go along one strip of lines after another.
+/// Blocks go along one strip of lines after another, narrow enough that a window's rows stay in the
+/// cache.
 Axes corners_of(const SlidePlan& plan, int64_t tiles) {
+  constexpr int64_t kCachedBytes = 2 << 20;
+  const int64_t reach_bytes = (plan.layout.window + plan.tile_length) * plan.layout.in_bytes;
+  const int64_t strip_lines =
+      plan.layout.in_interleaves ? std::max<int64_t>(kCachedBytes / reach_bytes, 128) : 1;
   const int64_t groups = ceil_div(plan.layout.line_count, plan.shape.lines);
-  const int64_t strips = ceil_div(groups, ceil_div(plan.shape.strip_lines, plan.shape.lines));
+  const int64_t strips = ceil_div(groups, ceil_div(strip_lines, plan.shape.lines));
   const int64_t width = ceil_div(groups, strips);
   return {{strips, {width * plan.shape.lines, 0}}, {tiles, {0, 1}}, {width, {plan.shape.lines, 0}}};
 }
@@ -64,6 +73,7 @@ SlideJob job_of(const SlideProblem& problem, const SlidePlan& plan, int64_t tile
                .line_offsets = Indexer<2>(line_bytes),
                .corner = Indexer<2>(merged(corners)),
                .blocks = grid_of(size_of(corners)),
+               .threads = static_cast<unsigned>(plan.shape.threads),
                .lines = layout.line_count,
                .start = problem.start,
                .mode = problem.mode,
@@ -121,7 +131,8 @@ SlideProblem lap_problem(const SlideProblem& problem, const SlideLayout& layout,
 
 // Tile `t` here is the one after the first tile of the results' tile `t`. It is the middle of a
 // run.
-SlideJob totals_job(const SlideProblem& problem, const SlidePlan& plan) {
+SlideJob totals_job(const SlideProblem& problem, SlidePlan plan) {
+  plan.shape.threads /= 2;  // A block loads half as much.
   const int run = plan.layout.run;
   SlideJob job = job_of(problem, plan, plan.tiles + plan.gap_tiles - 1, 1, run + plan.tile_length);
   job.start += plan.tile_length - run;

@@ -10,6 +10,9 @@
 // What one launch of the slide kernel is told.
 namespace smemkit {
 
+/// Whether elements that are not of the working type move in chunks too.
+constexpr bool converts_chunks(int element_bytes) { return element_bytes == 4; }
+
 /// An array's lines, and how a block's threads share a tile of them.
 struct SlideArray {
   char* data;
@@ -17,8 +20,11 @@ struct SlideArray {
   int64_t length;
   int64_t stride_bytes;
   bool lanes_go_along;  ///< Neighbouring threads take one line; otherwise, one position.
-  int lines_per_lane;   ///< More than one where they are an aligned chunk of 16 bytes.
   SmallDivisor lanes;   ///< How many threads do so.
+  /// A chunk is 16 bytes of cells, whose elements are neighbours too. It may be of one line, where
+  /// that is aligned, or else of several lines.
+  bool has_chunks_along;
+  int lines_per_lane;
 };
 
 /// Numbers the runs of a tile in the order in which they lie in shared memory.
@@ -60,6 +66,7 @@ struct SlideJob {
   Indexer<2> line_offsets;  ///< In bytes, in the input and the output.
   Indexer<2> corner;        ///< A block's first line, and its tile's number along them.
   unsigned blocks;
+  unsigned threads;
   int64_t lines;
   int64_t start;
   Mode mode;
@@ -101,6 +108,6 @@ SlideProblem lap_problem(const SlideProblem& problem, const SlideLayout& layout,
                          void* totals);
 
 /// The job that writes the totals of which the gaps are made, without its `tile_totals`.
-SlideJob totals_job(const SlideProblem& problem, const SlidePlan& plan);
+SlideJob totals_job(const SlideProblem& problem, SlidePlan plan);
 
 }  // namespace smemkit

@@ -20,12 +20,11 @@ void visit_operator(const SlideLauncher& launcher, Visitor visitor) {
 
 }  // namespace
 
-void SlideLauncher::slide(const SlideJob& job, int threads) const {
+void SlideLauncher::slide(const SlideJob& job) const {
   visit_operator(*this, [&]<class Op>(const Op& op) {
     const int totals = job.total_runs.count;
     const SlideArena<Op> arena{job.cells.count, totals, totals, job.levels[0].wider_spans};
-    device::launch(slide_kernel<Op>,
-                   {job.blocks, static_cast<unsigned>(threads), arena.bytes(), stream.handle}, job,
+    device::launch(slide_kernel<Op>, {job.blocks, job.threads, arena.bytes(), stream.handle}, job,
                    op, arena);
   });
 }

@@ -10,7 +10,7 @@ struct SlideLauncher {
   DType working;
   Stream stream;
 
-  void slide(const SlideJob& job, int threads) const;
+  void slide(const SlideJob& job) const;
   void widen(const TileWidening& level, bool is_first, const void* spans, void* wider,
              void* gaps) const;
 };

@@ -61,9 +61,9 @@ TileCells tile_cells(const SlideLayout& layout, int lines, int runs, int window)
   // An odd pitch lets threads go either way without bank conflicts.
   const int odd = layout.in_interleaves == layout.out_interleaves ? 0 : 1;
   if (layout.in_interleaves) return {per_line, 1, lines | odd, per_line * (lines | odd)};
-  // A line goes on in the bank where the last one's runs end. It may start within a chunk.
+  // A line goes on in the bank where the last one's runs end. It may start within a sector.
   const auto pitch = static_cast<int>(
-      congruent_from(per_line + 3, runs * layout.run | odd, 128 / layout.element_bytes));
+      congruent_from(per_line + 7, runs * layout.run | odd, 128 / layout.element_bytes));
   return {per_line, pitch, 1, lines * pitch};
 }
 

@@ -16,7 +16,6 @@ struct SlideShape {
   int runs;  ///< Of results, in each line.
   int threads;
   bool has_gap;
-  int strip_lines;  ///< Blocks go along so many lines at a time, to find their halos in the cache.
 };
 
 /// A shape, and what follows from it.
