@@ -112,11 +112,15 @@ CASE(threads_share_a_buffer) {
 }
 
 __global__ void count_atomically(int* counter) { atomicAdd(counter, 1); }
+__global__ void count_volatile(volatile int* counter) { *counter = *counter + 1; }
 __global__ void raise_flag(volatile int* flag) { *flag = 1; }
 
-CLEAN(atomics_from_two_streams) {
+CASE(volatile_counter) {
   int* counter = on_device();
-  for (int i = 0; i < 2; ++i) count_atomically<<<1, 1, 0, new_stream()>>>(counter);
+  for (int i = 0; i < 2; ++i) {
+    if (fixed) count_atomically<<<1, 1, 0, new_stream()>>>(counter);
+    if (!fixed) count_volatile<<<1, 1, 0, new_stream()>>>(counter);  // fault
+  }
 }
 
 WARNING(flag_raised_twice) {
