@@ -32,6 +32,10 @@ concept TakesTwoInputs = Op::kInputs == 2;
 template <class Op>
 concept TakesIndex = Op::kTakesIndex;
 
+/// An engine should append few elements to a large state: it pays to combine them first.
+template <class Op>
+concept RoundsAtEachStep = Op::kRoundsAtEachStep;
+
 // nvcc takes these two for false if they are written where they are used.
 template <class Op, class... Lifted>
 concept HasAppend = requires(const Op& op, typename Op::State state, Lifted... lifted) {

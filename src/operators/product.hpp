@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 
 #include "operators/real.hpp"
 
@@ -17,9 +18,52 @@ struct WrappingProduct {
   SMEMKIT_INLINE static uint64_t finish(State all) { return all; }
 };
 
-/// Of floats. The exponent is kept apart, so no grouping of the factors overflows or underflows.
-/// It works in float64 for every type: in float32, a tree of products near 1 rounds down more often
-/// than up, by a percent in all over millions of factors.
+/// Of elements that float32 holds. The exponent is kept apart, so no grouping of the factors
+/// overflows or underflows. It multiplies in float64: in float32, a tree of products near 1 rounds
+/// down more often than up, by a percent in all over millions of factors.
+struct NarrowProduct {
+  using Element = float;
+  /// Stands for `value` x 2^`exponent`. A finite `value` is 0, or from 1 to 2 in size.
+  struct State {
+    double value;
+    int64_t exponent;
+  };
+
+  SMEMKIT_INLINE static State identity() { return {1, 0}; }
+  SMEMKIT_INLINE static State lift(float value) { return normalised(value, 0); }
+  SMEMKIT_INLINE static State combine(State a, State b) {
+    return normalised(a.value * b.value, a.exponent + b.exponent);
+  }
+  SMEMKIT_INLINE static State append(State state, float factor) {
+    return normalised(state.value * factor, state.exponent);
+  }
+  SMEMKIT_INLINE static float finish(State all) {
+    constexpr int64_t kFar = 512;  // Past either end of float32.
+    const int64_t below = all.exponent < kFar ? all.exponent : kFar;
+    return static_cast<float>(all.value *
+                              power_of_two(below > -kFar ? static_cast<int>(below) : -kFar));
+  }
+
+ private:
+  SMEMKIT_INLINE static double power_of_two(int exponent) {
+    const uint64_t bits = static_cast<uint64_t>(exponent + 1023) << 52;
+    double power = 0;
+    memcpy(&power, &bits, sizeof power);
+    return power;
+  }
+
+  /// No product of a state and an element is subnormal, or within a factor 2^512 of overflow. The
+  /// exponent of a zero, an infinity or a NaN means nothing.
+  SMEMKIT_INLINE static State normalised(double value, int64_t exponent) {
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    const int own = static_cast<int>((bits >> 52 & 0x3ff) ^ 0x200) -
+                    0x1ff;  // The field less its bias, modulo 1024.
+    return {value * power_of_two(-own), exponent + own};
+  }
+};
+
+/// Of float64, with the exponent kept apart in the same way.
 struct ScaledProduct {
   using Element = double;
   /// Stands for `value` x kScale^`power`. A finite `value` is 0, or within a factor kScale of 1.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <type_traits>
+
 #include "operators/operator.hpp"
 
 namespace smemkit::operators {
@@ -9,6 +11,7 @@ template <class T>
 struct Sum {
   using Element = T;
   using State = T;
+  static constexpr bool kRoundsAtEachStep = std::is_floating_point_v<T>;
 
   SMEMKIT_INLINE static State identity() { return 0; }
   SMEMKIT_INLINE static State lift(T value) { return value; }

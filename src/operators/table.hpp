@@ -31,7 +31,10 @@ void visit_common_operator(const Choice& choice, Visitor visitor) {
       if (is_integer) return visit(Sum<uint64_t>{});
       return with_float<kBackend>(choice.in, choice.out, [&]<class T>(T) { visit(Sum<T>{}); });
     case Kind::kProduct:
-      return is_integer ? visit(WrappingProduct{}) : visit(ScaledProduct{});
+      if (is_integer) return visit(WrappingProduct{});
+      return with_float<kBackend>(choice.in, choice.out, [&]<class T>(T) {
+        visit(std::conditional_t < sizeof(T) == 4, NarrowProduct, ScaledProduct > {});
+      });
     case Kind::kMin:
     case Kind::kMax:
       return with_ordered<kBackend>(choice.in, choice.out, [&]<class T>(T) {

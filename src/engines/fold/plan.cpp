@@ -15,7 +15,7 @@ constexpr int64_t kTilesPerPart = 4;
 constexpr int kNarrowestStripBytes = 256;
 // Bytes of input per byte of the states of a line's parts, which keeps those under 2%.
 constexpr int kLeastShrinking = 128;
-constexpr int kStatesPerThread = 32;
+constexpr int kStatesPerThread = 64;
 
 /// A pass folds `line`, which in memory lies within `outer` and around `inner`.
 struct FoldMatrix {
@@ -103,8 +103,9 @@ ElementPass plan_element_pass(const FoldProblem& problem, int state_bytes, Axes&
 
   // A strip is as wide as whole lines allow. Long lines get narrow strips, and so few parts.
   const int64_t cols = size_of(matrix.inner);
-  const int strip_bytes =
-      std::max(static_cast<int>(kFoldTileBytes / length) & -128, kNarrowestStripBytes);
+  // A line of several tiles must have a thread for each column.
+  const int strip_bytes = std::max(static_cast<int>(kFoldTileBytes / length) & -128,
+                                   std::min(kNarrowestStripBytes, kFoldThreads * element_bytes));
   const int tile_cols = strip_width(cols, strip_bytes / element_bytes, element_bytes);
   const int tile_rows = kFoldTileBytes / (tile_cols * element_bytes);
   pass.strips = Divisor(ceil_div(cols, tile_cols));

@@ -7,7 +7,7 @@ namespace smemkit {
 template <class Op, class State = typename Op::State>
 __global__ void __launch_bounds__(kFoldThreads)
     merge_kernel(const __grid_constant__ StatePass pass, Op op, const State* in, FoldTarget out) {
-  constexpr int kAtOnce = sizeof(State) <= 8 ? 8 : 4;
+  constexpr int kAtOnce = sizeof(State) == 4 ? 16 : sizeof(State) == 8 ? 8 : 4;
   __shared__ TeamStorage<State> storage;
   const int width = 1 << pass.results_per_block_log2;
   const int64_t part = pass.result_groups.divide(blockIdx.x);

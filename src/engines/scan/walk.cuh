@@ -96,9 +96,16 @@ class Walk {
       if (plan_.factor.data != nullptr)
         read_elements(plan_.factor_dtype, factor_.take(kRows), factors);
     }
-    const auto advance = [&](int row, State before, bool exclusive) {
+    [[maybe_unused]] State earlier = state;          // Before the batch, or the line's start.
+    [[maybe_unused]] State recent = scanned_.start;  // Since then.
+    const auto advance = [&](int row, bool restarts, bool exclusive) {
+      const State before = restarts ? start : state;
       if constexpr (kHasFactor) {
         state = operators::append(scanned_.op, before, factors[row], values[row]);
+      } else if constexpr (operators::RoundsAtEachStep<Op> && kWrites && kRows > 1) {
+        earlier = restarts ? start : earlier;
+        recent = operators::append(scanned_.op, restarts ? start : recent, values[row]);
+        state = scanned_.op.combine(earlier, recent);
       } else {
         state = operators::append(scanned_.op, before, values[row]);
       }
@@ -106,13 +113,13 @@ class Walk {
     };
     if (kRows > 1 && rows_to_start_ >= kRows && !(kWrites && plan_.exclusive)) {
 #pragma unroll
-      for (int row = 0; row < kRows; ++row) advance(row, state, false);
+      for (int row = 0; row < kRows; ++row) advance(row, false, false);
     } else {
 #pragma unroll
       for (int row = 0; row < kRows; ++row) {
         const bool restarts = row == rows_to_start_;
         if (restarts) rows_to_start_ += share_.line_rows;
-        advance(row, restarts ? start : state, plan_.exclusive);
+        advance(row, restarts, plan_.exclusive);
       }
     }
     if constexpr (kWrites) write_elements(plan_.out_dtype, out_.take(kRows), values);
