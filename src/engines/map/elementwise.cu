@@ -229,8 +229,8 @@ StridedArrays describe(const std::array<void*, kArrays>& data, int element_bytes
   return arrays;
 }
 
-void run(const std::array<void*, kArrays>& data, int element_bytes, DType dtype, const Axes& axes,
-         Stream stream) {
+void launch_map(const std::array<void*, kArrays>& data, int element_bytes, DType dtype,
+                const Axes& axes, Stream stream) {
   const StridedArrays arrays = describe(data, element_bytes, simplified(axes, 0));
   const int64_t chunks = ceil_div((arrays.size + arrays.lead) * element_bytes, 16);
   const device::LaunchConfig config{grid_of(ceil_div(chunks, kThreads)), kThreads, 0,
@@ -258,13 +258,13 @@ void run(const std::array<void*, kArrays>& data, int element_bytes, DType dtype,
 }  // namespace
 
 void copy_elements(void* out, const void* in, int element_bytes, const Axes& axes, Stream stream) {
-  run({out, const_cast<void*>(in), nullptr}, element_bytes, DType::kUInt8, axes, stream);
+  launch_map({out, const_cast<void*>(in), nullptr}, element_bytes, DType::kUInt8, axes, stream);
 }
 
 void add_elements(void* out, const void* a, const void* b, DType dtype, const Axes& axes,
                   Stream stream) {
-  run({out, const_cast<void*>(a), const_cast<void*>(b)}, static_cast<int>(size_of(dtype)), dtype,
-      axes, stream);
+  launch_map({out, const_cast<void*>(a), const_cast<void*>(b)}, static_cast<int>(size_of(dtype)),
+             dtype, axes, stream);
 }
 
 }  // namespace smemkit

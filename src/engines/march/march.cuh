@@ -173,10 +173,10 @@ __device__ __forceinline__ void apply_boundary(Quad<T>& before, const Quad<T>& m
   }
 }
 
-/// How long to make the pieces of the marched axis, given `lines` tiles across it and room for
-/// `slots` at once. Pieces of `longest` dwarf their halos and still balance well; smaller arrays
+/// How long to make the legs of the marched axis, given `lines` tiles across it and room for
+/// `slots` at once. Legs of `longest` dwarf their halos and still balance well; smaller arrays
 /// get shorter ones, to fill the GPU.
-inline int piece_length(int64_t extent, int steps, int64_t longest, int64_t lines, int64_t slots) {
+inline int leg_length(int64_t extent, int steps, int64_t longest, int64_t lines, int64_t slots) {
   const int64_t length = std::clamp<int64_t>(extent * lines / slots, 2 * steps, longest);
   return static_cast<int>(ceil_div(extent, ceil_div(extent, length)));
 }

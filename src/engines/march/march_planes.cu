@@ -17,7 +17,7 @@ constexpr int kSide = 64;
 constexpr int kLaneRows = 2;
 constexpr int kLanesAcross = kSide / kLaneCols;
 constexpr int kThreads = kLanesAcross * kSide / kLaneRows;
-constexpr int kLongestPiece = 64;
+constexpr int kLongestLeg = 64;
 // Input planes in shared memory: two in use, and two on their way.
 constexpr int kRing = 4;
 
@@ -38,8 +38,8 @@ struct PlaneMarch {
   OverlappingTiles col_tiles;
   OverlappingTiles row_tiles;
   int planes;
-  int piece_planes;
-  int pieces;
+  int leg_planes;
+  int legs;
   Indexer<2> batch_offsets;
   bool aligned;
   Boundary<T> boundary;
@@ -126,9 +126,9 @@ __global__ void __launch_bounds__(kThreads, 1)
   unsigned rest = blockIdx.x;
   const TileSpan cols = march.col_tiles.split(rest);
   const TileSpan rows = march.row_tiles.split(rest);
-  const int begin = static_cast<int>(rest % march.pieces) * march.piece_planes;
-  const int end = min(begin + march.piece_planes, march.planes);
-  const auto offsets = march.batch_offsets(rest / march.pieces);
+  const int begin = static_cast<int>(rest % march.legs) * march.leg_planes;
+  const int end = min(begin + march.leg_planes, march.planes);
+  const auto offsets = march.batch_offsets(rest / march.legs);
   const int lane = threadIdx.x % kLanesAcross;
   const int tile_row = threadIdx.x / kLanesAcross * kLaneRows;
   const LaneColumns<T> columns(cols, lane, march.col_tiles.extent(), march.aligned, march.boundary);
@@ -228,8 +228,8 @@ void launch_march(const Filter& filter, const MarchingStencil& stencil, int step
   const OverlappingTiles row_tiles(filter.out.extents[1], kSide, kSteps, filter.mode);
   const int64_t lines = int64_t{col_tiles.count()} * row_tiles.count() * size_of(batch);
   const int slots = gpu_limits(queue.device).sm_count;
-  const int piece_planes = piece_length(planes, kSteps, kLongestPiece, lines, slots);
-  const auto pieces = static_cast<int>(ceil_div(planes, piece_planes));
+  const int leg_planes = leg_length(planes, kSteps, kLongestLeg, lines, slots);
+  const auto legs = static_cast<int>(ceil_div(planes, leg_planes));
   const auto weight = [&](int z, int y, int x) {
     return static_cast<T>(stencil.weights.at[z][y][x]);
   };
@@ -240,8 +240,8 @@ void launch_march(const Filter& filter, const MarchingStencil& stencil, int step
                             col_tiles,
                             row_tiles,
                             static_cast<int>(planes),
-                            piece_planes,
-                            pieces,
+                            leg_planes,
+                            legs,
                             Indexer<2>(batch),
                             filter.in.has_aligned_rows() && filter.out.has_aligned_rows(),
                             {filter.mode, static_cast<T>(filter.cval)},
@@ -252,7 +252,7 @@ void launch_march(const Filter& filter, const MarchingStencil& stencil, int step
                             weight(2, 1, 1)};
   const device::Arena<Plane<T>, Plane<T>> arena{kRing, kSteps - 1};
   device::launch(march_planes_kernel<T, kSteps>,
-                 {grid_of(lines * pieces), kThreads, arena.bytes(), queue.stream.handle}, march,
+                 {grid_of(lines * legs), kThreads, arena.bytes(), queue.stream.handle}, march,
                  arena);
 }
 

@@ -10,7 +10,7 @@ namespace {
 constexpr int kWarps = 4;
 constexpr int kBlocksPerSm = 3;
 constexpr int kStripCols = device::kWarpSize * kLaneCols;
-constexpr int kLongestPiece = 128;
+constexpr int kLongestLeg = 128;
 constexpr int kPrefetch = 3;
 
 template <class T>
@@ -21,8 +21,8 @@ struct RowMarch {
   int64_t in_pitch;
   OverlappingTiles strips;
   int rows;
-  int piece_rows;
-  int pieces;
+  int leg_rows;
+  int legs;
   unsigned warps;
   Indexer<2> batch_offsets;
   bool aligned;
@@ -95,12 +95,12 @@ __global__ void __launch_bounds__(kWarps* device::kWarpSize, kBlocksPerSm)
   unsigned rest = blockIdx.x * kWarps + threadIdx.x / device::kWarpSize;
   if (rest >= march.warps) return;
   const TileSpan strip = march.strips.split(rest);
-  // The rows that feel the top or the bottom, which are slower, are short pieces of their own.
-  const int piece = static_cast<int>(rest % march.pieces);
-  const bool last = piece == march.pieces - 1;
-  const int begin = last ? march.rows - kSteps : max(kSteps + (piece - 1) * march.piece_rows, 0);
-  const int end = last ? march.rows : min(kSteps + piece * march.piece_rows, march.rows - kSteps);
-  const auto offsets = march.batch_offsets(rest / march.pieces);
+  // The rows that feel the top or the bottom, which are slower, are short legs of their own.
+  const int leg = static_cast<int>(rest % march.legs);
+  const bool last = leg == march.legs - 1;
+  const int begin = last ? march.rows - kSteps : max(kSteps + (leg - 1) * march.leg_rows, 0);
+  const int end = last ? march.rows : min(kSteps + leg * march.leg_rows, march.rows - kSteps);
+  const auto offsets = march.batch_offsets(rest / march.legs);
   const LaneColumns<T> columns(strip, threadIdx.x % device::kWarpSize, march.strips.extent(),
                                march.aligned, march.boundary);
   T* out = march.out + offsets.of[0];
@@ -125,18 +125,18 @@ void launch_march(const Filter& filter, const MarchingStencil& stencil, int step
   const OverlappingTiles strips(filter.out.extents[0], kStripCols, round_up(kSteps, kLaneCols),
                                 filter.mode);
   const int64_t lines = strips.count() * size_of(batch);
-  const int piece_rows = piece_length(rows - 2 * kSteps, kSteps, kLongestPiece, lines,
-                                      gpu_limits(queue.device).sm_count * kBlocksPerSm * kWarps);
-  const auto pieces = static_cast<int>(ceil_div(rows - 2 * kSteps, piece_rows)) + 2;
+  const int leg_rows = leg_length(rows - 2 * kSteps, kSteps, kLongestLeg, lines,
+                                  gpu_limits(queue.device).sm_count * kBlocksPerSm * kWarps);
+  const auto legs = static_cast<int>(ceil_div(rows - 2 * kSteps, leg_rows)) + 2;
   RowMarch<T> march{static_cast<T*>(filter.out.data),
                     static_cast<const T*>(filter.in.data),
                     filter.out.strides[1],
                     filter.in.strides[1],
                     strips,
                     static_cast<int>(rows),
-                    piece_rows,
-                    pieces,
-                    grid_of(lines * pieces),
+                    leg_rows,
+                    legs,
+                    grid_of(lines * legs),
                     Indexer<2>(batch),
                     filter.in.has_aligned_rows() && filter.out.has_aligned_rows(),
                     {filter.mode, static_cast<T>(filter.cval)}};

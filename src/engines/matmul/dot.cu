@@ -43,19 +43,19 @@ struct Outputs {
   Divisor cols;
 };
 
-/// Calls `add` on `count` pairs of runs, `a_step` and `b_step` elements apart, with several loads
+/// Calls `add` on `count` pairs of chunks, `a_step` and `b_step` elements apart, with several loads
 /// in flight.
-template <int kRunA, int kRunB, class T, class Add>
+template <int kChunkA, int kChunkB, class T, class Add>
 __device__ __forceinline__ void for_each_pair(const T* a, int64_t a_step, const T* b,
                                               int64_t b_step, int64_t count, Add add) {
-  constexpr int kInFlight = kRunA > 1 ? 4 : 8;
+  constexpr int kInFlight = kChunkA > 1 ? 4 : 8;
   const auto take = [&]<int kCount> {
-    Run<T, kRunA> from_a[kCount];
-    Run<T, kRunB> from_b[kCount];
+    Chunk<T, kChunkA> from_a[kCount];
+    Chunk<T, kChunkB> from_b[kCount];
 #pragma unroll
     for (int load = 0; load < kCount; ++load, a += a_step, b += b_step) {
-      from_a[load] = *reinterpret_cast<const Run<T, kRunA>*>(a);
-      from_b[load] = *reinterpret_cast<const Run<T, kRunB>*>(b);
+      from_a[load] = *reinterpret_cast<const Chunk<T, kChunkA>*>(a);
+      from_b[load] = *reinterpret_cast<const Chunk<T, kChunkB>*>(b);
     }
 #pragma unroll
     for (int load = 0; load < kCount; ++load) add(from_a[load].values, from_b[load].values);
@@ -70,8 +70,8 @@ __device__ __forceinline__ void for_each_pair(const T* a, int64_t a_step, const 
 template <class T, DotReading kReading>
 __global__ void __launch_bounds__(kDotThreads) dot_kernel(const __grid_constant__ Outputs outputs) {
   using Sum = Accumulator<T>;
-  constexpr int kRun = 16 / sizeof(T);
-  constexpr int kColumns = kReading == DotReading::kAcross ? kRun : 1;
+  constexpr int kChunk = 16 / sizeof(T);
+  constexpr int kColumns = kReading == DotReading::kAcross ? kChunk : 1;
   const Product& product = outputs.job.product;
   const Slices& slices = outputs.job.slices;
   const int lanes = blockDim.x;
@@ -91,14 +91,14 @@ __global__ void __launch_bounds__(kDotThreads) dot_kernel(const __grid_constant_
   Sum sums[kColumns] = {};
   int64_t done = 0;
   if constexpr (kReading == DotReading::kAlongK) {
-    done = depth / kRun * kRun;
-    const int first = threadIdx.x * kRun;
-    for_each_pair<kRun, kRun>(a + first, lanes * kRun, b + first, lanes * kRun,
-                              share_of(depth / kRun), [&](const T* x, const T* y) {
+    done = depth / kChunk * kChunk;
+    const int first = threadIdx.x * kChunk;
+    for_each_pair<kChunk, kChunk>(a + first, lanes * kChunk, b + first, lanes * kChunk,
+                                  share_of(depth / kChunk), [&](const T* x, const T* y) {
 #pragma unroll
-                                for (int v = 0; v < kRun; ++v)
-                                  sums[0] = fma(Sum(x[v]), Sum(y[v]), sums[0]);
-                              });
+                                    for (int v = 0; v < kChunk; ++v)
+                                      sums[0] = fma(Sum(x[v]), Sum(y[v]), sums[0]);
+                                  });
   }
   const int64_t first = done + threadIdx.x;
   for_each_pair<1, kColumns>(a + first * a_stride, lanes * a_stride, b + first * b_stride,

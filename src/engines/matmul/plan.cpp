@@ -166,9 +166,9 @@ class Search {
   void try_dots() {
     const DotShape shape = dot_shape(product_);
     const double outputs = static_cast<double>(product_.batch) * product_.m * product_.n;
-    const int run = 16 / element_bytes(product_);
-    const int k_per_load = shape.reading == DotReading::kAlongK ? run : 1;
-    const int columns = shape.reading == DotReading::kAcross ? run : 1;
+    const int chunk = 16 / element_bytes(product_);
+    const int k_per_load = shape.reading == DotReading::kAlongK ? chunk : 1;
+    const int columns = shape.reading == DotReading::kAcross ? chunk : 1;
     const double loads_per_cycle = shape.reading == DotReading::kSingle ? 4 : 2;
     try_slicings({}, outputs / columns * shape.lanes / 2048, [&](int slices, double depth) {
       const double loads = depth / k_per_load;
@@ -276,14 +276,14 @@ Packing packing_of(const Product& product, const Matrices& operand, int64_t rows
 
 DotShape dot_shape(const Product& product) {
   const int bytes = element_bytes(product);
-  const int run = 16 / bytes;
+  const int chunk = 16 / bytes;
   if (!is_k_major(product.b) && product.n >= 16) {
-    const bool is_wide = product.n % run == 0 && has_aligned_lines(product.b, false, bytes, 16);
+    const bool is_wide = product.n % chunk == 0 && has_aligned_lines(product.b, false, bytes, 16);
     return {is_wide ? DotReading::kAcross : DotReading::kSingle, 1};
   }
   const bool is_wide = has_aligned_lines(product.a, true, bytes, 16) &&
                        has_aligned_lines(product.b, true, bytes, 16);
-  const int64_t loads = product.k / (is_wide ? run : 1);
+  const int64_t loads = product.k / (is_wide ? chunk : 1);
   return {is_wide ? DotReading::kAlongK : DotReading::kSingle,
           static_cast<int>(std::bit_floor<uint64_t>(std::clamp<int64_t>(loads / 4, 1, 32)))};
 }

@@ -4,50 +4,50 @@
 
 namespace smemkit::gemm {
 
-/// One thread's outputs: runs of 16 bytes, spread evenly down and across a tile. `Config` gives
+/// One thread's outputs: chunks of 16 bytes, spread evenly down and across a tile. `Config` gives
 /// the tile (kTileM, kTileN) and the thread's share of it (kThreadM, kThreadN).
 template <class T, class Config>
 class RegisterTile {
   using Sum = Accumulator<T>;
-  static constexpr int kRun = 16 / sizeof(Sum);
-  static constexpr int kRunsDown = Config::kThreadM / kRun;
-  static constexpr int kRunsAcross = Config::kThreadN / kRun;
-  static constexpr int kRowStep = Config::kTileM / kRunsDown;
-  static constexpr int kColStep = Config::kTileN / kRunsAcross;
+  static constexpr int kChunk = 16 / sizeof(Sum);
+  static constexpr int kChunksDown = Config::kThreadM / kChunk;
+  static constexpr int kChunksAcross = Config::kThreadN / kChunk;
+  static constexpr int kRowStep = Config::kTileM / kChunksDown;
+  static constexpr int kColStep = Config::kTileN / kChunksAcross;
 
  public:
   /// A thread's values of both operands for one k.
   struct Factors {
-    Run<Sum, kRun> a[kRunsDown];
-    Run<Sum, kRun> b[kRunsAcross];
+    Chunk<Sum, kChunk> a[kChunksDown];
+    Chunk<Sum, kChunk> b[kChunksAcross];
   };
 
-  // Four lanes make a 2 x 2 square, so that each has a neighbour that reads the same run of `a`
+  // Four lanes make a 2 x 2 square, so that each has a neighbour that reads the same chunk of `a`
   // and one that reads the same of `b`: a warp's 16-byte load then takes 2 wavefronts, not 4.
   __device__ explicit RegisterTile(int thread) {
-    constexpr int kSquaresDown = kRowStep / kRun / 2;
-    constexpr int kStripSquares = kColStep / kRun / 2 < 4 ? kColStep / kRun / 2 : 4;
+    constexpr int kSquaresDown = kRowStep / kChunk / 2;
+    constexpr int kStripSquares = kColStep / kChunk / 2 < 4 ? kColStep / kChunk / 2 : 4;
     const int square = thread / 4;
     const int strip = square / (kStripSquares * kSquaresDown);
-    row_ = (square / kStripSquares % kSquaresDown * 2 + thread / 2 % 2) * kRun;
-    col_ = ((strip * kStripSquares + square % kStripSquares) * 2 + thread % 2) * kRun;
+    row_ = (square / kStripSquares % kSquaresDown * 2 + thread / 2 % 2) * kChunk;
+    col_ = ((strip * kStripSquares + square % kStripSquares) * 2 + thread % 2) * kChunk;
   }
 
   [[nodiscard]] __device__ int row() const { return row_; }
   [[nodiscard]] __device__ int col() const { return col_; }
 
-  /// `a` and `b` point to one k of `row()` and `col()`. Later runs lie `kSpread` times as many
+  /// `a` and `b` point to one k of `row()` and `col()`. Later chunks lie `kSpread` times as many
   /// elements on as they are rows or columns.
   template <int kSpread = 1>
   __device__ __forceinline__ static Factors read(const Sum* a, const Sum* b) {
     Factors factors;
 #pragma unroll
-    for (int i = 0; i < kRunsDown; ++i) {
-      factors.a[i] = reinterpret_cast<const Run<Sum, kRun>&>(a[i * kRowStep * kSpread]);
+    for (int i = 0; i < kChunksDown; ++i) {
+      factors.a[i] = reinterpret_cast<const Chunk<Sum, kChunk>&>(a[i * kRowStep * kSpread]);
     }
 #pragma unroll
-    for (int j = 0; j < kRunsAcross; ++j) {
-      factors.b[j] = reinterpret_cast<const Run<Sum, kRun>&>(b[j * kColStep * kSpread]);
+    for (int j = 0; j < kChunksAcross; ++j) {
+      factors.b[j] = reinterpret_cast<const Chunk<Sum, kChunk>&>(b[j * kColStep * kSpread]);
     }
     return factors;
   }
@@ -63,22 +63,22 @@ class RegisterTile {
       const int place = line % 2 == 1 ? step % kShort : kShort - 1 - step % kShort;
       const int i = kIsTall ? line : place;
       const int j = kIsTall ? place : line;
-      const Sum a = factors.a[i / kRun].values[i % kRun];
-      const Sum b = factors.b[j / kRun].values[j % kRun];
+      const Sum a = factors.a[i / kChunk].values[i % kChunk];
+      const Sum b = factors.b[j / kChunk].values[j % kChunk];
       sums_[i][j] = kIsTall ? fma(a, b, sums_[i][j]) : fma(b, a, sums_[i][j]);
     }
   }
 
   template <class Out>
   __device__ __forceinline__ void store(const Product& product, const WorkItem& item) const {
-    const OutputCorner<Out, kRun> out(product, item.out_offset, item.row + row_, item.col + col_);
+    const OutputCorner<Out, kChunk> out(product, item.out_offset, item.row + row_, item.col + col_);
 #pragma unroll
-    for (int down = 0; down < kRunsDown; ++down) {
+    for (int down = 0; down < kChunksDown; ++down) {
       // Adding zero copies the sums. Stored directly, they would have to live in aligned groups of
       // four registers, and then most multiply-adds would have a register bank conflict.
-      out.template store<kRun, 1, kRunsAcross, kColStep>(down * kRowStep, [&](int i, int j, int v) {
-        return sums_[down * kRun + i][j * kRun + v] + Sum{0};
-      });
+      out.template store<kChunk, 1, kChunksAcross, kColStep>(
+          down * kRowStep,
+          [&](int i, int j, int v) { return sums_[down * kChunk + i][j * kChunk + v] + Sum{0}; });
     }
   }
 

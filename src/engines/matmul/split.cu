@@ -13,7 +13,7 @@ constexpr int kSplitThreads = 256;
 constexpr int kRows = 32;
 constexpr int kDepth = 128;
 constexpr int kRowLanes = kSplitThreads / kRows;
-constexpr int kRun = kSplitDepth / kRowLanes;
+constexpr int kChunk = kSplitDepth / kRowLanes;
 constexpr int kLines = kDepth / kSplitDepth;
 
 struct SplitPass {
@@ -29,15 +29,15 @@ struct SplitPass {
   int64_t halves_per_row;
 };
 
-/// One run of each line of a row; `kRowLanes` neighbouring lanes share the row.
-struct RowPiece {
+/// One chunk of each line of a row; `kRowLanes` neighbouring lanes share the row.
+struct RowShare {
   bool exists;
   int64_t row;  // Among those of all matrices.
   int64_t k;    // Of the tile.
-  float values[kLines][kRun];
+  float values[kLines][kChunk];
 };
 
-__device__ __forceinline__ RowPiece load_piece(const SplitPass& pass, int64_t tile) {
+__device__ __forceinline__ RowShare load_share(const SplitPass& pass, int64_t tile) {
   __shared__ union {
     device::Tile<float, kRows, kDepth> along;
     device::Tile<float, kDepth, kRows, device::Padded<1>> across;
@@ -58,30 +58,31 @@ __device__ __forceinline__ RowPiece load_piece(const SplitPass& pass, int64_t ti
   __syncthreads();
 
   const int row = threadIdx.x / kRowLanes;
-  RowPiece piece{top + row < pass.rows, matrix * pass.rows + top + row, k};
+  RowShare share{top + row < pass.rows, matrix * pass.rows + top + row, k};
 #pragma unroll
   for (int line = 0; line < kLines; ++line) {
-    const int first = line * kSplitDepth + threadIdx.x % kRowLanes * kRun;
-    Run<float, kRun> run;
+    const int first = line * kSplitDepth + threadIdx.x % kRowLanes * kChunk;
+    Chunk<float, kChunk> chunk;
     if (pass.k_major) {
-      run = reinterpret_cast<const Run<float, kRun>&>(tiles.along(row, first));
+      chunk = reinterpret_cast<const Chunk<float, kChunk>&>(tiles.along(row, first));
     } else {
 #pragma unroll
-      for (int v = 0; v < kRun; ++v) run.values[v] = tiles.across(first + v, row);
+      for (int v = 0; v < kChunk; ++v) chunk.values[v] = tiles.across(first + v, row);
     }
 #pragma unroll
-    for (int v = 0; v < kRun; ++v) piece.values[line][v] = run.values[v];
+    for (int v = 0; v < kChunk; ++v) share.values[line][v] = chunk.values[v];
   }
-  return piece;
+  return share;
 }
 
 __global__ void __launch_bounds__(kSplitThreads)
     row_range_kernel(const __grid_constant__ SplitPass pass) {
-  const RowPiece piece = load_piece(pass, blockIdx.x);
+  const RowShare share = load_share(pass, blockIdx.x);
   RowRange range{};
 #pragma unroll
-  for (int index = 0; index < kLines * kRun; ++index) {
-    const uint32_t magnitude = __float_as_uint(piece.values[index / kRun][index % kRun]) << 1 >> 1;
+  for (int index = 0; index < kLines * kChunk; ++index) {
+    const uint32_t magnitude =
+        __float_as_uint(share.values[index / kChunk][index % kChunk]) << 1 >> 1;
     range = {max(range.largest, magnitude), max(range.negated_smallest, 0 - magnitude)};
   }
 #pragma unroll
@@ -90,33 +91,33 @@ __global__ void __launch_bounds__(kSplitThreads)
     range = {max(range.largest, other.largest),
              max(range.negated_smallest, other.negated_smallest)};
   }
-  if (!piece.exists || threadIdx.x % kRowLanes != 0) return;
-  atomicMax(&pass.ranges[piece.row].largest, range.largest);
-  atomicMax(&pass.ranges[piece.row].negated_smallest, range.negated_smallest);
+  if (!share.exists || threadIdx.x % kRowLanes != 0) return;
+  atomicMax(&pass.ranges[share.row].largest, range.largest);
+  atomicMax(&pass.ranges[share.row].negated_smallest, range.negated_smallest);
 }
 
 __global__ void __launch_bounds__(kSplitThreads)
     split_rows_kernel(const __grid_constant__ SplitPass pass) {
   // Backwards, to begin with what the first pass left in L2.
-  const RowPiece piece = load_piece(pass, gridDim.x - 1 - blockIdx.x);
-  if (!piece.exists) return;
-  const int shift = kScaledExponent - RowScale(pass.ranges[piece.row]).exponent;
+  const RowShare share = load_share(pass, gridDim.x - 1 - blockIdx.x);
+  if (!share.exists) return;
+  const int shift = kScaledExponent - RowScale(pass.ranges[share.row]).exponent;
 #pragma unroll
   for (int line = 0; line < kLines; ++line) {
-    const int64_t k = piece.k + line * kSplitDepth;
+    const int64_t k = share.k + line * kSplitDepth;
     if (k >= pass.k) break;
-    Run<__half, kRun> high;
-    Run<__half, kRun> low;
+    Chunk<__half, kChunk> high;
+    Chunk<__half, kChunk> low;
 #pragma unroll
-    for (int v = 0; v < kRun; ++v) {
-      const float scaled = times_power_of_two(piece.values[line][v], shift);
+    for (int v = 0; v < kChunk; ++v) {
+      const float scaled = times_power_of_two(share.values[line][v], shift);
       high.values[v] = __float2half_rn(scaled);
       low.values[v] = __float2half_rn((scaled - __half2float(high.values[v])) * kLowScale);
     }
-    auto* runs =
-        reinterpret_cast<Run<__half, kRun>*>(pass.halves + piece.row * pass.halves_per_row + 2 * k);
-    runs[threadIdx.x % kRowLanes] = high;
-    runs[threadIdx.x % kRowLanes + kRowLanes] = low;
+    auto* chunks = reinterpret_cast<Chunk<__half, kChunk>*>(
+        pass.halves + share.row * pass.halves_per_row + 2 * k);
+    chunks[threadIdx.x % kRowLanes] = high;
+    chunks[threadIdx.x % kRowLanes + kRowLanes] = low;
   }
 }
 

@@ -59,10 +59,10 @@ class TileLoader {
   /// Copies a unit's first `count` elements, and zeros the rest.
   __device__ static void copy_clipped(T* to, const T* from, int count) {
     if (count >= kUnit) return device::copy_async<16>(to, from);
-    Run<T, kUnit> unit;
+    Chunk<T, kUnit> unit;
 #pragma unroll
     for (int v = 0; v < kUnit; ++v) unit.values[v] = v < count ? from[v] : T{};
-    *reinterpret_cast<Run<T, kUnit>*>(to) = unit;
+    *reinterpret_cast<Chunk<T, kUnit>*>(to) = unit;
   }
 
   Major major_;

@@ -7,7 +7,7 @@
 
 #include "engines/matmul/job.hpp"
 
-// What every matmul kernel does first and last: find its piece of the job, and store its sums.
+// What every matmul kernel does first and last: find its share of the job, and store its sums.
 namespace smemkit::gemm {
 
 template <class T>
@@ -15,7 +15,7 @@ using Accumulator = std::conditional_t<std::is_same_v<T, double>, double, float>
 
 /// Adjacent elements that move in one access.
 template <class T, int kCount>
-struct alignas(sizeof(T) * kCount) Run {
+struct alignas(sizeof(T) * kCount) Chunk {
   T values[kCount];
 };
 
@@ -71,8 +71,8 @@ __device__ __forceinline__ int at_most(int64_t count, int limit) {
   return static_cast<int>(max(min(count, int64_t{limit}), int64_t{0}));
 }
 
-/// The output from one element on, for a thread to store runs of `kRun` columns to.
-template <class Out, int kRun>
+/// The output from one element on, for a thread to store chunks of `kChunk` columns to.
+template <class Out, int kChunk>
 class OutputCorner {
  public:
   /// If `is_transposed`, the product's rows are this object's columns.
@@ -84,12 +84,12 @@ class OutputCorner {
                 col * col_stride_),
         rows_(at_most((is_transposed ? product.n : product.m) - row, kFar)),
         cols_(at_most((is_transposed ? product.m : product.n) - col, kFar)),
-        has_whole_runs_(col_stride_ == 1 && row_stride_ % kRun == 0 && cols_ % kRun == 0 &&
-                        reinterpret_cast<uintptr_t>(corner_) % sizeof(Run<Out, kRun>) == 0) {}
+        has_whole_chunks_(col_stride_ == 1 && row_stride_ % kChunk == 0 && cols_ % kChunk == 0 &&
+                          reinterpret_cast<uintptr_t>(corner_) % sizeof(Chunk<Out, kChunk>) == 0) {}
 
   /// Stores `sums(i, j, v)` at row `first_row + i x kRowStep` and column `j x kColStep + v`,
   /// clipped at the edge.
-  template <int kRows, int kRowStep, int kRuns, int kColStep, class Sums>
+  template <int kRows, int kRowStep, int kChunks, int kColStep, class Sums>
   __device__ __forceinline__ void store(int first_row, Sums sums) const {
 #pragma unroll
     for (int i = 0; i < kRows; ++i) {
@@ -97,16 +97,17 @@ class OutputCorner {
       if (row >= rows_) break;
       Out* line = corner_ + row * row_stride_;
 #pragma unroll
-      for (int j = 0; j < kRuns; ++j) {
-        Run<Out, kRun> run;
+      for (int j = 0; j < kChunks; ++j) {
+        Chunk<Out, kChunk> chunk;
 #pragma unroll
-        for (int v = 0; v < kRun; ++v) run.values[v] = static_cast<Out>(sums(i, j, v));
-        if (has_whole_runs_) {
-          if (j * kColStep < cols_) *reinterpret_cast<Run<Out, kRun>*>(line + j * kColStep) = run;
+        for (int v = 0; v < kChunk; ++v) chunk.values[v] = static_cast<Out>(sums(i, j, v));
+        if (has_whole_chunks_) {
+          if (j * kColStep < cols_)
+            *reinterpret_cast<Chunk<Out, kChunk>*>(line + j * kColStep) = chunk;
         } else {
 #pragma unroll
-          for (int v = 0; v < kRun; ++v) {
-            if (j * kColStep + v < cols_) line[(j * kColStep + v) * col_stride_] = run.values[v];
+          for (int v = 0; v < kChunk; ++v) {
+            if (j * kColStep + v < cols_) line[(j * kColStep + v) * col_stride_] = chunk.values[v];
           }
         }
       }
@@ -121,7 +122,7 @@ class OutputCorner {
   Out* corner_;
   int rows_;
   int cols_;
-  bool has_whole_runs_;
+  bool has_whole_chunks_;
 };
 
 /// Calls `visitor` with a value of the type that the elements of `dtype` have in a kernel.
