@@ -8,11 +8,11 @@ target_link_libraries(smemkit_planners PUBLIC smemkit_backend)
 
 add_library(smemkit_cuda OBJECT
   fold/cuda.cu
-  map/cuda.cpp
   map/elementwise.cu
   march/march.cpp
   march/march_planes.cu
   march/march_rows.cu
+  march/stencil_cuda.cpp
   neighbourhood/box_builder.cpp
   neighbourhood/box_cost.cpp
   neighbourhood/box_kernel.cu
@@ -24,7 +24,7 @@ add_library(smemkit_cuda OBJECT
   neighbourhood/plane.cu
   neighbourhood/runs.cu
   neighbourhood/runs_plan.cpp
-  neighbourhood/stencil_cuda.cpp
+  neighbourhood/stencil_step.cpp
   neighbourhood/volume.cu
   neighbourhood/weights.cpp
   permute/cuda.cpp

@@ -12,6 +12,5 @@ struct AddProblem {
 };
 
 void add_cpu(const AddProblem& problem, Stream stream);
-void add_cuda(const AddProblem& problem, Stream stream);
 
 }  // namespace smemkit

@@ -1,0 +1,66 @@
+#include <algorithm>
+#include <bit>
+
+#include "engines/march/march.hpp"
+#include "engines/neighbourhood/ping_pong.hpp"
+#include "engines/neighbourhood/stencil_problem.hpp"
+#include "engines/neighbourhood/stencil_step.hpp"
+
+namespace smemkit {
+namespace {
+
+/// Splits the steps among launches.
+class Schedule {
+ public:
+  Schedule(const Filter& filter, const GpuWeights& weights, int64_t steps, Device device)
+      : marching_(as_marching_stencil(filter, weights, device)),
+        needs_conversion_(filter.in.dtype != filter.out.dtype || filter.in.strides[0] != 1),
+        steps_left_(steps) {}
+
+  [[nodiscard]] bool done() const { return steps_left_ == 0; }
+
+  [[nodiscard]] int64_t launches() const {
+    if (!marching_) return steps_left_;
+    const int64_t first = needs_conversion_ ? 1 : 0;
+    const auto rest = static_cast<uint64_t>(steps_left_ - first);
+    return first + static_cast<int64_t>(rest / marching_->most_steps) +
+           std::popcount(rest % marching_->most_steps);
+  }
+
+  void launch_next(const Filter& filter, GpuWeights& weights, const Queue& queue) {
+    const bool marches = marching_ && !needs_conversion_ && steps_left_ >= 2;
+    needs_conversion_ = false;
+    if (!marches) {
+      step_once(filter, weights, queue);
+      --steps_left_;
+      return;
+    }
+    const auto steps =
+        static_cast<int>(std::bit_floor(std::min<uint64_t>(steps_left_, marching_->most_steps)));
+    (marching_->rank == 2 ? march_rows : march_planes)(filter, *marching_, steps, queue);
+    steps_left_ -= steps;
+  }
+
+ private:
+  std::optional<MarchingStencil> marching_;
+  bool needs_conversion_;
+  int64_t steps_left_;
+};
+
+}  // namespace
+
+void stencil_cuda(const StencilProblem& problem, Stream stream) {
+  const Queue queue{problem.out.device(), stream};
+  std::vector<int> call_axes;
+  Filter filter =
+      make_filter(problem.in, problem.out, problem.window, problem.mode, problem.cval, &call_axes);
+  GpuWeights weights(problem.weights, call_axes, working_dtype(filter.out.dtype), queue);
+  Schedule schedule(filter, weights, problem.steps, queue.device);
+  PingPong arrays(filter, schedule.launches(), queue);
+  while (!schedule.done()) {
+    arrays.route(filter);
+    schedule.launch_next(filter, weights, queue);
+  }
+}
+
+}  // namespace smemkit
