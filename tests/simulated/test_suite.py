@@ -42,15 +42,26 @@ def test_building_blocks():
     assert_passed_clean(run_tests("smemkit_device_tests", "CudaBuildingBlocks*"))
 
 
-def test_padded_and_swizzled_tiles_have_no_conflicts():
-    result = run_tests("smemkit_device_tests", "CudaBuildingBlocks.ConflictFree*")
+def launches_of(building_block_test):
+    result = run_tests("smemkit_device_tests", f"CudaBuildingBlocks.{building_block_test}")
     assert_passed_clean(result)
-    launches = result.report["launches"]
-    # At the edge of 36 x 68 doubles so few lanes are left that one wavefront could serve them.
-    # They take two, as a whole warp's doubles do.
-    edge = launches.pop(5)["shared_load"]
-    assert edge["wavefronts"] <= 2 * edge["requests"]
-    assert [conflicts(launch) for launch in launches] == [0] * 11
+    return result.report["launches"]
+
+
+def test_padded_and_swizzled_tiles_have_no_conflicts():
+    assert {conflicts(launch) for launch in launches_of("ConflictFreeLayoutsTranspose")} == {0}
+
+
+def test_a_narrow_edge_of_doubles_costs_what_a_whole_warp_does():
+    # So few lanes are left there that one wavefront could serve them, but doubles take two.
+    [launch] = launches_of("NarrowEdgesOfDoublesTranspose")
+    assert launch["shared_load"]["wavefronts"] <= 2 * launch["shared_load"]["requests"]
+
+
+def test_aligned_tiles_move_16_bytes_per_access():
+    [launch] = launches_of("AlignedTilesTranspose")
+    for access in (launch["global_load"], launch["global_store"]):
+        assert access["sectors"] * 32 == access["requests"] * 32 * 16 > 0
 
 
 def test_a_missing_barrier_fails():

@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "smemkit/device/async_copy.cuh"
+#include "smemkit/device/matrix_view.hpp"
 #include "smemkit/device/thread.cuh"
 #include "smemkit/device/tile.cuh"
 #include "smemkit/mode.hpp"
@@ -13,25 +14,6 @@
 // a load and the tile's use, and before a store. Accesses are 16 bytes wide where the matrix's
 // alignment and the corner allow, and only tiles on an edge pay for bounds checks.
 namespace smemkit::device {
-
-/// A row-major matrix in global memory. A line is a matrix of one row.
-template <class T>
-struct MatrixView {
-  T* data;
-  int64_t rows;
-  int64_t cols;
-  int64_t row_stride = cols;  ///< In elements.
-
-  __host__ __device__ T& operator()(int64_t row, int64_t col) const {
-    return data[row * row_stride + col];
-  }
-};
-
-/// Where a tile's first element lies in a matrix.
-struct Corner {
-  int64_t row;
-  int64_t col;
-};
 
 namespace detail {
 
@@ -99,6 +81,13 @@ __device__ __forceinline__ void load_element(T& to, const T& from) {
   } else {
     to = from;
   }
+}
+
+/// In PTX, since nvcc splits a plain 16-byte store of elements that it has gathered one by one.
+__device__ __forceinline__ void store_chunk(void* global, uint4 words) {
+  asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(__cvta_generic_to_global(global)),
+               "r"(words.x), "r"(words.y), "r"(words.z), "r"(words.w)
+               : "memory");
 }
 
 }  // namespace detail
@@ -198,8 +187,8 @@ __device__ __forceinline__ void store_tile(const MatrixView<T>& out, const TileT
 #pragma unroll
         for (int k = 0; k < Chunks::kLength; ++k) values.at[k] = tile(row, col + k);
       }
-      *reinterpret_cast<uint4*>(first + row * out.row_stride + col) =
-          reinterpret_cast<const uint4&>(values);
+      detail::store_chunk(first + row * out.row_stride + col,
+                          reinterpret_cast<const uint4&>(values));
     });
     return;
   }

@@ -26,37 +26,24 @@ StagedMatrix stage_matrix(const void* data, int element_bytes, const Axes& rows,
                           int array, int tile_rows, int tile_cols) {
   const Axes row_axes = of_one_array(rows, array);
   const Axes col_axes = of_one_array(cols, array);
-  const int width_bytes = tile_cols * element_bytes;
-
-  StagedMatrix matrix{};
-  matrix.data = static_cast<char*>(const_cast<void*>(data));
-  matrix.element_bytes = element_bytes;
-  matrix.cols = size_of(cols);
-  matrix.tile_cols = SmallDivisor(tile_cols);
-  matrix.shared_pitch_bytes = width_bytes;
-  matrix.pitch_bytes =
-      (row_axes.empty() ? matrix.cols : row_axes.back().strides[0]) * element_bytes;
+  const int64_t width = size_of(cols);
+  const int64_t row_stride = row_axes.empty() ? width : row_axes.back().strides[0];
+  StagedMatrix matrix{
+      {data, element_bytes, size_of(rows), width, row_stride, tile_rows, tile_cols, tile_cols}};
 
   const bool even_rows =
       row_axes.size() <= 1 &&
       (col_axes.empty() || (col_axes.size() == 1 && col_axes[0].strides[0] == 1));
-  if (even_rows && tile_cols == matrix.cols && matrix.pitch_bytes == width_bytes) {
-    matrix.kind = StagedMatrix::Kind::kFlat;
-    matrix.chunks_per_row = SmallDivisor(chunks_covering(tile_rows * width_bytes, 16, true));
-  } else if (even_rows && width_bytes >= kSectorBytes) {
-    matrix.kind = StagedMatrix::Kind::kRows;
-    matrix.shared_pitch_bytes =
-        static_cast<int>(congruent_from(width_bytes, matrix.pitch_bytes, kSectorBytes));
-    const uint64_t starts = reinterpret_cast<uintptr_t>(data) | matrix.pitch_bytes | width_bytes;
-    matrix.chunks_per_row =
-        SmallDivisor(chunks_covering(width_bytes, 16, starts % kSectorBytes != 0));
-  } else {
-    matrix.kind = StagedMatrix::Kind::kScattered;
-    matrix.even_rows = Divisor(row_axes.empty() ? 1 : row_axes.back().extent);
-    matrix.row_offset_bytes = Indexer<1>(row_axes, 0, element_bytes);
-    matrix.col_offset_bytes = Indexer<1>(col_axes, 0, element_bytes);
+  const int width_bytes = tile_cols * element_bytes;
+  if (even_rows && (matrix.is_flat || width_bytes >= kSectorBytes)) {
+    matrix.kind = matrix.is_flat ? StagedMatrix::Kind::kFlat : StagedMatrix::Kind::kRows;
+    return matrix;
   }
-  matrix.shared_bytes = round_up(tile_rows * matrix.shared_pitch_bytes + kSectorBytes, 128);
+  matrix.kind = StagedMatrix::Kind::kScattered;
+  matrix.set_shared_pitch(width_bytes);
+  matrix.even_rows = Divisor(row_axes.empty() ? 1 : row_axes.back().extent);
+  matrix.row_offset_bytes = Indexer<1>(row_axes, 0, element_bytes);
+  matrix.col_offset_bytes = Indexer<1>(col_axes, 0, element_bytes);
   return matrix;
 }
 

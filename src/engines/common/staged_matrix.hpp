@@ -4,29 +4,20 @@
 
 #include "engines/common/axes.hpp"
 #include "engines/common/indexer.hpp"
+#include "smemkit/device/staging.hpp"
 
 namespace smemkit {
 
-/// An array seen as a matrix, whose tiles pass through shared memory as raw bytes.
-///
-/// A tile lies there at the same address modulo 32 as in global memory, row after row. So it moves
-/// in 16-byte chunks whatever the array's alignment, and kernels index it with one multiplication.
-struct StagedMatrix {
+/// Any array seen as a matrix, whose tiles pass through shared memory. It adds to a Staging the
+/// views whose rows are not runs; for those, `pitch_bytes` is along the rows' fastest axis.
+struct StagedMatrix : device::Staging {
   enum class Kind {
-    kFlat,       ///< A tile is one contiguous run.
+    kFlat,       ///< A tile is one run.
     kRows,       ///< Each row of a tile is one, and rows are evenly spaced.
     kScattered,  ///< Any other view: element by element.
   };
 
-  char* data;
   Kind kind;
-  int element_bytes;
-  int64_t cols;
-  int64_t pitch_bytes;  ///< Between rows along their fastest axis.
-  int shared_pitch_bytes;
-  int shared_bytes;  ///< What one tile needs.
-  SmallDivisor chunks_per_row;
-  SmallDivisor tile_cols;
   // For a scattered matrix.
   Divisor even_rows;  ///< The extent of the rows' fastest axis.
   Indexer<1> row_offset_bytes;

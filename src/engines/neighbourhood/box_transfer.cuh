@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engines/common/row_pieces.cuh"
+#include "engines/common/transfers.cuh"
 #include "engines/neighbourhood/box_program.hpp"
 #include "engines/neighbourhood/values.cuh"
 #include "smemkit/device/async_copy.cuh"

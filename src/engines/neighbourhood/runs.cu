@@ -1,6 +1,6 @@
 #include "backend/visit_dtype.hpp"
 #include "engines/common/arithmetic.hpp"
-#include "engines/common/row_pieces.cuh"
+#include "engines/common/transfers.cuh"
 #include "engines/neighbourhood/runs_plan.hpp"
 #include "engines/neighbourhood/values.cuh"
 #include "smemkit/device/launch.cuh"

@@ -1,5 +1,5 @@
 #include "engines/common/grid.hpp"
-#include "engines/common/row_pieces.cuh"
+#include "engines/common/transfers.cuh"
 #include "engines/permute/permute_plan.hpp"
 #include "smemkit/device/arena.cuh"
 #include "smemkit/device/launch.cuh"
@@ -90,10 +90,10 @@ __global__ void __launch_bounds__(kPermuteThreads)
     fetch(cell(place.shared + offset), as_global(place.global) + offset, bytes);
   };
   if (plan.swizzle_mask == 0) {
-    for_each_piece<kPermuteThreads, kWordBytes, 16>(plan.load.rows, plan.load.chunks_per_row,
-                                                    plan.load.ragged, in_row, load);
+    device::for_each_transfer<kPermuteThreads, kWordBytes, 16>(
+        plan.load.rows, plan.load.chunks_per_row, plan.load.ragged, in_row, load);
   } else {
-    for_each_piece<kPermuteThreads, kWordBytes, kPackBytes>(
+    device::for_each_transfer<kPermuteThreads, kWordBytes, kPackBytes>(
         plan.load.rows, plan.load.chunks_per_row, plan.load.ragged, in_row, load);
   }
   list_rows(out_rows, plan.store, plan.out + offsets.of[0], first_byte, remaining);
@@ -118,7 +118,7 @@ __global__ void __launch_bounds__(kPermuteThreads)
     }
     *reinterpret_cast<decltype(packed)*>(as_global(place.global) + offset) = packed;
   };
-  for_each_piece<kPermuteThreads, kWordBytes, kPackBytes>(
+  device::for_each_transfer<kPermuteThreads, kWordBytes, kPackBytes>(
       plan.store.rows, plan.store.chunks_per_row, plan.store.ragged,
       [&](int row) { return out_rows[row]; }, store);
 }

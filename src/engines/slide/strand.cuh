@@ -1,8 +1,8 @@
 #pragma once
 
 #include "engines/common/element_batch.cuh"
-#include "engines/common/row_pieces.cuh"
 #include "engines/common/shared_line.cuh"
+#include "engines/common/transfers.cuh"
 #include "engines/neighbourhood/values.cuh"
 #include "engines/slide/job.hpp"
 

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <array>
 #include <numeric>
 #include <vector>
 
@@ -8,6 +9,7 @@
 #include "smemkit/device/block_reduce.cuh"
 #include "smemkit/device/block_scan.cuh"
 #include "smemkit/device/launch.cuh"
+#include "smemkit/device/staged_tile.cuh"
 #include "smemkit/device/tile_io.cuh"
 #include "support/backend_test.hpp"
 
@@ -67,17 +69,25 @@ void expect_transposes(int rows, int cols) {
     expected[index % cols * rows + index / cols] = values[index];
   const GpuVector<T> in(values);
   const GpuVector<T> out(std::vector<T>(values.size(), 0));
+  const MatrixView<T> writable{in.data(), rows, cols};  // Converts to the kernel's const view.
   launch(transpose_tiles<T, Layout>, {dim3((cols + 31) / 32, (rows + 31) / 32), {32, 4}},
-         {out.data(), cols, rows}, {in.data(), rows, cols});
+         {out.data(), cols, rows}, writable);
   EXPECT_EQ(out.read(), expected) << rows << " x " << cols;
 }
+
+TEST_F(CudaBuildingBlocks, AlignedTilesTranspose) { expect_transposes<float, Padded<1>>(64, 96); }
 
 TEST_F(CudaBuildingBlocks, ConflictFreeLayoutsTranspose) {
   for (const auto& [rows, cols] : {std::pair{64, 96}, {36, 68}, {31, 33}, {1, 1}}) {
     expect_transposes<float, Padded<1>>(rows, cols);
     expect_transposes<float, Swizzled<>>(rows, cols);
-    expect_transposes<double, Padded<1>>(rows, cols);
   }
+  for (const auto& [rows, cols] : {std::pair{64, 96}, {31, 33}, {1, 1}})
+    expect_transposes<double, Padded<1>>(rows, cols);
+}
+
+TEST_F(CudaBuildingBlocks, NarrowEdgesOfDoublesTranspose) {
+  expect_transposes<double, Padded<1>>(36, 68);
 }
 
 TEST_F(CudaBuildingBlocks, OtherLayoutsTranspose) {
@@ -122,6 +132,83 @@ TEST_F(CudaBuildingBlocks, HalosFollowEachMode) {
     launch(copy_with_halo, {1, 64}, {out.data(), 5, 20}, {in.data(), 3, 4}, {-1, -8}, mode);
     EXPECT_EQ(out.read(), expected) << "mode " << static_cast<int>(mode);
   }
+}
+
+static_assert(!std::is_convertible_v<MatrixView<const int>, MatrixView<int>>);
+
+/// Has the loads of two tiles in flight at once, and stores them side by side in the other order.
+__global__ void swap_halves(MatrixView<int> out, MatrixView<const int> in) {
+  __shared__ Tile<int, 4, 8> left;
+  __shared__ Tile<int, 4, 8, Padded<1>> right;
+  load_tile_async<32>(left, in, {0, 0}, -1);
+  load_tile_async<32>(right, in, {0, 8}, -2);
+  wait_copies();
+  __syncthreads();
+  store_tile<32>(out, right, {0, 0});
+  store_tile<32>(out, left, {0, 8});
+}
+
+TEST_F(CudaBuildingBlocks, AsynchronousLoadsAreThereAfterTheWait) {
+  for (const auto& [rows, cols] : {std::pair{4, 16}, {3, 12}, {3, 11}}) {
+    std::vector<int> expected;
+    for (int index = 0; index < 64; ++index) {
+      const int row = index / 16;
+      const int col = (index + 8) % 16;
+      expected.push_back(row < rows && col < cols ? 1 + row * cols + col : -1 - col / 8);
+    }
+    const GpuVector<int> in(counting<int>(rows * cols));
+    const GpuVector<int> out(std::vector<int>(64));
+    launch(swap_halves, {1, 32}, {out.data(), 4, 16}, {in.data(), rows, cols});
+    EXPECT_EQ(out.read(), expected) << rows << " x " << cols;
+  }
+}
+
+template <class T>
+__global__ void add_column_numbers(const __grid_constant__ Staging matrix, Arena<char> arena) {
+  const Corner corner{blockIdx.y * matrix.tile_rows, blockIdx.x * matrix.tile_cols.value()};
+  const StagedTile<64> tile(matrix, corner, arena.get<0>());
+  tile.start_load();
+  wait_copies();
+  __syncthreads();
+  for (int row = threadIdx.x; row < tile.bounds().rows; row += 64) {
+    for (int col = 0; col < tile.bounds().cols; ++col)
+      tile.at<T>(row, col) += static_cast<T>(corner.col + col);
+  }
+  __syncthreads();
+  tile.store();
+}
+
+template <class T>
+void expect_staged(int shift, int cols, int row_stride, int tile_cols) {
+  constexpr int kRows = 21;
+  constexpr int kTileRows = 9;
+  std::vector<T> expected = counting<T>(shift + kRows * row_stride);
+  const GpuVector<T> values(expected);
+  for (int index = 0; index < kRows * cols; ++index)
+    expected[shift + index / cols * row_stride + index % cols] += static_cast<T>(index % cols);
+  const Staging staging(MatrixView<T>{values.data() + shift, kRows, cols, row_stride}, kTileRows,
+                        tile_cols);
+  const Arena<char> arena{staging.shared_bytes};
+  launch(add_column_numbers<T>, {dim3((cols + tile_cols - 1) / tile_cols, 3), 64, arena.bytes()},
+         staging, arena);
+  EXPECT_EQ(values.read(), expected) << cols << " columns, " << tile_cols << " to a tile";
+}
+
+TEST_F(CudaBuildingBlocks, StagedTilesMoveAnyRowsAndNothingBetweenThem) {
+  // Aligned, flat, ragged, narrower than a chunk, wider than the matrix, and longer than the block.
+  const std::array<int, 4> shapes[] = {{0, 64, 64, 32}, {1, 7, 7, 7},   {3, 50, 53, 19},
+                                       {0, 5, 64, 2},   {2, 9, 11, 40}, {1, 600, 601, 590}};
+  for (const auto& [shift, cols, row_stride, tile_cols] : shapes) {
+    expect_staged<uint8_t>(shift, cols, row_stride, tile_cols);
+    expect_staged<double>(shift, cols, row_stride, tile_cols);
+  }
+}
+
+TEST(StagingSize, RefusesImpossibleTiles) {
+  const MatrixView<float> matrix{nullptr, 4, 4};
+  EXPECT_THROW(Staging(matrix, 0, 4), Error);
+  EXPECT_THROW(Staging(matrix, 4, -1), Error);
+  EXPECT_THROW(Staging(matrix, 1 << 16, 1 << 16), Error);
 }
 
 /// x -> scale * x + shift. Composing two is associative and does not commute.

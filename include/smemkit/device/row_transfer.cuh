@@ -3,23 +3,24 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "engines/common/indexer.hpp"
-#include "engines/common/sector.hpp"
 #include "smemkit/device/async_copy.cuh"
+#include "smemkit/device/staging.hpp"
 
-namespace smemkit {
+// Shares rows of any alignment among the `kThreads` threads of a one-dimensional block, so that
+// nearly all their bytes move in aligned chunks. None of these holds a barrier.
+namespace smemkit::device {
 
 template <int kBytes>
 using Bytes = std::integral_constant<int, kBytes>;
 
-/// A contiguous run of global memory, and where it lies in shared memory.
+/// A run of global memory, and where it lies in shared memory.
 struct alignas(16) RowPlace {
   char* global;
   int shared;  ///< In bytes.
   int bytes;   ///< 0 for a row past the array's edge.
 };
 
-/// Shares the whole aligned chunks of rows of any alignment among a block's threads.
+/// Shares the rows' whole aligned chunks.
 ///
 /// `place_of(row)` gives a RowPlace within `chunks_per_row` chunks of its first sector's start, and
 /// `move(place, offset, Bytes<n>{})` moves the n bytes at `offset`.
@@ -82,8 +83,8 @@ __device__ __forceinline__ void for_each_end_element(int rows, PlaceOf place_of,
 /// Both of those, so every byte of the rows and no other. `ragged` may be false if every row starts
 /// and ends on a chunk.
 template <int kThreads, int kElementBytes, int kChunkBytes, class PlaceOf, class Move>
-__device__ __forceinline__ void for_each_piece(int rows, SmallDivisor chunks_per_row, bool ragged,
-                                               PlaceOf place_of, Move move) {
+__device__ __forceinline__ void for_each_transfer(int rows, SmallDivisor chunks_per_row,
+                                                  bool ragged, PlaceOf place_of, Move move) {
   for_each_chunk<kThreads, kChunkBytes>(rows, chunks_per_row, place_of, move);
   if (ragged) for_each_end_element<kThreads, kElementBytes, kChunkBytes>(rows, place_of, move);
 }
@@ -92,10 +93,9 @@ __device__ __forceinline__ void for_each_piece(int rows, SmallDivisor chunks_per
 template <int kBytes>
 __device__ __forceinline__ void fetch(char* shared, const char* global, Bytes<kBytes>) {
   if constexpr (kBytes >= 4) {
-    device::copy_async<kBytes>(shared, global);
+    copy_async<kBytes>(shared, global);
   } else {
-    using Word = device::Word<kBytes>;
-    *reinterpret_cast<Word*>(shared) = *reinterpret_cast<const Word*>(global);
+    *reinterpret_cast<Word<kBytes>*>(shared) = *reinterpret_cast<const Word<kBytes>*>(global);
   }
 }
 
@@ -106,4 +106,4 @@ __device__ __forceinline__ T* as_global(T* pointer) {
   return pointer;
 }
 
-}  // namespace smemkit
+}  // namespace smemkit::device

@@ -1,0 +1,102 @@
+#pragma once
+
+#include "smemkit/device/row_transfer.cuh"
+#include "smemkit/device/staging.hpp"
+
+namespace smemkit::device {
+
+/// One tile of a Staging, in `shared_bytes` of shared memory that the caller gives: aligned to 16,
+/// and fastest if to 32. All `kThreads` threads of a one-dimensional block call `start_load` and
+/// `store`, neither of which holds a barrier. The Staging must outlive the tile.
+template <int kThreads>
+class StagedTile {
+ public:
+  static_assert(kThreads >= 32 && (kThreads & (kThreads - 1)) == 0,
+                "a power of two, from a warp on");
+
+  /// `bounds` lie inside the matrix, and are no larger than the Staging's tiles.
+  __device__ StagedTile(const Staging& staging, TileBounds bounds, char* storage)
+      : StagedTile(staging, bounds, storage, true) {}
+  __device__ StagedTile(const Staging& staging, Corner corner, char* storage)
+      : StagedTile(staging, staging.tile_at(corner), storage) {}
+
+  [[nodiscard]] __device__ const TileBounds& bounds() const { return bounds_; }
+  [[nodiscard]] __device__ int pitch_bytes() const { return staging_.shared_pitch_bytes; }
+  [[nodiscard]] __device__ char* address(int row, int col) const {
+    return shared_ + row * pitch_bytes() + col * staging_.element_bytes;
+  }
+  /// `T` is the matrix's element type.
+  template <class T>
+  [[nodiscard]] __device__ T& at(int row, int col) const {
+    return reinterpret_cast<T*>(shared_ + row * pitch_bytes())[col];
+  }
+
+  /// The tile is there after `wait_copies()` and a barrier.
+  __device__ __forceinline__ void start_load() const { transfer(Load{}); }
+
+  /// Needs a barrier after the writes to the tile. The storage is free after the next one.
+  __device__ __forceinline__ void store() const { transfer(Store{}); }
+
+ protected:
+  /// Without `has_runs`, the tile starts at `storage`, and a derived class moves its elements.
+  __device__ StagedTile(const Staging& staging, TileBounds bounds, char* storage, bool has_runs)
+      : staging_(staging), bounds_(bounds), shared_(storage) {
+    if (!has_runs) return;
+    global_ = staging.data + bounds.first_row * staging.pitch_bytes +
+              bounds.first_col * staging.element_bytes;
+    shared_ += static_cast<int>(reinterpret_cast<uintptr_t>(global_) % kSectorBytes);
+  }
+
+  struct Load {
+    template <int kBytes>
+    __device__ __forceinline__ void operator()(char* shared, char* global,
+                                               Bytes<kBytes> bytes) const {
+      fetch(shared, global, bytes);
+    }
+  };
+
+  struct Store {
+    template <int kBytes>
+    __device__ __forceinline__ void operator()(char* shared, char* global, Bytes<kBytes>) const {
+      *reinterpret_cast<Word<kBytes>*>(global) = *reinterpret_cast<const Word<kBytes>*>(shared);
+    }
+  };
+
+  /// Elements of any other size move byte by byte.
+  template <class Visit>
+  __device__ __forceinline__ void with_element_bytes(Visit visit) const {
+    if (staging_.element_bytes == 4) return visit(Bytes<4>{});
+    if (staging_.element_bytes == 2) return visit(Bytes<2>{});
+    if (staging_.element_bytes == 8) return visit(Bytes<8>{});
+    visit(Bytes<1>{});
+  }
+
+ private:
+  /// Calls `move(shared, global, Bytes<n>{})` for this thread's share of the tile.
+  template <class Move>
+  __device__ __forceinline__ void transfer(Move move) const {
+    const bool flat = staging_.is_flat && bounds_.cols == staging_.tile_cols.value();
+    const int rows = flat ? 1 : bounds_.rows;
+    const int row_bytes = (flat ? bounds_.rows : 1) * bounds_.cols * staging_.element_bytes;
+    const auto place_of = [&](int row) {
+      return RowPlace{global_ + row * staging_.pitch_bytes, row * pitch_bytes(), row_bytes};
+    };
+    const auto move_within = [&](const RowPlace& place, int offset, auto bytes) {
+      move(shared_ + place.shared + offset, as_global(place.global) + offset, bytes);
+    };
+    for_each_chunk<kThreads, 16>(rows, staging_.chunks_per_row, place_of, move_within);
+    const uint64_t starts =
+        reinterpret_cast<uintptr_t>(global_) | (flat ? 0 : staging_.pitch_bytes);
+    if ((starts | row_bytes) % 16 == 0) return;
+    with_element_bytes([&](auto bytes) {
+      for_each_end_element<kThreads, decltype(bytes)::value, 16>(rows, place_of, move_within);
+    });
+  }
+
+  const Staging& staging_;
+  TileBounds bounds_;
+  char* shared_;
+  char* global_ = nullptr;
+};
+
+}  // namespace smemkit::device
