@@ -11,9 +11,10 @@ using enum ReduceOp;
 /// Any reduction of the terms added so far, of which there will be `most_terms`.
 class Total {
  public:
-  Total(const ReduceOptions& options, DType result, double most_terms)
+  Total(const ReduceOptions& options, DType in, DType result, double most_terms)
       : options_(options),
         result_(result),
+        rounds_terms_(in == DType::kInt64 || in == DType::kUInt64),
         facts_(facts_of(result)),
         roundoff_(static_cast<double>(accumulator_roundoff(result))),
         roundings_(sum_roundings(most_terms)),
@@ -119,16 +120,19 @@ class Total {
   }
 
   /// Relative. Each distance from a mean may be off by some roundings of the terms' range, but by
-  /// none of their level; Cauchy and Schwarz bound what that does to the sum of squares.
+  /// none of their level, unless they are rounded themselves; Cauchy and Schwarz bound what that
+  /// does to the sum of squares.
   [[nodiscard]] double squares_error() const {
     if (sum_ == 0) return 0;
-    const auto range_in_deviations =
-        static_cast<double>((greatest_.value - least_.value) / std::sqrt(sum_ / terms_));
-    return roundoff_ * (roundings_ * (1 + range_in_deviations) + run_roundings_);
+    const Real level = rounds_terms_ ? std::max(greatest_.value, -least_.value) : 0;
+    const Real shift = roundings_ * (greatest_.value - least_.value) + 2 * level;
+    const auto shift_in_deviations = static_cast<double>(shift / std::sqrt(sum_ / terms_));
+    return roundoff_ * (roundings_ + run_roundings_ + shift_in_deviations);
   }
 
   const ReduceOptions& options_;
   DType result_;
+  bool rounds_terms_;  // No float holds them exactly.
   TypeFacts facts_;
   double roundoff_;
   double roundings_;
@@ -154,7 +158,8 @@ ReduceOp total_of(ScanOp op) {
 Expected expected_scan(const Dense& in, const ScanOptions& options, DType result) {
   const ReduceOptions totals{
       .op = total_of(options.op), .skip_nan = options.skip_nan, .dtype = options.dtype};
-  const Total empty(totals, result, in.spec.shape[from_front(options.axis, in.spec.shape)]);
+  const Total empty(totals, in.spec.dtype, result,
+                    in.spec.shape[from_front(options.axis, in.spec.shape)]);
   Expected expected{Values(in.values.size()), std::vector<double>(in.values.size())};
   for (const std::vector<int64_t>& line : lines_of(in.spec.shape, options.axis, options.reverse)) {
     Total total = empty;
@@ -178,7 +183,7 @@ Expected expected_reduce(const Dense& in, const ReduceOptions& options, DType re
   }
   const Dims strides = dense_strides(in.spec.shape);
   const std::vector<int64_t> terms = offsets_of(reduced, strides);
-  const Total empty(options, result, static_cast<double>(terms.size()));
+  const Total empty(options, in.spec.dtype, result, static_cast<double>(terms.size()));
   const bool needs_a_term = options.op == kMin || options.op == kMax;
   Expected expected;
   for (const int64_t start : offsets_of(kept, strides)) {
