@@ -7,6 +7,7 @@ find_path(SMEMKIT_CBLAS_INCLUDE_DIR cblas.h PATH_SUFFIXES openblas REQUIRED)
 add_library(smemkit_cpu OBJECT
   ../backend/cpu_convert.cpp
   ../backend/cpu_threads.cpp
+  average/cpu.cpp
   common/axes.cpp
   common/cpu_elementwise.cpp
   common/cpu_lines.cpp
@@ -24,7 +25,6 @@ add_library(smemkit_cpu OBJECT
   scan/cpu.cpp
   scan/cpu_staging.cpp
   scan/problem.cpp
-  slide/average_cpu.cpp
   slide/cpu.cpp
   slide/laps.cpp)
 target_include_directories(smemkit_cpu SYSTEM PRIVATE ${SMEMKIT_CBLAS_INCLUDE_DIR})
@@ -35,4 +35,4 @@ target_compile_options(smemkit_cpu PRIVATE -ffp-contract=off -fno-trapping-math 
 target_link_libraries(smemkit_cpu PUBLIC smemkit_backend OpenMP::OpenMP_CXX BLAS::BLAS)
 target_link_libraries(smemkit PRIVATE smemkit_cpu)
 smemkit_compile_together(smemkit_cpu "backend/|map/|common/|matmul/|fold/cpu\\.|permute/")
-smemkit_compile_together(smemkit_cpu "slide/|neighbourhood/")
+smemkit_compile_together(smemkit_cpu "average/|slide/|neighbourhood/")

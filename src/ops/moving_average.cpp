@@ -1,6 +1,6 @@
 #include "backend/dtype_traits.hpp"
 #include "backend/invalid_argument.hpp"
-#include "engines/slide/average_problem.hpp"
+#include "engines/average/problem.hpp"
 #include "ops/arguments/validate.hpp"
 #include "ops/arguments/window.hpp"
 #include "ops/bound_op.hpp"

@@ -32,7 +32,7 @@ struct SlideBlock {
         (shape.lines * shape.runs + round_up(shape.lines * shape.runs, shape.threads)) / 2.0;
     const double per_element =
         runs * 19 * members + totals * (5 * members + levels * (1 + members));
-    const int set_ups = std::max(shape.threads, layout.in_interleaves ? 0 : 10 * shape.lines);
+    const int set_ups = std::max(shape.threads, (layout.in_interleaves ? 1 : 10) * shape.lines);
     return 550.0 * set_ups + cells * (layout.in_bytes == layout.element_bytes ? 3.0 : 8.0) +
            per_element * layout.run * (layout.element_bytes == 8 ? 2 : 1);
   }
@@ -63,10 +63,11 @@ double estimate_cost(const SlidePlan& plan, const GpuLimits& limits) {
   const int most_threads = is_light_state(layout.state_bytes) ? 1024 : 512;
   const int resident = std::clamp(limits.shared_bytes_per_sm / (block.shared_bytes() + 1024), 1,
                                   most_threads / shape.threads);
-  const double stalls = 0.9 + 0.5 / (resident * resident) + 80.0 / (resident * shape.threads);
+  const double stalls = 0.9 + 60.0 / (resident * shape.threads);
   const double arithmetic = stalls * block.instructions() * 8 / 78;
   const double block_cost =
-      std::max(block.bytes(), arithmetic) + 0.1 * std::min(block.bytes(), arithmetic);
+      (std::max(block.bytes(), arithmetic) + 0.1 * std::min(block.bytes(), arithmetic)) *
+      (0.95 + 0.4 / resident);
   const auto groups = static_cast<double>(ceil_div(layout.line_count, shape.lines));
   const double totalling = gap_tiles > 0 ? 0.4 * static_cast<double>(tiles + gap_tiles) : 0;
   return block_cost * (std::max<double>(groups * static_cast<double>(tiles), limits.sm_count) +

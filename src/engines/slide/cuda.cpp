@@ -43,10 +43,9 @@ class GpuSlide {
   [[nodiscard]] std::size_t scratch_bytes() const {
     std::size_t bytes = spans_bytes(plan_);
     for (const Lap& lap : laps_) {
-      // Planning needs an address, and does not use it.
-      void* anywhere = problem_.out.mutable_data();
-      bytes =
-          std::max(bytes, spans_bytes(plan_of(lap_problem(problem_, plan_.layout, lap, anywhere))));
+      double anywhere = 0;  // Planning needs an address, and does not use it.
+      bytes = std::max(bytes,
+                       spans_bytes(plan_of(lap_problem(problem_, plan_.layout, lap, &anywhere))));
     }
     return laps_.size() * lap_bytes() + 3 * bytes;
   }

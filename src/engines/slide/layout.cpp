@@ -61,9 +61,11 @@ TileCells tile_cells(const SlideLayout& layout, int lines, int runs, int window)
   // An odd pitch lets threads go either way without bank conflicts.
   const int odd = layout.in_interleaves == layout.out_interleaves ? 0 : 1;
   if (layout.in_interleaves) return {per_line, 1, lines | odd, per_line * (lines | odd)};
-  // A line goes on in the bank where the last one's runs end. It may start within a sector.
-  const auto pitch = static_cast<int>(
-      congruent_from(per_line + 7, runs * layout.run | odd, 128 / layout.element_bytes));
+  // A line goes on in the bank where the last one's runs end, or if it is long enough to gain by
+  // chunks, at the next sector. Its first cell may be anywhere in a sector.
+  const int runs_end = round_up(runs * layout.run, runs < 8 ? 1 : 8);
+  const auto pitch =
+      static_cast<int>(congruent_from(per_line + 7, runs_end | odd, 128 / layout.element_bytes));
   return {per_line, pitch, 1, lines * pitch};
 }
 

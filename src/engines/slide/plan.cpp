@@ -61,7 +61,7 @@ SlidePlan plan_slide(const SlideLayout& layout, const GpuLimits& limits) {
       best = plan;
     }
   };
-  for (const int threads : {128, 256, kMostSlideThreads}) {
+  for (const int threads : {64, 128, 256, kMostSlideThreads}) {
     for (int tile_runs = threads; tile_runs <= 4 * threads; tile_runs += threads) {
       for (int wanted = 1; wanted <= tile_runs && wanted / 2 < layout.line_count; wanted *= 2) {
         const auto lines = static_cast<int>(std::min<int64_t>(wanted, layout.line_count));
@@ -76,10 +76,14 @@ SlidePlan plan_slide(const SlideLayout& layout, const GpuLimits& limits) {
 }
 
 double slide_cost(SlideProblem problem) {
-  // A box's estimate is on the high side, and laps take another pass.
-  const double weight = take_laps(problem, kLongestSlideRun).empty() ? 1.15 : 1.7;
+  const bool has_laps = !take_laps(problem, kLongestSlideRun).empty();
+  const SlideLayout layout = layout_of(problem);
   const GpuLimits& limits = gpu_limits(problem.out.device());
-  return weight * estimate_cost(plan_slide(layout_of(problem), limits), limits);
+  const SlidePlan plan = plan_slide(layout, limits);
+  // Estimates rank the tiles of one problem well, but are low for all but the simplest problems.
+  const bool is_simple = layout.in_bytes == layout.element_bytes && !layout.in_interleaves &&
+                         plan.gap_tiles == 0 && !has_laps;
+  return (is_simple ? 1.1 : 2) * estimate_cost(plan, limits);
 }
 
 }  // namespace smemkit

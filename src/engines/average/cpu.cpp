@@ -2,8 +2,8 @@
 #include <vector>
 
 #include "backend/scratch.hpp"
+#include "engines/average/problem.hpp"
 #include "engines/common/cpu_tiling.hpp"
-#include "engines/slide/average_problem.hpp"
 #include "engines/slide/problem.hpp"
 
 namespace smemkit {

@@ -1,0 +1,116 @@
+#include "engines/average/pass.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "engines/average/columns.hpp"
+#include "engines/average/lines.hpp"
+#include "engines/common/arithmetic.hpp"
+#include "engines/neighbourhood/box_sums.hpp"
+#include "engines/neighbourhood/runs_plan.hpp"
+#include "engines/slide/plan.hpp"
+
+// The slide engine takes any one axis. The other ways are there for the cases where they are
+// faster.
+namespace smemkit {
+namespace {
+
+View view_of(const FilterArray& array, Device device) {
+  Dims shape;
+  Dims strides;
+  for (int axis = 0; axis < array.rank(); ++axis) {
+    shape.push_back(array.extents[axis]);
+    strides.push_back(array.strides[axis]);
+  }
+  return {array.data, array.dtype, shape, device, strides};
+}
+
+AveragePass by_sliding(const Filter& filter, int axis, const Queue& queue) {
+  const SlideProblem problem{view_of(filter.in, queue.device),
+                             view_of(filter.out, queue.device),
+                             axis,
+                             filter.window[axis],
+                             -filter.before[axis],
+                             filter.mode,
+                             filter.cval,
+                             operators::ScaledSumChoice{window_size(filter)}};
+  return {slide_cost(problem), kSlideCuda.scratch_bytes(problem),
+          [=](void* scratch) { kSlideCuda.run(problem, scratch, queue.stream); }};
+}
+
+/// Several axes at once, and short windows or axes.
+AveragePass in_neighbourhoods(const Filter& filter, const Queue& queue) {
+  const double divisor = window_size(filter);
+  const auto boxes = plan_moving_sums(filter, divisor, queue.device);
+  if (!boxes) return {};
+  if (const auto runs = plan_runs(filter); runs && beats(runs, *boxes)) {
+    return {runs->cost, 0, [=, job = summed_runs(filter, *runs, divisor)](void*) {
+              launch_runs(job, queue.stream);
+            }};
+  }
+  // Estimates hold for a full GPU. An array that is one box is done in the time of a launch.
+  return {boxes->launch.tiles == 1 ? 0 : boxes->cost, 0,
+          [=, launch = boxes->launch](void*) { launch_boxes(launch, queue.stream); }};
+}
+
+AveragePass in_lines(const Filter& filter, int axis, const Queue& queue) {
+  const auto plan = axis == 0 ? plan_lines(filter) : std::nullopt;
+  if (!plan || filter.window[0] > 2 * filter.in.extents[0]) return {};
+  return {plan->cost, plan->sum_count * size_of(working_dtype(filter.out.dtype)),
+          [=, chosen = *plan](void* sums) {
+            sum_lines(filter, chosen, window_size(filter), sums, queue.stream);
+          }};
+}
+
+/// The middles are a slide over the runs' totals. Scratch memory holds the totals, the heads, the
+/// middles, and then what that slide needs.
+AveragePass in_columns(const Filter& filter, int axis, const Queue& queue) {
+  const auto found = plan_columns(filter, axis);
+  if (!found) return {};
+  const ColumnsPlan plan = *found;
+  const DType working = working_dtype(filter.out.dtype);
+  const Dims totals_shape{plan.runs + plan.middle_runs, plan.columns};
+  const auto array_bytes = round_up(totals_shape[0] * plan.columns * size_of(working), 256);
+  const auto middles_slide = [=](void* totals, void* middles) {
+    return SlideProblem{View(totals, working, totals_shape, queue.device),
+                        View(middles, working, {plan.runs, plan.columns}, queue.device),
+                        0,
+                        plan.middle_runs,
+                        0,
+                        Mode::kNearest,
+                        0,
+                        operators::ScaledSumChoice{1}};
+  };
+  const bool slides = plan.middle_runs > 1;
+  double anywhere = 0;  // Planning needs an address, and does not use it.
+  const std::size_t slide_bytes =
+      slides ? array_bytes + kSlideCuda.scratch_bytes(middles_slide(&anywhere, &anywhere)) : 0;
+  return {plan.cost, 2 * array_bytes + slide_bytes, [=](void* totals) {
+            char* heads = static_cast<char*>(totals) + array_bytes;
+            void* middles = slides ? heads + array_bytes : totals;
+            sum_column_runs(filter, plan, totals, heads, queue.stream);
+            if (slides)
+              kSlideCuda.run(middles_slide(totals, middles), heads + 2 * array_bytes, queue.stream);
+            average_columns(filter, plan, middles, heads, window_size(filter), queue.stream);
+          }};
+}
+
+}  // namespace
+
+double window_size(const Filter& filter) {
+  return std::accumulate(
+      filter.window.begin(), filter.window.end(), 1.0,
+      [](double size, int64_t length) { return size * static_cast<double>(length); });
+}
+
+AveragePass cheapest_pass(const Filter& filter, const Queue& queue) {
+  const std::vector<int> axes = filter.windowed_axes();
+  AveragePass fused = in_neighbourhoods(filter, queue);
+  if (axes.size() > 1 || fused.cost == 0) return fused;
+  const int axis = axes.empty() ? 0 : axes[0];
+  return std::ranges::min({fused, by_sliding(filter, axis, queue), in_lines(filter, axis, queue),
+                           in_columns(filter, axis, queue)},
+                          {}, &AveragePass::cost);
+}
+
+}  // namespace smemkit
