@@ -12,6 +12,7 @@ add_library(smemkit_check_analysis STATIC
   checked_launch.cpp
   coalescing.cpp
   cost_analysis.cpp
+  cub_collectives.cpp
   halts.cpp
   host_site.cpp
   host_symbols.cpp

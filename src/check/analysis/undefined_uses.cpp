@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "check/analysis/cub_collectives.hpp"
 #include "check/analysis/skipped_work.hpp"
 
 namespace smemkit::analysis {
@@ -25,34 +26,21 @@ std::string_view destination(Use use) {
   return kPhrases[static_cast<size_t>(use)];
 }
 
-// CUB's collectives apply their operator to items that they never set, such as those of the tiles
-// before the first, and drop the results. The operator may branch on them.
-bool is_in_cub_collective(const sim::Culprits& who, const sim::Program& program) {
-  static constexpr std::string_view kFolders[] = {"/cub/block/", "/cub/warp/", "/cub/thread/"};
-  const auto is_inside = [&](sim::Site site) {
-    return std::ranges::any_of(kFolders, [&](std::string_view folder) {
-      return program.lines->passes_through_system_header(program.code[site].location, folder);
-    });
-  };
-  if (program.location == ptx::kNoLocation)
-    return program.name.starts_with("cub::") || program.name.starts_with("thrust::");
-  for (const sim::Frame* frame = &who.warp.frame(); frame->caller != nullptr; frame = frame->caller)
-    if (is_inside(frame->call)) return true;
-  return is_inside(who.site);
-}
-
 class UndefinedUses final : public FaultAnalysis {
  public:
   explicit UndefinedUses(const Narrator& narrator)
-      : narrator_(narrator), stores_(narrator.launch().memory->undefined_stores()) {}
+      : narrator_(narrator),
+        stores_(narrator.launch().memory->undefined_stores()),
+        collectives_(*narrator.launch().program) {}
 
   bool has_faults() const override { return FaultAnalysis::has_faults() || !new_stores_.empty(); }
 
   void on_undefined_use(const sim::UndefinedUse& use) override {
     const sim::Origin& origin = use.origin;
     if (comes_from_stale_memory(origin, *narrator_.launch().memory)) return;
-    if (use.use == Use::kBranch && origin.is_per_thread() &&
-        is_in_cub_collective(use.who, *narrator_.launch().program))
+    // CUB applies an operator to items that it never set, such as those of the tiles before the
+    // first, and drops the results. The operator may branch on them.
+    if (use.use == Use::kBranch && origin.is_per_thread() && collectives_.are_running(use.who))
       return;
     if (origin.cause == Cause::kStore && finding_of(origin.address) == nullptr) return;
     const Key read = key_of(origin);
@@ -217,6 +205,7 @@ class UndefinedUses final : public FaultAnalysis {
 
   const Narrator& narrator_;
   sim::UndefinedStores& stores_;
+  CubCollectives collectives_;
   std::map<sim::StoreId, NewStore> new_stores_;
   std::set<sim::StoreId> used_stores_;
 };
