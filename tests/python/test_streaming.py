@@ -135,11 +135,12 @@ def test_the_gpu_path_under_the_checker():
 for op in cases.OPS:
     for case in cases.random_cases(op, 3, 5000):
         case.check(case.run(device="cuda", memory_limit="12K"))
-# A float32 carry that each of these 256 pieces rounded would be 20 units in the last place off.
-tenths = np.full(1 << 15, 0.1, "f4")
+# Only the sums of pieces round. Added in turn, they would be 32 units in the last place off.
+tenths = np.zeros(1 << 15, "f4")
+tenths[::128] = 0.1
 pieces = {"device": "cuda", "memory_limit": 4000}
 for total in (smemkit.scan(tenths, **pieces)[-1], smemkit.reduce(tenths, **pieces)):
-    np.testing.assert_array_max_ulp(total, tenths[0] * tenths.size, 4)"""
+    np.testing.assert_array_max_ulp(total, tenths[0] * 256, 4)"""
     command = [sys.executable, "-m", "smemkit", "check", sys.executable, "--", "-c", script]
     result = subprocess.run(command, cwd=Path(__file__).parent, capture_output=True, timeout=600)
     assert result.returncode == 0, result.stderr.decode()
