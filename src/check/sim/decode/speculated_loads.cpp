@@ -2,12 +2,12 @@
 // choice afterwards, which it may do for any fixed address. Lanes that discard the value never read
 // it in the source, so they must not race.
 #include <algorithm>
-#include <iterator>
-#include <map>
 #include <optional>
 #include <set>
+#include <utility>
 
 #include "check/sim/decode/flow_graph.hpp"
+#include "check/sim/decode/insertions.hpp"
 #include "check/sim/decode/passes.hpp"
 #include "check/sim/memory_access.hpp"
 
@@ -95,27 +95,17 @@ void echo_speculated_loads(std::vector<Instruction>& code, uint32_t register_cou
     for (const Operand& input : instruction.inputs())
       if (input.is_register()) ++reads[input.row];
   }
-  std::map<uint32_t, std::vector<Instruction>> echoes;  // by the position that they go before
+  Insertions echoes(code);
   for (const BasicBlock& block : basic_blocks(code)) {
     for (uint32_t position = block.begin; position < block.end; ++position) {
       if (!may_be_speculated(code[position])) continue;
       for (const Choice& choice : find_choices(code, position, block.end, reads)) {
-        echoes[choice.position].push_back(echo_of(code[position], choice));
+        echoes.before(choice.position, run_echo, {}, {}) = echo_of(code[position], choice);
         code[position].memory.role = LoadRole::kSpeculated;
       }
     }
   }
-  std::vector<Instruction> result;
-  std::vector<uint32_t> starts;
-  for (uint32_t position = 0; position < code.size(); ++position) {
-    starts.push_back(result.size());
-    if (auto found = echoes.extract(position))
-      std::ranges::move(found.mapped(), std::back_inserter(result));
-    result.push_back(std::move(code[position]));
-  }
-  for (Instruction& instruction : result)
-    if (instruction.flow == Flow::kBranch) instruction.target = starts[instruction.target];
-  code = std::move(result);
+  std::move(echoes).apply();
 }
 
 }  // namespace smemkit::sim
