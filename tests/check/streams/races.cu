@@ -315,13 +315,13 @@ CLEAN(fault_handler_hands_its_signal_back) {
   int* values = managed();
   fill<<<1, 1>>>(values);
   cudaDeviceSynchronize();
+  struct sigaction own{};
+  own.sa_handler = [](int number) { sigaction(number, &earlier, nullptr), raise(number); };
+  sigaction(SIGSEGV, &own, &earlier);
+  fill<<<1, 1>>>(values);
   const pid_t child = fork();
   if (child == 0) {
-    struct sigaction own{};
-    own.sa_handler = [](int number) { sigaction(number, &earlier, nullptr), raise(number); };
-    sigaction(SIGSEGV, &own, &earlier);
     alarm(60);
-    fill<<<1, 1>>>(values);
     *static_cast<volatile int*>(nullptr) = 1;
   }
   int status = 0;
