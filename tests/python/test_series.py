@@ -48,6 +48,13 @@ def test_b_may_broadcast_against_a():
     assert_array_equal(lazy.compute(scheduler="synchronous"), expected)
 
 
+@pytest.mark.parametrize("chunk", [7, 300_001])
+def test_a_chunks_total_keeps_the_product_of_its_factors(chunk):
+    zeros = pytest.importorskip("dask.array").zeros(3 * chunk, chunks=chunk)
+    signs = smemkit.recurrence(-1, zeros, initial=1).compute(scheduler="synchronous")
+    assert_array_equal(signs, np.resize([-1, 1], signs.size))
+
+
 def test_dtype_may_be_the_librarys_own(library):
     wide = library.wrap(np.ones(1, "f8")).dtype
     result = smemkit.scan(library.wrap(np.ones(3000, "f2")), dtype=wide)

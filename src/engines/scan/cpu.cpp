@@ -35,9 +35,10 @@ class Scan {
       States states;
       groups_.for_each(begin, end, [&](const Tile& group) {
         start_lines(group, states);
-        for (int64_t segment = 0; segment + 1 < segments_; ++segment)
-          pass_segment(group, segment, states);
-        walk(group, segments_ - 1, nullptr, &states);
+        for (int64_t segment = 0; segment < segments_; ++segment) {
+          needs_total(segment) ? pass_segment(group, segment, states)
+                               : walk(group, segment, nullptr, &states);
+        }
         end_lines(group, states);
       });
     });
@@ -46,6 +47,13 @@ class Scan {
  private:
   using State = typename Op::State;
   using States = std::array<State, kMostScannedLines>;
+
+  /// A pass that writes a recurrence's results drops its factor, which a stretch's own total needs.
+  [[nodiscard]] bool needs_total(int64_t segment) const {
+    const Carry& carry = problem_.carry;
+    return segment + 1 < segments_ ||
+           (operators::TakesTwoInputs<Op> && carry.before == nullptr && carry.after != nullptr);
+  }
 
   /// Scans and totals a segment in one pass, and leaves the carry that threads would find.
   void pass_segment(const Tile& group, int64_t segment, States& carry) const {
@@ -69,14 +77,15 @@ class Scan {
       const bool is_last = segment == segments_ - 1;
       States states;
       std::fill_n(states.data(), group.cols, op_.identity());
-      if (!is_last) walk(group, segment, &states, nullptr);
+      if (needs_total(segment)) walk(group, segment, &states, nullptr);
       turns.wait_for(task);
       if (segment == 0) start_lines(group, passed_on);
       for (int64_t col = 0; col < group.cols; ++col)
         states[col] = std::exchange(passed_on[col], op_.combine(passed_on[col], states[col]));
+      if (is_last && needs_total(segment)) end_lines(group, passed_on);
       turns.advance();
       walk(group, segment, nullptr, &states);
-      if (is_last) end_lines(group, states);
+      if (!needs_total(segment)) end_lines(group, states);
     });
   }
 
