@@ -42,10 +42,11 @@ def test_several_files_add_up(suppress):
 
 
 def test_a_suppressed_fault_that_ends_a_launch_is_not_clean(suppress):
-    arguments = [BUILD / "examples/divergent_barrier", suppress({"kernel": "*"})]
-    result = check(*arguments)
+    arguments = [BUILD / "tests/check/twins/barrier_divergence", suppress({"kernel": "*"})]
+    splits_a_warp = ["--", "barrier_under_guard"]
+    result = check(*arguments, *splits_a_warp)
     assert (result.code, result.causes) == (3, ["suppressed-stop"])
-    assert check(*arguments, "--allow-incomplete").code == 0
+    assert check(*arguments, "--allow-incomplete", *splits_a_warp).code == 0
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
