@@ -50,7 +50,7 @@ KERNELS = {
     "reduce_index_short_lines": "fold",
     "reduce_index_split": "fold merge",
     "reduce_index_scattered": "fold",
-    "reduce_counted": "fold merge",
+    "reduce_counted": "fold",
     "reduce_in_parts": "fold+ merge merge",
     "average_line": "plane",
     "average_plane": "plane",

@@ -159,7 +159,7 @@ const Path kPaths[] = {
     plain("reduce_two_runs",
           [] { return reduce_case(array(kF32, {50, 20, 60}), {.axes = {0, 2}}); }),
     plain("reduce_long_merge",
-          [] { return reduce_case(array(kF32, {140, 32, 100}), {.axes = {0, 2}}); }),
+          [] { return reduce_case(array(kF32, {23, 2, 23, 16, 24}), {.axes = {0, 2, 4}}); }),
     plain("reduce_variance_lines",
           [] { return reduce_case(array(kF32, {12, 4096}), {{1}, ReduceOp::kVar}); }),
     plain("reduce_variance_columns",
