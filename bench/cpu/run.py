@@ -25,6 +25,8 @@ ROUNDS = 3
 # Long enough for several short calls, so that idle threads of the other side have gone to sleep.
 ROUND_SECONDS = 0.05
 
+Clock = Callable[[], float]
+
 
 @dataclass(frozen=True)
 class Row:
@@ -48,16 +50,16 @@ def check(case: Case, who: str, got: Array, expected: Array) -> None:
         sys.exit(f"wrong result from {who}: {case.op} {case.dtype} {case.label()}")
 
 
-def fastest_ms(call: Callable[[], object]) -> float:
+def fastest_ms(call: Callable[[], object], clock: Clock) -> float:
     times: list[float] = []
     while sum(times) < ROUND_SECONDS:
-        start = time.perf_counter()
+        start = clock()
         call()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return 1e3 * min(times)
 
 
-def measure(case: Case, driver: Driver, rounds: int) -> Row:
+def measure(case: Case, driver: Driver, rounds: int, clock: Clock) -> Row:
     inputs = case.random_inputs(np.random.default_rng(0))
     expected = case.reference(inputs)
     out = np.zeros(expected.shape, case.result_dtype())
@@ -72,12 +74,12 @@ def measure(case: Case, driver: Driver, rounds: int) -> Row:
         peers["BLAS"]()
         check(case, "BLAS", out, expected)
 
-    first_times = [(fastest_ms(call), name) for name, call in peers.items()]
+    first_times = [(fastest_ms(call, clock), name) for name, call in peers.items()]
     peer_ms, peer = min(first_times)
-    our_ms = fastest_ms(ours)
+    our_ms = fastest_ms(ours, clock)
     for _ in range(rounds - 1):
-        peer_ms = min(peer_ms, fastest_ms(peers[peer]))
-        our_ms = min(our_ms, fastest_ms(ours))
+        peer_ms = min(peer_ms, fastest_ms(peers[peer], clock))
+        our_ms = min(our_ms, fastest_ms(ours, clock))
     return Row(case.op, case.dtype, case.label(), peer, our_ms, peer_ms, peer_ms / our_ms)
 
 
@@ -96,6 +98,11 @@ def main() -> None:
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
     parser.add_argument("--only", default="", help="run the rows that contain this text")
     parser.add_argument("--rounds", type=int, default=ROUNDS, help="turns that each side takes")
+    parser.add_argument(
+        "--cpu-time",
+        action="store_true",
+        help="count processor time, which other programs disturb less",
+    )
     parser.add_argument("--json", type=Path, help="also write the results here")
     args = parser.parse_args()
     module = args.build.resolve() / "lib" / "libsmemkit_cpu_bench.so"
@@ -112,11 +119,12 @@ def main() -> None:
         parser.error(f"no row contains {args.only!r}")
 
     driver = Driver(module)
+    clock = time.process_time if args.cpu_time else time.perf_counter
     print("| Op | Type | Case | smemkit ms | Peer | Peer ms | Speed-up |")
     print("|---|---|---|--:|---|--:|--:|")
     rows = []
     for case in cases:
-        rows.append(row := measure(case, driver, args.rounds))
+        rows.append(row := measure(case, driver, args.rounds, clock))
         print(
             f"| {row.op} | {row.dtype} | {row.case} | {row.smemkit_ms:.2f} | {row.peer} "
             f"| {row.peer_ms:.2f} | {row.speedup:.2f} |",
