@@ -54,6 +54,16 @@ TEST_P(OperatorEdges, ProductsDoNotOverflowInAnyGrouping) {
   }
 }
 
+TEST_P(OperatorEdges, ProductsComeBackFromBeyondTheRange) {
+  for (const Real far : {0x1.8p-530L, 0x1.8p530L}) {
+    const Operand in =
+        line(kFloat64, repeated({1.1, far, far, 1 / far, 1 / far, 1, 1, 1 / 1.1}, 3));
+    check(scan_case(in, {.op = ScanOp::kProd}));
+    check(scan_case(in, {.op = ScanOp::kProd, .exclusive = true, .reverse = true}));
+    check(reduce_case(in, {.op = ReduceOp::kProd}));
+  }
+}
+
 TEST_P(OperatorEdges, AProductThatHoldsAZeroIsZero) {
   for (const int count : {304, kLong}) {
     Operand in = filled({kFloat64, {count}}, 0);

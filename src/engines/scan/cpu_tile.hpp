@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <type_traits>
 #include <utility>
 
@@ -53,6 +54,35 @@ template <Writes kWrites, class Op, class State>
   return state;
 }
 
+/// Multiplies a column plainly, in fours as `scan_column` does, for as long as the products stay
+/// far inside float64's range. Returns the first row that it leaves.
+template <Writes kWrites>
+int64_t scan_plain_products(const ScanPlanes& tile, int64_t col, double& product) {
+  constexpr double kFar = 0x1p400;
+  const auto* in = static_cast<const double*>(tile.in.data) + col * tile.in.col_stride;
+  auto* out = static_cast<double*>(tile.out.data) + col * tile.out.col_stride;
+  double before = product;
+  int64_t row = 0;
+  for (; row + 4 <= tile.rows; row += 4) {
+    double of_first[5] = {1};
+#pragma GCC unroll 4
+    for (int next = 0; next < 4; ++next)
+      of_first[next + 1] = of_first[next] * in[(row + next) * tile.in.row_stride];
+    // An overflow or a NaN lasts to the end, but digits that an underflow lost would go unseen.
+    const double after = before * of_first[4];
+    const double least = std::min(
+        {std::fabs(of_first[2]), std::fabs(of_first[3]), std::fabs(of_first[4]), std::fabs(after)});
+    if (!(std::fabs(after) <= kFar && least >= 1 / kFar)) break;
+#pragma GCC unroll 4
+    for (int next = 0; next < 4; ++next)
+      out[(row + next) * tile.out.row_stride] =
+          before * of_first[next + int{kWrites == Writes::kInclusive}];
+    before = after;
+  }
+  product = before;
+  return row;
+}
+
 template <Writes kWrites, class Op, class State>
 State scan_column(const Op op, const ScanPlanes tile, int64_t col, State state) {
   int64_t row = 0;
@@ -67,6 +97,8 @@ State scan_column(const Op op, const ScanPlanes tile, int64_t col, State state) 
     }
     state = op.combine(op.combine(totals[0], totals[1]), op.combine(totals[2], totals[3]));
     row = 4 * quarter;
+  } else if constexpr (std::is_same_v<Op, operators::ScaledProduct>) {
+    if (state.power == 0) row = scan_plain_products<kWrites>(tile, col, state.value);
   } else if constexpr (std::is_arithmetic_v<State>) {
     // Elements are combined in fours first, so that only one op in four waits for the last.
     const auto* in = static_cast<const State*>(tile.in.data) + col * tile.in.col_stride;
