@@ -279,10 +279,9 @@ void in_captures(const char* text, int line, cudaError_t (*call)()) {
   std::puts("");
 }
 
-cudaError_t register_briefly() {
-  const cudaError_t code = cudaHostRegister(host, 4, 0);
-  return code != cudaSuccess ? code : cudaHostUnregister(host);
-}
+// A macro, so that a finding has the line that uses it.
+#define register_briefly() \
+  (cudaHostRegister(host, 4, 0) ? cudaGetLastError() : cudaHostUnregister(host))
 
 void during_capture() {
   prepare();

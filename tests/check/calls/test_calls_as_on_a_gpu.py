@@ -15,7 +15,7 @@ NEED_NOT_WAIT = "cudaMemcpyAsync(device, pageable, kLarge, kUp, busy)"
 
 def groups():
     for recording in sorted(HERE.glob("*_codes.txt")):
-        for group in recording.read_text().split("== ")[1:]:
+        for group in re.split("^== ", recording.read_text(), flags=re.M)[1:]:
             name, _, output = group.partition("\n")
             yield pytest.param(BUILT / recording.stem, name, output, id=name)
 

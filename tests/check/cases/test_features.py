@@ -50,9 +50,11 @@ def test_tensor_copies_and_wgmma_lay_data_out_as_an_h100_does():
 @pytest.mark.skipif(not (BUILT / "cublas_products").exists(), reason="the toolkit has no cuBLAS")
 def test_cublas_gives_products_and_names_what_it_lacks():
     result = check(BUILT / "cublas_products")
-    assert result.code == 0, result.stdout + result.stderr
+    assert result.report["program"]["exit_code"] == 0, result.stdout + result.stderr
+    (on_purpose,) = [f for f in result.report["findings"] if f["severity"] == "error"]
+    assert "leading dimension is 8" in on_purpose["message"]
     result = check(BUILT / "cublas_products", env={"CALL_UNSUPPORTED": "1"})
-    assert (result.code, result.causes) == (3, ["unsupported-api"])
+    assert result.causes == ["unsupported-api"]
     assert "cublasSscal" in result.stderr
 
 

@@ -11,10 +11,7 @@ BUILT = BUILD / "tests/check/field"
 COSTS = {"bank-conflict", "uncoalesced"}
 OPTIONAL_LIBRARIES = {"-lcublas", "-lcuda"}
 CASES = [
-    case
-    for table in sorted(HERE.glob("cases*.json"))
-    for case in json.loads(table.read_text())
-    if (HERE / case["file"]).exists()
+    case for table in sorted(HERE.glob("cases*.json")) for case in json.loads(table.read_text())
 ]
 TWINS = [case for case in CASES if case.get("twin") or "fixed_args" in case]
 
