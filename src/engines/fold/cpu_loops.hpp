@@ -121,6 +121,9 @@ void fold_plane(const Op& op, const FoldPlane& plane, typename Op::State* states
       return vectorised<fold_down_columns<Op, T>>()(op, plane, states);
     if (plane.in.col_stride == 1 && plane.cols >= kLeastVectorCols)
       return vectorised<fold_row_by_row<Op, T>>()(op, plane, states);
+  } else if (plane.in.col_stride == 1 && plane.rows < kLeastVectorRows) {
+    // To combine a few rows' own chains would cost as much as their elements.
+    return fold_row_by_row<Op, T>(op, plane, states);
   }
   fold_strided<Op, T>(op, plane, states);
 }
