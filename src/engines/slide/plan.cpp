@@ -11,7 +11,9 @@ namespace smemkit {
 namespace {
 
 /// Shorter tiles would have too many totals for the limit on scratch memory.
-constexpr int kShortestTileWithGap = 100;
+int shortest_tile_with_gap(const SlideLayout& layout) {
+  return std::max(100, 7 * layout.state_bytes);
+}
 
 /// A tile of a multiple of this many runs is whole sectors long.
 int run_unit(const SlideLayout& layout) {
@@ -29,7 +31,7 @@ int even_runs(const SlideLayout& layout, int most) {
 int runs_for_gap(const SlideLayout& layout, int most) {
   const int unit = run_unit(layout);
   const int least =
-      round_up(std::max(most * 2 / 3, ceil_div(kShortestTileWithGap, layout.run)), unit);
+      round_up(std::max(most * 2 / 3, ceil_div(shortest_tile_with_gap(layout), layout.run)), unit);
   const auto waste = [&](int runs) {
     return static_cast<double>(layout.window % (runs * layout.run) + most * layout.run) / runs;
   };
@@ -67,7 +69,7 @@ SlidePlan plan_slide(const SlideLayout& layout, const GpuLimits& limits) {
         const auto lines = static_cast<int>(std::min<int64_t>(wanted, layout.line_count));
         const int most = tile_runs / lines;
         consider({lines, even_runs(layout, most), threads, false});
-        if (layout.window >= 2 * std::max(most * layout.run, kShortestTileWithGap))
+        if (layout.window >= 2 * std::max(most * layout.run, shortest_tile_with_gap(layout)))
           consider({lines, runs_for_gap(layout, most), threads, true});
       }
     }
