@@ -23,7 +23,8 @@ constexpr Inert kInertParts[] = {
 
     {kInstruction, "prefetch prefetchu applypriority cp.async.bulk.prefetch", "",
      "They only move data into a cache, or keep it there."},
-    {kInstruction, "fence.proxy.alias", "", "No memory can be mapped at two addresses here."},
+    {kInstruction, "fence.proxy.alias membar.proxy.alias", "",
+     "No memory can be mapped at two addresses here."},
     {kInstruction, "fence.proxy.tensormap::generic", "",
      "Each copy reads its tensor map afresh, so a stale one is not looked for."},
 
@@ -32,7 +33,7 @@ constexpr Inert kInertParts[] = {
      "L1::evict_normal L1::evict_unchanged L1::evict_first L1::evict_last L1::no_allocate "
      "L2::evict_normal L2::evict_unchanged L2::evict_first L2::evict_last",
      "ld st createpolicy", "They say how long a cache keeps a line."},
-    {kModifier, "fractional range cvt L2", "createpolicy", "They shape a cache policy."},
+    {kModifier, "fractional range global cvt L2", "createpolicy", "They shape a cache policy."},
     {kModifier, "L2::64B L2::128B L2::256B", "ld cp", "They prefetch into a cache."},
     {kModifier, "L2::cache_hint", "ld st atom red cp",
      "With its operand, it gives a cache policy."},
