@@ -108,8 +108,8 @@ const Path kPaths[] = {
           [] { return transpose_case(array(kF32, {5, 7, 129}), {{1, 0, 2}}); }),
 
     plain("scan_one_tile", [] { return scan_case(array(kF32, {5000})); }),
-    plain("scan_carries", [] { return scan_case(array(kF32, {400000})); }),
-    plain("scan_column_carries", [] { return scan_case(array(kF64, {12000, 32}), {.axis = 0}); }),
+    plain("scan_carries", [] { return scan_case(array(kF32, {450000})); }),
+    plain("scan_column_carries", [] { return scan_case(array(kF64, {14000, 32}), {.axis = 0}); }),
     plain("scan_short_lines", [] { return scan_case(array(kF16, {700, 64})); }),
     plain("scan_wide_tiles",
           [] { return scan_case(array(DType::kInt16, {3, 9001}), {.axis = 0}); }),

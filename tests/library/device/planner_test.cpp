@@ -24,9 +24,9 @@ ScanPlan scan_plan(DType dtype, const Dims& shape, int axis, const Dims& strides
 }
 
 TEST(ScanPlanner, CarriesOnlyWhereLinesCrossTiles) {
-  EXPECT_TRUE(scan_plan(DType::kFloat32, {400000}, 0).carries);
-  EXPECT_EQ(scan_plan(DType::kFloat32, {400000}, 0).carry_levels, 2);
-  EXPECT_EQ(scan_plan(DType::kFloat64, {12000, 32}, 0).carry_levels, 3);
+  EXPECT_TRUE(scan_plan(DType::kFloat32, {450000}, 0).carries);
+  EXPECT_EQ(scan_plan(DType::kFloat32, {450000}, 0).carry_levels, 2);
+  EXPECT_EQ(scan_plan(DType::kFloat64, {14000, 32}, 0).carry_levels, 3);
   EXPECT_FALSE(scan_plan(DType::kFloat32, {5000}, 0).carries);
   EXPECT_FALSE(scan_plan(DType::kFloat16, {700, 64}, 1).carries);
 }
@@ -48,7 +48,9 @@ TEST(ScanPlanner, WidensTilesOfFewRows) {
 TEST(ScanPlanner, FitsTheSmallestSharedMemory) {
   const ScanPlan plan = scan_plan(DType::kInt32, {99999}, 0, {}, kTuringSharedBytes);
   EXPECT_LT(plan.in.shared_bytes + plan.out.shared_bytes, kTuringSharedBytes - 6 * 1024);
-  EXPECT_LT(plan.rows_per_thread, scan_plan(DType::kInt32, {99999}, 0).rows_per_thread);
+  const ScanPlan smaller = scan_plan(DType::kInt32, {99999}, 0, {}, kTuringSharedBytes / 2);
+  EXPECT_LT(smaller.shared_bytes(), kTuringSharedBytes / 2 - 2 * 1024);
+  EXPECT_LT(smaller.rows_per_thread, plan.rows_per_thread);
 }
 
 ElementPass first_pass(Axes axes, DType dtype = DType::kFloat32, bool* is_last = nullptr) {

@@ -157,7 +157,7 @@ Case draw_recurrence(Random& random) {
                     : any_operand(random, dtype, b_shape);
   // Over a long memory, the factors' roundings could exceed a sum of terms that cancel.
   if (!exact && memory >= 300 && facts_of(dtype).lowest < 0) {
-    for (Real& value : b.values) value = std::min(std::abs(value), facts_of(dtype).highest);
+    for (Real& value : b.values) value = value == facts_of(dtype).lowest ? 0 : std::abs(value);
   }
 
   OperandOrNumber initial = random.one_of({0.0, 0.0, 3.0, -8.0});
