@@ -87,6 +87,7 @@ TEST_F(Text, KeepsTheLabelsWhenTheSourceIsGoneOrUnknown) {
     = note: written by thread 1 (at an unknown line)
     = note: no barrier between
     = help: add one
+    = help: build with `-g -lineinfo` to see the source lines
 )");
 }
 
