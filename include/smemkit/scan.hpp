@@ -10,7 +10,7 @@ namespace smemkit {
 
 enum class ScanOp { kSum, kProd, kMin, kMax, kLogSumExp };
 
-struct ScanOptions {
+struct [[gnu::abi_tag("v2")]] ScanOptions {
   int64_t axis = -1;
   ScanOp op = ScanOp::kSum;
   /// Leaves each element out of its own result, so that a line starts with the op's identity

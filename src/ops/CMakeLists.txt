@@ -10,6 +10,7 @@ add_library(smemkit_ops OBJECT
   moving_average.cpp
   recurrence.cpp
   reduce.cpp
+  released_abi.cpp
   rolling.cpp
   scan.cpp
   split_stages.cpp

@@ -35,6 +35,7 @@ add_executable(smemkit_library_tests
   operator_edge_test.cpp
   overlap_test.cpp
   random_test.cpp
+  released_abi_test.cpp
   repeatability_test.cpp
   rolling_test.cpp
   scratch_test.cpp

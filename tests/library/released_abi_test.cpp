@@ -1,0 +1,48 @@
+// Programs that were compiled against release 0.1.0 pass shorter options, with anything after them.
+
+#include "ops/released_abi.hpp"
+
+#include <gtest/gtest.h>
+
+#include <array>
+#include <cstring>
+
+namespace smemkit {
+namespace {
+
+template <class Options>
+Options& amid_set_bits(std::array<int64_t, 32>& memory) {
+  std::memset(memory.data(), 0xff, sizeof memory);
+  return *reinterpret_cast<Options*>(memory.data());
+}
+
+TEST(ReleasedAbi, ScanReadsOnlyItsOwnFields) {
+  std::array<int64_t, 32> memory;
+  auto& options = amid_set_bits<released::ScanOptions>(memory);
+  options.axis = 0;
+  options.op = ScanOp::kSum;
+  options.exclusive = true;
+  std::array<float, 3> values{1, 2, 3};
+  const View view(values.data(), {3});
+  EXPECT_EQ(released::scan_result(view.spec(), options), view.spec());
+  released::scan(view, view, options, {});
+  EXPECT_EQ(values, (std::array<float, 3>{0, 1, 3}));
+}
+
+TEST(ReleasedAbi, ReduceReadsOnlyItsOwnFields) {
+  std::array<int64_t, 32> memory;
+  auto& options = amid_set_bits<released::ReduceOptions>(memory);
+  options.axes = {};
+  options.op = ReduceOp::kMean;
+  options.keepdims = true;
+  const std::array<float, 3> values{1, 2, 6};
+  const View in(values.data(), {3});
+  float mean = 0;
+  const View out(&mean, {1});
+  EXPECT_EQ(released::reduce_result(in.spec(), options), out.spec());
+  released::reduce(in, out, options, {});
+  EXPECT_EQ(mean, 3);
+}
+
+}  // namespace
+}  // namespace smemkit
