@@ -59,7 +59,7 @@ class ExtremeIndex {
       const T canonical = value + 0;  // Both zeros are one.
       Key bits = 0;
       memcpy(&bits, &canonical, sizeof(T));
-      return is_nan(value) ? -kLastKey : bits ^ (bits >> (8 * sizeof(T) - 1) & kLastKey);
+      return is_nan(canonical) ? -kLastKey : bits ^ (bits >> (8 * sizeof(T) - 1) & kLastKey);
     }
   }
 

@@ -1,5 +1,6 @@
 #include <deque>
 
+#include "backend/cuda_device.hpp"
 #include "backend/scratch.hpp"
 #include "engines/common/grid.hpp"
 #include "engines/fold/element_kernel.cuh"
@@ -25,7 +26,8 @@ void launch_passes(const FoldProblem& problem, const Op& op, Stream stream) {
 
   const void* states = problem.in;
   if (!problem.reads_states) {
-    const ElementPass pass = plan_element_pass(problem, sizeof(State), axes);
+    const int resident_blocks = gpu_limits(problem.device).sm_count * kFoldBlocksPerSm;
+    const ElementPass pass = plan_element_pass(problem, sizeof(State), resident_blocks, axes);
     const device::Arena<char> arena{pass.in.shared_bytes};
     const FoldTarget target = next_target();
     device::launch(fold_kernel<Op>,

@@ -60,20 +60,32 @@ struct WorkerElements {
   int swizzle;
 
   /// For an operator that takes indices, the `k`th has `index(k)`.
-  template <int kUnrolled, class Op, class Index>
+  template <int kBatch, class Op, class Index>
   __device__ __forceinline__ typename Op::State fold(const Op& op, DType dtype, Index index) const {
     typename Op::State state = op.identity();
     with_stored_type<typename Op::Element>(dtype, [&]<class Stored>(std::type_identity<Stored>) {
-#pragma unroll kUnrolled
-      for (int done = 0; done < count; ++done) {
-        const int k = done ^ swizzle;
-        const auto value = read_as<typename Op::Element, Stored>(first.plus(k * step_bytes));
+      const auto take = [&](int k, int offset_bytes) {
+        const auto value = read_as<typename Op::Element, Stored>(first.plus(offset_bytes));
         if constexpr (operators::TakesIndex<Op>) {
           state = operators::append(op, state, value, index(k));
         } else {
           state = operators::append(op, state, value);
         }
+      };
+      int done = 0;
+#pragma unroll 1
+      for (; kBatch > 1 && done + kBatch <= count; done += kBatch) {
+        // The swizzle moves whole batches, and within each in the same way.
+        const int batch = done ^ (swizzle & -kBatch);
+        const int batch_bytes = afresh(batch * step_bytes);
+#pragma unroll
+        for (int turn = 0; turn < kBatch; ++turn) {
+          const int within = turn ^ (swizzle & (kBatch - 1));
+          take(batch + within, batch_bytes + within * step_bytes);
+        }
       }
+#pragma unroll 1
+      for (; done < count; ++done) take(done ^ swizzle, (done ^ swizzle) * step_bytes);
     });
     return state;
   }
@@ -83,19 +95,19 @@ struct WorkerElements {
 template <class Op, class Index, class State = typename Op::State>
 __device__ __forceinline__ State fold_elements(const ElementPass& pass, const Op& op,
                                                const WorkerElements& elements, Index index) {
-  constexpr int kUnrolled = sizeof(State) <= 8 ? 8 : 4;
+  constexpr int kBatch = sizeof(State) <= 8 || sizeof(typename Op::Element) == 4 ? 8 : 4;
   if constexpr (operators::TakesIndex<Op>) {
     if (!pass.index.grows) return elements.fold<1>(op, pass.dtype, index);
-    const State state = elements.fold<kUnrolled>(op, pass.dtype, [](uint32_t k) { return k; });
+    const State state = elements.fold<kBatch>(op, pass.dtype, [](uint32_t k) { return k; });
     const int64_t winner = op.finish(state);
     return winner < 0 ? state : op.with_index(state, index(static_cast<int>(winner)));
   } else {
-    return elements.fold<kUnrolled>(op, pass.dtype, index);
+    return elements.fold<kBatch>(op, pass.dtype, index);
   }
 }
 
 template <class Op, class State = typename Op::State>
-__global__ void __launch_bounds__(kFoldThreads, blocks_per_sm(6, kFoldThreads))
+__global__ void __launch_bounds__(kFoldThreads, blocks_per_sm(kFoldBlocksPerSm, kFoldThreads))
     fold_kernel(const __grid_constant__ ElementPass pass, Op op, device::Arena<char> arena,
                 FoldTarget out) {
   __shared__ TeamStorage<State> storage;

@@ -6,6 +6,7 @@
 #include <iterator>
 
 #include "engines/common/arithmetic.hpp"
+#include "engines/common/sector.hpp"
 
 namespace smemkit {
 namespace {
@@ -65,6 +66,20 @@ FoldMatrix choose_matrix(const Axes& axes, int element_bytes, int state_bytes) {
   return needs_more && (small || shrinks_little) ? along_all_axes(axes) : matrix;
 }
 
+/// Parts are a few tiles. But where that makes a few waves of blocks, the last would leave much of
+/// the GPU idle, and one wave of longer parts is faster.
+int64_t rows_per_part(int64_t length, int tile_rows, int least_rows, int64_t line_groups,
+                      int resident_blocks) {
+  const int64_t tiles = ceil_div(length, tile_rows);
+  const int64_t parts =
+      ceil_div(tiles, std::max<int64_t>(kTilesPerPart, ceil_div(least_rows, tile_rows)));
+  const int64_t parts_in_wave = resident_blocks / line_groups;
+  const bool fills_wave = 10 * parts_in_wave * line_groups >= 9 * resident_blocks;
+  if (fills_wave && parts > parts_in_wave && parts < 4 * parts_in_wave)
+    return round_up(ceil_div(length, parts_in_wave), kSectorBytes);
+  return ceil_div(tiles, parts) * tile_rows;
+}
+
 void plan_teams(ElementPass& pass) {
   const int tile_cols = pass.in.tile_cols.value();
   const int results = pass.lines_per_tile * tile_cols;
@@ -94,7 +109,8 @@ Indexer<1> leave(Axes& axes) {
 
 bool is_finished(const Axes& axes) { return std::ranges::none_of(axes, is_folded); }
 
-ElementPass plan_element_pass(const FoldProblem& problem, int state_bytes, Axes& axes) {
+ElementPass plan_element_pass(const FoldProblem& problem, int state_bytes, int resident_blocks,
+                              Axes& axes) {
   const auto element_bytes = static_cast<int>(size_of(problem.op.in));
   const FoldMatrix matrix = choose_matrix(axes, element_bytes, state_bytes);
   ElementPass pass{
@@ -106,20 +122,19 @@ ElementPass plan_element_pass(const FoldProblem& problem, int state_bytes, Axes&
   // A line of several tiles must have a thread for each column.
   const int strip_bytes = std::max(static_cast<int>(kFoldTileBytes / length) & -128,
                                    std::min(kNarrowestStripBytes, kFoldThreads * element_bytes));
-  const int tile_cols = strip_width(cols, strip_bytes / element_bytes, element_bytes);
+  const int tile_cols = cols <= kFoldThreads
+                            ? static_cast<int>(cols)
+                            : strip_width(cols, strip_bytes / element_bytes, element_bytes);
   const int tile_rows = kFoldTileBytes / (tile_cols * element_bytes);
   pass.strips = Divisor(ceil_div(cols, tile_cols));
   pass.rows_per_tile = static_cast<int>(std::min<int64_t>(pass.length, tile_rows));
   pass.lines_per_tile = static_cast<int>(std::clamp<int64_t>(tile_rows / length, 1, pass.lines));
 
-  const int64_t tiles = ceil_div(length, tile_rows);
-  const int64_t most_tiles = std::max<int64_t>(
-      kTilesPerPart, ceil_div(kLeastShrinking * state_bytes, tile_rows * element_bytes));
-  const int64_t tiles_per_part = ceil_div(tiles, ceil_div(tiles, most_tiles));
-  pass.parts = Divisor(ceil_div(tiles, tiles_per_part));
-  pass.rows_per_part = tiles_per_part * tile_rows;
-  pass.blocks =
-      ceil_div(pass.lines, pass.lines_per_tile) * pass.parts.value() * pass.strips.value();
+  const int64_t line_groups = ceil_div(pass.lines, pass.lines_per_tile) * pass.strips.value();
+  const int least_rows = ceil_div(kLeastShrinking * state_bytes, element_bytes);
+  pass.rows_per_part = rows_per_part(length, tile_rows, least_rows, line_groups, resident_blocks);
+  pass.parts = Divisor(ceil_div(length, pass.rows_per_part));
+  pass.blocks = line_groups * pass.parts.value();
 
   const Axes line = pass.length == 0 ? Axes{} : matrix.line;
   const Axes rows = pass.length == 0 ? Axes{} : joined(matrix.outer, line);

@@ -10,6 +10,7 @@
 namespace smemkit {
 
 inline constexpr int kFoldThreads = 128;
+inline constexpr int kFoldBlocksPerSm = 6;
 
 /// Folds each `length` rows (a line) of a matrix, column by column.
 ///
@@ -59,8 +60,9 @@ struct StatePass {
 };
 
 /// Each planner takes the axes that remain to be folded, and replaces them with those that its pass
-/// leaves, over a dense array.
-ElementPass plan_element_pass(const FoldProblem& problem, int state_bytes, Axes& axes);
+/// leaves, over a dense array. The GPU holds `resident_blocks` at once.
+ElementPass plan_element_pass(const FoldProblem& problem, int state_bytes, int resident_blocks,
+                              Axes& axes);
 StatePass plan_state_pass(Axes& axes);
 
 /// Whether no pass need follow the one that left `axes`, which therefore wrote to the output.

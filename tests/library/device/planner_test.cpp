@@ -13,6 +13,7 @@ using Kind = StagedMatrix::Kind;
 
 alignas(256) char memory[256];
 constexpr int kH100SharedBytes = 227 * 1024;
+constexpr int kH100FoldBlocks = 132 * kFoldBlocksPerSm;
 constexpr int kTuringSharedBytes = 64 * 1024;
 
 ScanPlan scan_plan(DType dtype, const Dims& shape, int axis, const Dims& strides = {},
@@ -59,8 +60,9 @@ ElementPass first_pass(Axes axes, DType dtype = DType::kFloat32, bool* is_last =
     axis->strides[0] = stride;
     stride *= axis->extent;
   }
-  const ElementPass pass = plan_element_pass(
-      {.op = {operators::Kind::kSum, dtype, DType::kFloat32}, .in = memory}, 4, axes);
+  const ElementPass pass =
+      plan_element_pass({.op = {operators::Kind::kSum, dtype, DType::kFloat32}, .in = memory}, 4,
+                        kH100FoldBlocks, axes);
   if (is_last != nullptr) *is_last = is_finished(axes);
   return pass;
 }
@@ -72,6 +74,17 @@ TEST(ReducePlanner, SplitsLongLinesAndPacksShortOnes) {
   EXPECT_GT(first_pass({reduced(100000)}).parts.value(), 1);
   EXPECT_EQ(first_pass({kept(1024), reduced(64)}).lines_per_tile, 128);
   EXPECT_GT(first_pass({reduced(3), kept(20001)}, DType::kUInt8).in.tile_cols.value(),
+            kFoldThreads);
+}
+
+TEST(ReducePlanner, MakesOneWaveOfAFew) {
+  const int64_t blocks = first_pass({reduced(16384), kept(4096)}).blocks;
+  EXPECT_LE(blocks, kH100FoldBlocks);
+  EXPECT_GT(blocks, kH100FoldBlocks * 9 / 10);
+}
+
+TEST(ReducePlanner, GivesEachColumnOfALongLineAThread) {
+  EXPECT_LE(first_pass({reduced(2000), kept(336)}, DType::kUInt8).in.tile_cols.value(),
             kFoldThreads);
 }
 
