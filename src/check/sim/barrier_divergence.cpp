@@ -77,8 +77,8 @@ void describe_wait(const Awaited& awaited, const PolledBarriers& polled, ThreadG
 }  // namespace
 
 void Block::check_convergence(uint32_t waiting_warps, bool is_stuck) {
-  std::vector<Standing> standings;
-  standings.reserve(warps_.size());
+  thread_local std::vector<Standing> standings;  // Allocating would slow every barrier.
+  standings.clear();
   for (const uint32_t index : Each(waiting_warps)) add_standings(warps_[index], standings);
   const auto differ = [](const Standing& a, const Standing& b) {
     return a.at != b.at || a.rounds != b.rounds;

@@ -34,6 +34,8 @@ void describe(const sim::WarpAccess& access, Manner manner, const Ordering& orde
   footprint.stamp = Stamp{
       .warp = warp_id(access.warp->block().index(), access.warp->index()),
       .time = ordering.now(),
+      .is_paired =
+          false,  // Left out, it would be read back from memory, which stalls every access.
       .observes = scope != sim::Scope::kNone ? mode.observes && mode.polls : mode.heeds_atomics,
       .site = access.site,
       .width_log = static_cast<uint32_t>(std::countr_zero(access.width)),
