@@ -240,6 +240,20 @@ CASE(answer_of_a_query_ignored) {
   }
 }
 
+CASE(timing_taken_for_a_wait) {
+  int* values = managed();
+  for (int round = 0; round < 20; ++round) {
+    const cudaEvent_t start = recorded_in(0);
+    fill<<<1, kCount>>>(values);  // fault
+    const cudaEvent_t stop = recorded_in(0);
+    if (fixed) cudaEventSynchronize(stop);
+    float milliseconds;
+    const cudaError_t answer = cudaEventElapsedTime(&milliseconds, start, stop);
+    EXPECT(answer == cudaSuccess || !fixed);
+    seen = values[0];  // fault
+  }
+}
+
 CASE(input_changed_while_it_is_read) {
   int *in = managed(), *out = on_device();
   copy<<<1, kCount / 2>>>(in, out);  // fault

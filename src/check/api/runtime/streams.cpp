@@ -160,7 +160,9 @@ cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEve
     if (!first.time || !last.time)
       throw Failure{cudaErrorInvalidResourceHandle,
                     device::Misuse{"an event has not been recorded"}};
-    out(milliseconds) = std::chrono::duration<float, std::milli>(*last.time - *first.time).count();
-    return gpu.scheduler.poll(first.frontier.clock) && gpu.scheduler.poll(last.frontier.clock);
+    float& elapsed = out(milliseconds);
+    if (!gpu.streams.query(last) || !gpu.streams.query(first)) return false;
+    elapsed = std::chrono::duration<float, std::milli>(*last.time - *first.time).count();
+    return true;
   });
 }
