@@ -46,6 +46,12 @@ void Memory::register_host(void* begin, uint64_t bytes, const analysis::HostSite
 
 void Memory::free(sim::Allocation& allocation, const analysis::HostSite& site) {
   device_.races.forget(allocation, site);
+  // A graph's memory stays owned, since the next launch allocates it again.
+  if (const auto kept = owned_.find(allocation.address);
+      kept != owned_.end() && kept->second.is_from_graph) {
+    allocation.is_freed = true;
+    return;
+  }
   if (allocation.kind == MemoryKind::kDevice) device_bytes_ -= allocation.size;
   if (auto owner = owned_.extract(allocation.address)) {
     if (freed_.size() == kRememberedFrees) freed_.pop_back();
@@ -57,7 +63,8 @@ void Memory::free(sim::Allocation& allocation, const analysis::HostSite& site) {
 void Memory::free_from_host(uint64_t address, const analysis::HostSite& site) {
   const auto owner = [&] {
     const auto found = owned_.find(address);
-    ensure(found != owned_.end());
+    ensure(found != owned_.end() && !found->second.allocation->is_freed,
+           "the memory has already been freed");
     return found->second;
   };
   if (!owner().is_stream_ordered) device_.streams.synchronize_all();
@@ -70,6 +77,7 @@ void Memory::free_all(const analysis::HostSite& site) {
   while (!owned_.empty()) {
     Ownership& owner = owned_.begin()->second;
     owner.released_at = site;
+    owner.is_from_graph = false;
     free(*owner.allocation, site);
   }
 }

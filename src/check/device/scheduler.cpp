@@ -9,6 +9,7 @@
 
 #include "check/device/device.hpp"
 #include "check/device/launch.hpp"
+#include "check/device/pointer_faults.hpp"
 #include "check/device/transfers.hpp"
 
 namespace smemkit::device {
@@ -29,16 +30,22 @@ bool has_other_threads() {
 }
 
 void execute(Device& device, const Allocate& allocate, const Position& position) {
-  const sim::Allocation* const allocation = device.memory.find_live(allocate.address);
-  if (allocation != nullptr)
-    device.races.add({RaceWatch::Work::Kind::kAllocate, position}, {whole(*allocation)});
+  const auto owner = device.memory.owned().find(allocate.address);
+  if (owner == device.memory.owned().end()) return;
+  sim::Allocation& allocation = *owner->second.allocation;
+  if (owner->second.is_from_graph) {  // each launch gets fresh memory, at the same address
+    allocation.is_freed = false;
+    allocation.definedness.reset(allocation.size, false);
+  }
+  device.races.add({RaceWatch::Work::Kind::kAllocate, position}, {whole(allocation)});
 }
 
 void execute(Device& device, const Free& free, const Position& position) {
-  ensure(device.memory.owned().contains(free.address), "the memory has already been freed");
-  sim::Allocation& allocation = *device.memory.find_live(free.address);
-  device.races.add({RaceWatch::Work::Kind::kFree, position}, {whole(allocation)});
-  device.memory.free(allocation, position.site);
+  sim::Allocation* const allocation = device.memory.find_live(free.address);
+  if (allocation == nullptr)
+    throw Failure{Error::kInvalidValue, describe_bad_free(device.memory, free.address)};
+  device.races.add({RaceWatch::Work::Kind::kFree, position}, {whole(*allocation)});
+  device.memory.free(*allocation, position.site);
 }
 
 void execute(Device& device, const HostCall& call, const Position&) {

@@ -79,11 +79,7 @@ void Streams::leave(Stream& stream) {
 
 void Streams::submit(Stream& stream, Command command, const analysis::HostSite& site, Form form) {
   const Blocking blocking = accept(device_, command, form);
-  if (stream.capture() != nullptr) {
-    // What a capture allocates and frees is kept, for every launch of its graph to use.
-    if (std::holds_alternative<Free>(command)) command = Marker{};
-    return add_node(stream, {std::move(command), site});
-  }
+  if (stream.capture() != nullptr) return add_node(stream, {std::move(command), site});
 
   StreamClock& clock = enter(stream);
   const analysis::Position position{

@@ -186,6 +186,41 @@ void launch_graph(cudaGraph_t graph, cudaStream_t stream) {
   for (int round = 0; round < 2; ++round) cudaGraphLaunch(executable, stream);
 }
 
+CASE(graph_frees_before_its_branches_join) {
+  const cudaStream_t stream = new_stream(), side = new_stream();
+  int* scratch;
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  cudaMallocAsync(&scratch, kBytes, stream);
+  cudaStreamWaitEvent(side, recorded_in(stream));
+  fill<<<1, kCount, 0, side>>>(scratch);  // fault
+  if (fixed) cudaStreamWaitEvent(stream, recorded_in(side));
+  cudaFreeAsync(scratch, stream);  // fault
+  cudaStreamWaitEvent(stream, recorded_in(side));
+  cudaGraph_t graph;
+  cudaStreamEndCapture(stream, &graph);
+  launch_graph(graph, stream);
+}
+
+CLEAN(memory_of_a_graph_freed_after_each_launch) {
+  const cudaStream_t stream = new_stream();
+  int *result, *out = managed();
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  cudaMallocAsync(&result, kBytes, stream);
+  fill<<<1, kCount, 0, stream>>>(result, 7);
+  cudaGraph_t graph;
+  cudaGraphExec_t executable;
+  cudaStreamEndCapture(stream, &graph);
+  cudaGraphInstantiate(&executable, graph);
+  for (int round = 0; round < 3; ++round) {
+    cudaGraphLaunch(executable, stream);
+    copy<<<1, kCount, 0, stream>>>(result, out);
+    cudaStreamSynchronize(stream);
+    EXPECT(out[0] == 7);
+    EXPECT((round == 1 ? cudaFree(result) : cudaFreeAsync(result, stream)) == cudaSuccess);
+  }
+  cudaDeviceReset();
+}
+
 CASE(graph_without_an_edge) {
   int *values = on_device(), *out = on_device();
   cudaGraph_t graph;

@@ -55,7 +55,9 @@ uint64_t address_to_free(Device& gpu, const void* pointer, bool is_pinned) {
     return is_pinned ? kind == Kind::kPinned : kind == Kind::kDevice || kind == Kind::kManaged;
   };
   const auto found = gpu.memory.owned().find(address);
-  if (found == gpu.memory.owned().end() || found->second.released_at ||
+  // A graph's memory is freed once for each launch, so a second free shows only in its turn.
+  if (found == gpu.memory.owned().end() ||
+      (found->second.released_at && !found->second.is_from_graph) ||
       !matches(found->second.allocation->kind))
     throw Failure{cudaErrorInvalidValue, describe_bad_free(gpu.memory, address)};
   gpu.memory.release(address, HostSite::here());
