@@ -22,7 +22,9 @@ struct Statistics {
   Real distances = 0;
   Real squares = 0;
 
-  static Statistics of(Real value) {
+  /// As in pandas, a 64-bit integer is first rounded to float64.
+  static Statistics of(Real element) {
+    const Real value = static_cast<double>(element);
     if (std::isnan(value)) return {};
     return {1, value, std::abs(value), value, value, 0, 0};
   }
