@@ -62,15 +62,6 @@ class StagedTile {
     }
   };
 
-  /// Elements of any other size move byte by byte.
-  template <class Visit>
-  __device__ __forceinline__ void with_element_bytes(Visit visit) const {
-    if (staging_.element_bytes == 4) return visit(Bytes<4>{});
-    if (staging_.element_bytes == 2) return visit(Bytes<2>{});
-    if (staging_.element_bytes == 8) return visit(Bytes<8>{});
-    visit(Bytes<1>{});
-  }
-
  private:
   /// Calls `move(shared, global, Bytes<n>{})` for this thread's share of the tile.
   template <class Move>
@@ -88,9 +79,30 @@ class StagedTile {
     const uint64_t starts =
         reinterpret_cast<uintptr_t>(global_) | (flat ? 0 : staging_.pitch_bytes);
     if ((starts | row_bytes) % 16 == 0) return;
-    with_element_bytes([&](auto bytes) {
-      for_each_end_element<kThreads, decltype(bytes)::value, 16>(rows, place_of, move_within);
-    });
+#pragma unroll 1
+    for (int end = threadIdx.x; end < 2 * rows; end += kThreads)
+      move_end(place_of(end / 2), end % 2 == 0, move_within);
+  }
+
+  /// Moves a row's bytes before its first chunk, or after its last, in the fewest aligned words.
+  template <class Move>
+  __device__ __forceinline__ static void move_end(const RowPlace& place, bool is_head, Move move) {
+    const auto start = static_cast<int>(reinterpret_cast<uintptr_t>(place.global) % 16);
+    const int head = min(-start & 15, place.bytes);
+    const int end = is_head ? head : place.bytes;
+    int offset = is_head ? 0 : head + ((place.bytes - head) & -16);
+    const auto take = [&]<int kBytes>(Bytes<kBytes> bytes, bool only_to_align) {
+      if (offset + kBytes > end || (only_to_align && ((start + offset) & kBytes) == 0)) return;
+      move(place, offset, bytes);
+      offset += kBytes;
+    };
+    take(Bytes<1>{}, true);
+    take(Bytes<2>{}, true);
+    take(Bytes<4>{}, true);
+    take(Bytes<8>{}, false);
+    take(Bytes<4>{}, false);
+    take(Bytes<2>{}, false);
+    take(Bytes<1>{}, false);
   }
 
   const Staging& staging_;

@@ -46,13 +46,21 @@ class StagedTile : public device::StagedTile<kThreads> {
         const int64_t even = matrix_.even_rows.value() - matrix_.even_rows.remainder(position);
         const int end = static_cast<int>(min(row + even, int64_t{bounds.rows}));
         char* global = as_global(column) + matrix_.row_offset_bytes(position).of[0];
-        this->with_element_bytes([&](auto bytes) {
+        with_element_bytes([&](auto bytes) {
 #pragma unroll 2
           for (; row < end; row += step, global += step * matrix_.pitch_bytes)
             move(this->address(row, col), global, bytes);
         });
       }
     }
+  }
+
+  template <class Visit>
+  __device__ __forceinline__ void with_element_bytes(Visit visit) const {
+    if (matrix_.element_bytes == 4) return visit(Bytes<4>{});
+    if (matrix_.element_bytes == 2) return visit(Bytes<2>{});
+    if (matrix_.element_bytes == 8) return visit(Bytes<8>{});
+    visit(Bytes<1>{});
   }
 
   const StagedMatrix& matrix_;
