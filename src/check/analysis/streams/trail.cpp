@@ -41,7 +41,8 @@ void Trail::retire(uint64_t count) {
   while (!empty() && accesses_.front().count() <= count) {
     weight_ -= weight_of(accesses_.front());
     accesses_.pop_front();
-    if (summarised_ != 0 && --summarised_ == 0) forget_summary();
+    if (summarised_ == 0) continue;
+    if (--summarised_ == 0) forget_summary();
   }
   weight_when_compacted_ = std::min(weight_when_compacted_, weight_);
 }
