@@ -27,7 +27,7 @@ struct FunctionValue {
 template <class T>
 bool peek(std::string_view bytes, T& value) {
   if (bytes.size() < sizeof value) return false;
-  std::memcpy(&value, bytes.data(), sizeof value);
+  bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
   return true;
 }
 

@@ -41,7 +41,7 @@ Error Device::explain_exception(const analysis::HostSite& site) noexcept {
   try {
     throw;
   } catch (const Failure& failure) {
-    if (failure.misuse) misuses.report(*failure.misuse, site);
+    if (const auto& misuse = failure.misuse) misuses.report(*misuse, site);
     return failure.error;
   } catch (const std::bad_alloc&) {
     report({.cause = diag::Cause::kLimit, .message = "the checker ran out of memory"});

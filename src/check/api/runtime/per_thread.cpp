@@ -20,8 +20,8 @@ cudaError_t with_per_thread_stream(Arguments... arguments) {
 }  // namespace
 
 // An indirect function is the one way to export a template's instance without spelling its type.
-#define SMEMKIT_PER_THREAD(name, suffix)                                                       \
-  extern "C" decltype(&name) smemkit_resolve_##name() { return with_per_thread_stream<name>; } \
+#define SMEMKIT_PER_THREAD(name, suffix)                                                           \
+  extern "C" decltype(&(name)) smemkit_resolve_##name() { return with_per_thread_stream<(name)>; } \
   SMEMKIT_EXPORT decltype(name) name##_##suffix __attribute__((ifunc("smemkit_resolve_" #name)));
 
 SMEMKIT_PER_THREAD(__cudaLaunchKernel, ptsz)
