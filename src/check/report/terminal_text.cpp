@@ -61,7 +61,8 @@ std::string shorten(std::string_view text, size_t max_width) {
   size_t end = 0;
   for (size_t columns = kEllipsis.size();;) {
     const Character character = first_character(text.substr(end));
-    if ((columns += character.columns) > max_width) break;
+    columns += character.columns;
+    if (columns > max_width) break;
     end += character.bytes;
   }
   return std::string(text.substr(0, end)).append(kEllipsis);
