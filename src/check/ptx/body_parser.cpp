@@ -173,8 +173,9 @@ class BodyParser {
 }  // namespace
 
 Body parse_body(Module& module, const Function& function) {
-  if (!function.unknown_directive.empty())
-    throw SyntaxError("unknown directive `." + std::string(function.unknown_directive) + "`");
+  if (function.unknown_directive_offset)
+    Lexer(module.text, *function.unknown_directive_offset)
+        .fail("a directive that the checker knows");
   return BodyParser(module, function.body_offset.value_or(0)).parse();
 }
 

@@ -97,8 +97,8 @@ struct Function {
   uint32_t min_blocks_per_sm = 0;   // 0 if not stated
   uint32_t max_cluster_blocks = 0;  // 0 if not stated
   bool needs_cluster_launch = false;
-  bool grid_counts_clusters = false;   // and `required_block` replaces the launch's block
-  std::string_view unknown_directive;  // which makes its body unreadable
+  bool grid_counts_clusters = false;  // and `required_block` replaces the launch's block
+  std::optional<size_t> unknown_directive_offset;  // which makes its body unreadable
 };
 
 struct Module {

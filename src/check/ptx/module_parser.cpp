@@ -32,6 +32,7 @@ std::array<uint32_t, 3> parse_extents(Lexer& lexer) {
 
 void parse_function_directive(Lexer& lexer, Function& function) {
   if (skip_inert(lexer, "pragma")) return;
+  const size_t offset = lexer.offset();
   const std::string_view name = lexer.take().text;
   const std::array<uint32_t, 3> extents = parse_extents(lexer);
   if (name == "maxntid") {
@@ -51,7 +52,7 @@ void parse_function_directive(Lexer& lexer, Function& function) {
   } else if (name == "blocksareclusters") {
     function.grid_counts_clusters = true;
   } else if (!is_inert(Inert::Part::kDirective, name)) {
-    function.unknown_directive = name;
+    function.unknown_directive_offset = offset;
   }
 }
 

@@ -90,7 +90,13 @@ TEST(Inert, AnUnknownDirectiveMakesOnlyItsFunctionUnreadable) {
       .entry odd() .maxwarps 4 { ret; }
       .entry plain() .maxnctapersm 2 .maxnreg 40 .minnctapersm 3 .maxclusterrank 4 .explicitcluster
           .blocksareclusters .pragma "nounroll"; { ret; })");
-  EXPECT_THROW(ptx::parse_body(module, module.functions.at(0)), ptx::SyntaxError);
+  try {
+    ptx::parse_body(module, module.functions.at(0));
+    ADD_FAILURE() << "the body was read";
+  } catch (const ptx::SyntaxError& error) {
+    const std::string_view message = error.what();
+    EXPECT_TRUE(message.starts_with("line 2 ") && message.ends_with("maxwarps`")) << message;
+  }
   const ptx::Function& plain = module.functions.at(1);
   EXPECT_EQ(ptx::parse_body(module, plain).instructions.size(), 1U);
   EXPECT_EQ(std::tuple(plain.max_registers, plain.min_blocks_per_sm, plain.max_cluster_blocks),
