@@ -70,7 +70,7 @@ def main() -> None:
             flags += cuda
             # A kernel must take its parameters by value.
             options.append("--checks=-performance-unnecessary-value-param")
-        command = ["clang-tidy-19", *options, str(file.resolve()), "--", *flags]
+        command = ["clang-tidy-22", *options, str(file.resolve()), "--", *flags]
         result = subprocess.run(command, capture_output=True, text=True, check=False)
         if result.returncode != 0:
             print(result.stdout + result.stderr, end="", flush=True)
