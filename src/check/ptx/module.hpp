@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -84,6 +85,8 @@ struct Body {
   LocationId location = kNoLocation;  // of the function's heading
 };
 
+struct GivenNames;
+
 struct Function {
   std::string_view name;
   bool is_kernel = false;
@@ -99,6 +102,7 @@ struct Function {
   bool needs_cluster_launch = false;
   bool grid_counts_clusters = false;  // and `required_block` replaces the launch's block
   std::optional<size_t> unknown_directive_offset;  // which makes its body unreadable
+  std::shared_ptr<const GivenNames> given_names;   // null unless the program gave some
 };
 
 struct Module {
