@@ -160,7 +160,8 @@ diag::Launch summary_of(const sim::Launch& launch) {
           .block = launch.block,
           .static_shared_bytes = launch.program->static_shared_bytes,
           .dynamic_shared_bytes = launch.dynamic_shared_bytes,
-          .registers = launch.registers};
+          .registers = launch.registers,
+          .symbol = std::string(launch.program->kernel->name)};
 }
 
 Outcome check_launch(const sim::Launch& launch, const Options& options) {

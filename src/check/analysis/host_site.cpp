@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "check/analysis/host_symbols.hpp"
-#include "check/ptx/line_table.hpp"
+#include "check/diag/system_headers.hpp"
 #include "check/ptx/names.hpp"
 
 namespace smemkit::analysis {
@@ -47,7 +47,7 @@ bool forwards_to(const HostFrame& frame, std::string_view stub) {
 }
 
 bool is_library_code(const HostFrame& frame) {
-  if (frame.where.known()) return ptx::is_system_header(frame.where.file);
+  if (frame.where.known()) return diag::is_system_header(frame.where.file);
   constexpr std::string_view kPrefixes[] = {"cuda", "cub::", "thrust::", "std::", "_"};
   return frame.owner == CodeOwner::kSystem || std::ranges::any_of(kPrefixes, [&](auto each) {
            return frame.function.starts_with(each);

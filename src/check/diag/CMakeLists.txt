@@ -6,6 +6,7 @@ add_library(smemkit_check_diag STATIC
   findings_writer.cpp
   interruption.cpp
   kernel_filter.cpp
-  settings.cpp)
+  settings.cpp
+  system_headers.cpp)
 target_include_directories(smemkit_check_diag PUBLIC ${PROJECT_SOURCE_DIR}/src)
 smemkit_compile_together(smemkit_check_diag "cpp$")

@@ -76,8 +76,11 @@ std::string_view name(Cause cause) {
 
 Findings::Site Findings::site_of(const Finding& finding) {
   Lines lines;
-  for (const auto& location : finding.locations)
+  for (const auto& location : finding.locations) {
     lines.emplace_back(location.where.file, location.where.line);
+    for (const SourceLocation& caller : location.callers)
+      lines.emplace_back(caller.file, caller.line);
+  }
   std::ranges::sort(lines);
   lines.erase(std::unique(lines.begin(), lines.end()), lines.end());
   return {finding.kind, finding.kernel, finding.variable, finding.aspect, std::move(lines)};
@@ -97,7 +100,9 @@ void Findings::add(Finding finding) {
   const bool stopped_launch = merged.stopped_launch || finding.stopped_launch;
   entry.latest_launch = finding.launch;
   if (std::tie(finding.severity, finding.weight) > std::tie(merged.severity, merged.weight))
-    merged = std::move(finding);
+    std::swap(merged, finding);
+  for (std::string& test : finding.tests)
+    if (std::ranges::count(merged.tests, test) == 0) merged.tests.push_back(std::move(test));
   merged.count = count;
   merged.stopped_launch = stopped_launch;
   merged.launch_count = launch_count;

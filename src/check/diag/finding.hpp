@@ -25,6 +25,9 @@ struct SourceLocation {
 struct LabelledLocation {
   SourceLocation where;
   std::string label;  // "written by thread (1,0,0), warp 0"
+  // The chain of calls through `where`: what it calls, and what calls it. Each is innermost first.
+  std::vector<SourceLocation> callees;
+  std::vector<SourceLocation> callers;
 };
 
 enum class Kind : uint8_t {
@@ -77,6 +80,8 @@ struct Finding {
 
   // Tells apart findings of one kind on the same lines and variable, such as "load" and "store".
   std::string aspect;
+  // Findings of one kind and variable that share a line are grouped only if this is equal too.
+  std::string pattern;
   // When findings merge, the one of highest severity, then weight, supplies the witness.
   uint64_t weight = 0;
   // Whether the fault ended its launch, so that suppressing it leaves the check incomplete.
@@ -84,8 +89,15 @@ struct Finding {
   // Whether a wrong grid or array length would explain it. Not kept in the findings file.
   bool depends_on_sizes = false;
 
-  uint64_t launch = 0;        // index of the witness's launch; set by the findings file's reader
-  uint64_t launch_count = 1;  // how many launches showed it
+  // The findings file's reader sets these.
+  uint64_t launch = 0;             // index of the witness's launch
+  uint64_t launch_count = 1;       // how many launches showed it
+  SourceLocation launched_at;      // the host's line for that launch, if an adapter gave it
+  std::vector<std::string> tests;  // those that showed it; the witness's is first
+
+  // The report sets these.
+  std::string library;           // whose code it lies in, if the user cannot change that
+  std::vector<Finding> grouped;  // other findings of the same cause
 };
 
 // Findings in order of first appearance, one per kind, kernel, variable, aspect and set of lines.
@@ -135,6 +147,7 @@ struct Incomplete {
   std::vector<LabelledLocation> locations;
   std::vector<std::string> notes;
   std::vector<std::string> help;
+  std::string test;  // the first that showed it; set by the findings file's reader
 };
 
 }  // namespace smemkit::diag

@@ -16,6 +16,7 @@
 #include "check/diag/array_use.hpp"
 #include "check/diag/finding.hpp"
 #include "check/diag/launch.hpp"
+#include "check/diag/program_notes.hpp"
 #include "check/diag/trace.hpp"
 
 namespace smemkit::diag {
@@ -46,6 +47,9 @@ class FindingsWriter {
   // Not from two threads at once. A repeat costs the file a few bytes. Past kMaxArrayUseBytes for
   // one kernel, a use is only recorded as incomplete.
   void write(const ArrayUse& use);
+  void write(const Context& context);
+  void write(const LibraryCode& code);
+  void write(const HostWork& work);
 
  private:
   void append(std::string_view record);
@@ -70,7 +74,9 @@ struct Run {
   std::vector<Incomplete> incomplete;  // without repeats
   std::vector<Trace> traces;
   std::vector<ArrayUse> array_uses;
-  std::optional<Progress> running;  // a launch that has begun and not ended
+  std::vector<LibraryCode> library_code;  // without repeats
+  std::vector<HostWork> host_work;        // summed for each operation
+  std::optional<Progress> running;        // a launch that has begun and not ended
 };
 
 // Follows a findings file while it grows.
@@ -93,6 +99,7 @@ class FindingsReader {
     std::vector<Trace> traces;
   };
   void take(std::string_view record);
+  void add(HostWork work);
   void close(OpenLaunch& launch);
   void mark_damaged();
 
@@ -101,6 +108,7 @@ class FindingsReader {
   std::string unread_;
   bool damaged_ = false;
   std::map<uint32_t, OpenLaunch> open_launches_;  // by process
+  std::map<uint32_t, Context> contexts_;          // by process
   std::set<std::string> seen_incomplete_;
   std::map<uint64_t, size_t> use_indices_;  // by hash
   Run run_;

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <fstream>
@@ -90,7 +91,10 @@ void FindingsReader::take(std::string_view record) {
     case Type::kFinding: {
       auto finding = get<Finding>(record);
       finding.launch = run_.launches.size();
+      const Context& context = contexts_[process];
+      if (!context.test.empty()) finding.tests = {context.test};
       if (launch != nullptr) {
+        finding.launched_at = context.host_line;
         launch->findings.push_back(std::move(finding));
       } else {
         run_.findings.add(std::move(finding));
@@ -98,8 +102,9 @@ void FindingsReader::take(std::string_view record) {
       return;
     }
     case Type::kIncomplete:
-      if (seen_incomplete_.emplace(record).second)
-        run_.incomplete.push_back(get<Incomplete>(record));
+      if (!seen_incomplete_.emplace(record).second) return;
+      run_.incomplete.push_back(get<Incomplete>(record));
+      run_.incomplete.back().test = contexts_[process].test;
       return;
     case Type::kTrace:
       if (launch == nullptr) throw record::Damaged();
@@ -116,8 +121,28 @@ void FindingsReader::take(std::string_view record) {
       use_indices_[hash] = run_.array_uses.size() - 1;
       return;
     }
+    case Type::kContext:
+      contexts_[process] = get<Context>(record);
+      return;
+    case Type::kLibraryCode:
+      if (auto code = get<LibraryCode>(record); std::ranges::count(run_.library_code, code) == 0)
+        run_.library_code.push_back(std::move(code));
+      return;
+    case Type::kHostWork:
+      return add(get<HostWork>(record));
   }
   throw record::Damaged();
+}
+
+void FindingsReader::add(HostWork work) {
+  const auto known = std::ranges::find_if(run_.host_work, [&](const HostWork& each) {
+    return each.operation == work.operation && each.library == work.library;
+  });
+  if (known == run_.host_work.end()) {
+    run_.host_work.push_back(std::move(work));
+  } else {
+    known->count += work.count;
+  }
 }
 
 // A launch gets its index only when it ends, since other processes may end theirs first.

@@ -109,4 +109,12 @@ void FindingsWriter::write(const ArrayUse& use) {
   append(own_record(Type::kArrayUse, hash, bytes));
 }
 
+void FindingsWriter::write(const Context& context) { append(own_record(Type::kContext, context)); }
+
+void FindingsWriter::write(const LibraryCode& code) {
+  append(own_record(Type::kLibraryCode, code));
+}
+
+void FindingsWriter::write(const HostWork& work) { append(own_record(Type::kHostWork, work)); }
+
 }  // namespace smemkit::diag

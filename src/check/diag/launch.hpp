@@ -74,6 +74,7 @@ struct Launch {
   uint64_t instructions = 0;  // summed over threads
   Counters counters;
   std::vector<LineCounters> lines;  // ordered by file, then line
+  std::string symbol;               // the kernel's, as PTX has it
 
   uint64_t shared_bytes() const { return static_shared_bytes + dynamic_shared_bytes; }
 };

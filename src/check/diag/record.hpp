@@ -13,6 +13,7 @@
 #include "check/diag/array_use.hpp"
 #include "check/diag/finding.hpp"
 #include "check/diag/launch.hpp"
+#include "check/diag/program_notes.hpp"
 #include "check/diag/trace.hpp"
 
 namespace smemkit::diag::record {
@@ -28,20 +29,25 @@ enum class Type : uint8_t {
   kIncomplete,
   kTrace,
   kArrayUse,
-  kArrayUseAgain
+  kArrayUseAgain,
+  kContext,
+  kLibraryCode,
+  kHostWork
 };
 
 // Changes whenever the encoding does.
-inline constexpr uint32_t kVersion = 3;
+inline constexpr uint32_t kVersion = 4;
 
 template <class T, class Expected>
 concept Is = std::is_same_v<std::remove_const_t<T>, Expected>;
 
 auto fields(Is<SourceLocation> auto& x) { return std::tie(x.file, x.line, x.column); }
-auto fields(Is<LabelledLocation> auto& x) { return std::tie(x.where, x.label); }
+auto fields(Is<LabelledLocation> auto& x) {
+  return std::tie(x.where, x.label, x.callees, x.callers);
+}
 auto fields(Is<Finding> auto& x) {
   return std::tie(x.kind, x.severity, x.kernel, x.variable, x.count, x.message, x.locations,
-                  x.notes, x.help, x.overlap, x.aspect, x.weight, x.stopped_launch);
+                  x.notes, x.help, x.overlap, x.aspect, x.pattern, x.weight, x.stopped_launch);
 }
 auto fields(Is<Incomplete> auto& x) {
   return std::tie(x.cause, x.message, x.kernel, x.locations, x.notes, x.help);
@@ -49,7 +55,7 @@ auto fields(Is<Incomplete> auto& x) {
 auto fields(Is<LineCounters> auto& x) { return std::tie(x.file, x.line, x.counters); }
 auto fields(Is<Launch> auto& x) {
   return std::tie(x.kernel, x.grid, x.block, x.static_shared_bytes, x.dynamic_shared_bytes,
-                  x.registers, x.instructions, x.counters, x.lines);
+                  x.registers, x.instructions, x.counters, x.lines, x.symbol);
 }
 auto fields(Is<TraceEvent> auto& x) {
   return std::tie(x.action, x.thread, x.where, x.variable, x.offset_bytes, x.size_bytes, x.type,
@@ -65,6 +71,9 @@ auto fields(Is<ArrayUse> auto& x) {
   return std::tie(x.kernel, x.name, x.start, x.size_bytes, x.spare_bytes, x.is_complete, x.sites,
                   x.shapes, x.patterns);
 }
+auto fields(Is<Context> auto& x) { return std::tie(x.test, x.host_line); }
+auto fields(Is<LibraryCode> auto& x) { return std::tie(x.library, x.kernel, x.variable, x.folder); }
+auto fields(Is<HostWork> auto& x) { return std::tie(x.library, x.operation, x.count); }
 
 template <class T>
 concept Sequence = requires(T sequence) { sequence.push_back({}); };

@@ -109,7 +109,9 @@ report::Report collect(diag::Run run, Ending ending) {
                         .incomplete = std::move(run.incomplete),
                         .launches = std::move(run.launches),
                         .traces = std::move(run.traces),
-                        .array_uses = std::move(run.array_uses)};
+                        .array_uses = std::move(run.array_uses),
+                        .library_code = std::move(run.library_code),
+                        .host_work = std::move(run.host_work)};
   for (const diag::Severity severity : {diag::Severity::kError, diag::Severity::kWarning}) {
     for (const diag::Finding& finding : run.findings.all())
       if (finding.severity == severity) report.findings.push_back(finding);

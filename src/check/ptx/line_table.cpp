@@ -1,28 +1,11 @@
 #include "check/ptx/line_table.hpp"
 
-#include <algorithm>
+#include "check/diag/system_headers.hpp"
 
 namespace smemkit::ptx {
 
-bool is_system_header(std::string_view path) {
-  // The toolkit's own layout, then those of Debian, of conda and of the Python wheels.
-  static constexpr std::string_view kMarks[] = {"-linux/include/",
-                                                "/bin/../include/",
-                                                "/bin/..//include/",
-                                                "/usr/include/",
-                                                "/usr/lib/gcc/",
-                                                "/usr/local/cuda/include/",
-                                                "/include/cccl/",
-                                                "/include/c++/",
-                                                "/include/crt/",
-                                                "/nvidia/cu13/include/",
-                                                "/nvidia/cuda_runtime/include/"};
-  return std::ranges::any_of(
-      kMarks, [&](std::string_view mark) { return path.find(mark) != std::string_view::npos; });
-}
-
 void LineTable::add_file(uint32_t index, const std::string& path) {
-  files_[index] = {path, !is_system_header(path)};
+  files_[index] = {path, !diag::is_system_header(path)};
 }
 
 LocationId LineTable::add(Position position, LocationId inlined_at) {
@@ -56,6 +39,15 @@ std::vector<diag::SourceLocation> LineTable::user_lines(LocationId location) con
   std::vector<diag::SourceLocation> lines;
   for (; location != kNoLocation; location = entries_[location].inlined_at)
     if (is_user_line(entries_[location].position)) lines.push_back(line(location));
+  return lines;
+}
+
+std::vector<diag::SourceLocation> LineTable::system_lines(LocationId location) const {
+  std::vector<diag::SourceLocation> lines;
+  for (; location != kNoLocation && !is_user_line(entries_[location].position);
+       location = entries_[location].inlined_at)
+    if (diag::SourceLocation where = line(location); where.known())
+      lines.push_back(std::move(where));
   return lines;
 }
 

@@ -34,6 +34,8 @@ class LineTable {
 
   // The lines of the user's own files that lead to `location`, innermost first.
   std::vector<diag::SourceLocation> user_lines(LocationId location) const;
+  // The lines of system headers that lie within the innermost of those, innermost first.
+  std::vector<diag::SourceLocation> system_lines(LocationId location) const;
   bool has_user_line(LocationId location) const;
   // Whether one of the lines that lead to it is in a system header with `part` in its path.
   bool passes_through_system_header(LocationId location, std::string_view part) const;
@@ -61,8 +63,5 @@ class LineTable {
   std::vector<std::set<LocationId>> calls_ = std::vector<std::set<LocationId>>(1);
   std::map<std::tuple<Position, LocationId>, LocationId> ids_;
 };
-
-// Whether `path` is a header of the CUDA toolkit or of the host compiler.
-bool is_system_header(std::string_view path);
 
 }  // namespace smemkit::ptx

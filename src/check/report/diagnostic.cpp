@@ -71,7 +71,7 @@ class Diagnostic {
       files.emplace_back(location.where.file);
       add_excerpt(location.where.file);
     }
-    for (const auto& [where, label] : locations_) {
+    for (const auto& [where, label, callees, callers] : locations_) {
       if (!where.known() && !label.empty()) add_remark("note", label + " (at an unknown line)");
     }
   }

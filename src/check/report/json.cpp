@@ -15,7 +15,7 @@ Json or_null(const std::optional<int>& value) { return value ? Json(*value) : Js
 
 Json to_json(const std::vector<diag::LabelledLocation>& locations) {
   Json list = Json::array();
-  for (const auto& [where, label] : locations)
+  for (const auto& [where, label, callees, callers] : locations)
     list.push_back(
         {{"file", where.file}, {"line", where.line}, {"column", where.column}, {"label", label}});
   return list;

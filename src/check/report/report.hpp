@@ -12,6 +12,7 @@
 #include "check/diag/array_use.hpp"
 #include "check/diag/finding.hpp"
 #include "check/diag/launch.hpp"
+#include "check/diag/program_notes.hpp"
 #include "check/diag/trace.hpp"
 
 namespace smemkit::report {
@@ -41,12 +42,15 @@ struct Report {
   std::optional<int> interrupted_by;    // the signal that smemkit itself received
   std::vector<diag::Finding> findings;  // errors first
   std::vector<SuppressedFinding> suppressed;
+  std::vector<diag::Finding> folded;  // warnings in code that the user cannot change
   std::vector<diag::Incomplete> incomplete;
   std::vector<diag::Launch> launches;
   std::vector<diag::Trace> traces;
   std::optional<diag::Dim3> traced_block;  // set when the text is to tell the traces
   std::vector<diag::ArrayUse> array_uses;
   std::vector<advice::Advice> advice;
+  std::vector<diag::LibraryCode> library_code;
+  std::vector<diag::HostWork> host_work;
 
   size_t count(diag::Severity severity) const;
 };

@@ -83,7 +83,7 @@ Json physical_location(const diag::SourceLocation& where) {
 
 Json locations(const std::vector<diag::LabelledLocation>& all) {
   Json list = Json::array();
-  for (const auto& [where, label] : all) {
+  for (const auto& [where, label, callees, callers] : all) {
     if (!where.known()) continue;
     Json location = {{"id", list.size()}, {"physicalLocation", physical_location(where)}};
     if (!label.empty()) location["message"] = message(label);

@@ -19,7 +19,7 @@ std::string lines(std::span<const diag::LabelledLocation> locations, std::string
                   std::string_view message) {
   if (locations.empty()) return line({}, level, message);
   std::string text = line(locations[0].where, level, message);
-  for (const auto& [where, label] : locations.subspan(1))
+  for (const auto& [where, label, callees, callers] : locations.subspan(1))
     if (where.known()) text += line(where, "note", label);
   return text;
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "check/diag/system_headers.hpp"
+
 namespace smemkit::analysis {
 namespace {
 
@@ -67,7 +69,7 @@ bool Exemptions::is_by_groups(sim::Site site) {
   const auto [known, is_new] = is_by_groups_.try_emplace(site);
   if (is_new) {
     const std::string file = program_.lines->line(program_.code[site].location).file;
-    known->second = ptx::is_system_header(file) &&
+    known->second = diag::is_system_header(file) &&
                     file.find("/cooperative_groups") != std::string::npos &&
                     !file.ends_with("async.h");
   }

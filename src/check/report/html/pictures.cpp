@@ -106,7 +106,7 @@ Json race_picture(const diag::Finding& finding, std::span<const advice::Array> a
   Json accesses = Json::array();
   for (size_t side = 0; side < 2; ++side) {
     const size_t index = std::min<size_t>(overlap.locations[side], finding.locations.size() - 1);
-    const auto& [where, label] = finding.locations[index];
+    const auto& [where, label, callees, callers] = finding.locations[index];
     accesses.push_back(
         {{"label", label},
          {"line", where.line},
