@@ -37,7 +37,7 @@ endfunction()
 if(SMEMKIT_BUILD_CHECKER)
   smemkit_fuzzer(ptx SOURCES
     check/ptx/body_parser.cpp check/ptx/declaration_parser.cpp check/ptx/inert.cpp
-    check/ptx/lexer.cpp
+    check/diag/system_headers.cpp check/ptx/lexer.cpp
     check/ptx/line_table.cpp check/ptx/module_parser.cpp check/ptx/names.cpp check/ptx/type.cpp
     LIBRARIES ${SMEMKIT_IBERTY_LIBRARY})
   smemkit_fuzzer(fatbin SOURCES check/device/fatbin.cpp check/diag/architecture.cpp

@@ -10,7 +10,8 @@ namespace {
 
 class BodyParser {
  public:
-  BodyParser(Module& module, size_t offset) : lexer_(module.text, offset), lines_(module.lines) {}
+  BodyParser(Module& module, size_t offset)
+      : text_(module.text), lexer_(module.text, offset), lines_(module.lines) {}
 
   Body parse() && {
     lexer_.expect('{');
@@ -46,12 +47,33 @@ class BodyParser {
     return position;
   }
 
+  // Triton 3.6 gives callers only in a comment: "// standard.py:293:36 @[ norm.py:6:21 @[ ... ] ]".
+  LocationId caller_in_comment(std::string_view line) {
+    constexpr std::string_view kCall = " @[ ";
+    LocationId caller = kNoLocation;
+    for (size_t at = line.rfind(kCall); at != std::string_view::npos; at = line.rfind(kCall)) {
+      std::string_view place = line.substr(at + kCall.size());
+      line = line.substr(0, at);
+      LineTable::Position position;
+      for (uint32_t* const field : {&position.column, &position.line}) {
+        const size_t colon = place.rfind(':');
+        std::from_chars(place.data() + (colon + 1), place.data() + place.size(), *field);
+        place = place.substr(0, colon);
+      }
+      position.file = lines_.file_named(place);
+      if (position.file != 0) caller = lines_.add(position, caller);
+    }
+    return caller;
+  }
+
   // `inlined_at` names only a position; the latest `.loc` at that position has the rest of the
   // chain. nvcc prints that one just before only in the first copy of the code, so in later copies
   // any earlier call at that position may be meant.
   void parse_location() {
+    const size_t start = lexer_.offset();
     const LineTable::Position position = parse_position();
-    LocationId caller = kNoLocation;
+    const std::string_view to_next_token = text_.substr(start, lexer_.offset() - start);
+    LocationId caller = caller_in_comment(to_next_token.substr(0, to_next_token.find('\n')));
     CallsId possible_calls = kNoCalls;
     while (lexer_.accept(',')) {
       if (lexer_.expect(TokenKind::kWord, "an attribute") == "inlined_at") {
@@ -153,6 +175,7 @@ class BodyParser {
     return operand;
   }
 
+  std::string_view text_;
   Lexer lexer_;
   LineTable& lines_;
   Body body_;

@@ -8,6 +8,16 @@ void LineTable::add_file(uint32_t index, const std::string& path) {
   files_[index] = {path, !diag::is_system_header(path)};
 }
 
+uint32_t LineTable::file_named(std::string_view name) const {
+  uint32_t found = 0;
+  for (const auto& [index, file] : files_) {
+    if (std::string_view(file.path).substr(file.path.rfind('/') + 1) != name) continue;
+    if (found != 0) return 0;
+    found = index;
+  }
+  return found;
+}
+
 LocationId LineTable::add(Position position, LocationId inlined_at) {
   const auto [found, is_new] = ids_.try_emplace({position, inlined_at}, entries_.size());
   if (is_new) entries_.push_back({position, inlined_at});

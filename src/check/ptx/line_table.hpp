@@ -30,6 +30,8 @@ class LineTable {
   };
 
   void add_file(uint32_t index, const std::string& path);
+  // The index of the one file that has this name after its folder; 0 if there is no such one.
+  uint32_t file_named(std::string_view name) const;
   LocationId add(Position position, LocationId inlined_at);
 
   // The lines of the user's own files that lead to `location`, innermost first.

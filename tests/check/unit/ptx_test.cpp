@@ -61,6 +61,21 @@ TEST(Parser, ReadsOperandsScopesAndLines) {
             (std::vector<diag::SourceLocation>{{path, 2, 5}, {path, 7, 3}}));
 }
 
+TEST(Parser, TakesCallersFromTritonsComments) {
+  Module module = parse_module(R"(.version 8.7
+.entry k() {
+  .loc 2 293 36  // standard.py:293:36 @[ norm.py:6:21 @[ unlisted.py:3:1 @[ norm.py:10:15 ] ] ]
+  ret;
+}
+.file 1 "/mine/norm.py"
+.file 2 "/triton/standard.py")");
+  const Body body = parse_body(module, module.functions.at(0));
+  EXPECT_EQ(module.lines.user_lines(body.instructions.at(0).location),
+            (std::vector<diag::SourceLocation>{{"/triton/standard.py", 293, 36},
+                                               {"/mine/norm.py", 6, 21},
+                                               {"/mine/norm.py", 10, 15}}));
+}
+
 TEST(Parser, NamesTheLineOfAnError) {
   try {
     parse_module(".version 9.0\n\n.global .b32 x = ;");
