@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "check/ptx/given_names.hpp"
+
 namespace smemkit::analysis {
 namespace {
 
@@ -27,7 +29,6 @@ std::string coordinates(const diag::Dim3& size, uint64_t index) {
   return fmt::format("({},{},{})", at[0], at[1], at[2]);
 }
 
-// PTX keeps no names of parameters.
 std::string argument_name(const sim::Launch& launch, const sim::Allocation& allocation) {
   const std::vector<sim::Slot>& parameters = launch.program->functions.front().parameters;
   for (size_t index = 0; index < parameters.size(); ++index) {
@@ -36,7 +37,8 @@ std::string argument_name(const sim::Launch& launch, const sim::Allocation& allo
       uint64_t pointer = 0;
       std::memcpy(&pointer, launch.program->arguments->data + slot.offset + offset, sizeof pointer);
       if (launch.memory->find(pointer) != &allocation) continue;
-      return offset == 0 ? fmt::format("arg{}", index) : fmt::format("arg{}+{}", index, offset);
+      const std::string name = ptx::parameter_name(*launch.program->kernel, index);
+      return offset == 0 ? name : fmt::format("{}+{}", name, offset);
     }
   }
   return {};

@@ -4,6 +4,7 @@ find_library(SMEMKIT_IBERTY_LIBRARY iberty REQUIRED)
 add_library(smemkit_check_ptx STATIC
   body_parser.cpp
   declaration_parser.cpp
+  given_names.cpp
   inert.cpp
   lexer.cpp
   line_table.cpp

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "check/ptx/given_names.hpp"
 #include "check/ptx/names.hpp"
 #include "check/ptx/parser.hpp"
 #include "check/sim/address_space.hpp"
@@ -24,7 +25,10 @@ Module::Module(std::string text, GlobalMemory& memory, uint32_t reserved_shared_
       syntax_(ptx::parse_module(text_)),
       memory_(memory),
       reserved_shared_bytes_(reserved_shared_bytes) {
-  for (const ptx::Function& declared : syntax_.functions) functions_[declared.name] = &declared;
+  for (ptx::Function& declared : syntax_.functions) {
+    declared.given_names = ptx::find_given_names(declared);
+    functions_[declared.name] = &declared;
+  }
   for (const ptx::Variable& declared : syntax_.variables) {
     if (declared.space == Space::kShared) shared_variables_[declared.name] = &declared;
     if (declared.space == Space::kShared || declared.is_extern) continue;

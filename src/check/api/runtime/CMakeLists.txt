@@ -35,8 +35,10 @@ add_library(smemkit_check_cudart SHARED
   errors.cpp
   function.cpp
   graphs.cpp
+  kernel_names.cpp
   launch.cpp
   per_thread.cpp
+  python_callbacks.cpp
   registration.cpp
   runtime.cpp
   streams.cpp

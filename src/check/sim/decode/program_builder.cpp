@@ -4,6 +4,7 @@
 #include <deque>
 #include <set>
 
+#include "check/ptx/given_names.hpp"
 #include "check/ptx/names.hpp"
 #include "check/ptx/parser.hpp"
 #include "check/sim/address_space.hpp"
@@ -82,8 +83,8 @@ SharedAddresses lay_out_shared(const Dependencies& dependencies, Program& progra
     end = offset + variable.size_bytes;
     if (end > kMaxStaticSharedBytes)
       throw ptx::SyntaxError("a kernel has over 4 MiB of shared arrays");
-    program.shared_variables.push_back({ptx::variable_name(variable.name), offset,
-                                        static_cast<uint32_t>(variable.size_bytes),
+    program.shared_variables.push_back({ptx::shared_variable_name(*program.kernel, variable.name),
+                                        offset, static_cast<uint32_t>(variable.size_bytes),
                                         variable.is_extern});
     const auto tag = static_cast<uint32_t>(program.shared_variables.size());
     return generic_shared(offset, tag <= kMaxTag ? tag : 0);
@@ -119,7 +120,7 @@ void append(std::vector<Instruction>& code, Program& program) {
 
 Program build_program(Module& module, const ptx::Function& kernel) {
   const Dependencies dependencies(module, kernel);
-  Program program{.name = ptx::function_name(kernel.name),
+  Program program{.name = ptx::kernel_name(kernel),
                   .kernel = &kernel,
                   .lines = &module.syntax().lines,
                   .location = dependencies.functions.front().body.location,
