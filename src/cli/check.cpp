@@ -18,12 +18,15 @@ namespace smemkit::cli {
 namespace {
 
 constexpr const char* kCheckFooter =
-    R"(Arguments after `--` go to the program. Its host code really runs, with your permissions.
+    R"(Arguments after `--` go to the program; with no FILE, they are the command to check.
+The program's host code really runs, with your permissions.
 
 Examples:
   smemkit check kernel.cu
   smemkit check main.cu kernels.cu -I include -D TILE=16 -- 64 64
   smemkit check ./tests --json report.json    # built with -cudart shared -lineinfo
+  smemkit check softmax.py                    # Triton, numba-cuda, PyTorch or CuPy
+  smemkit check -- pytest -q tests
   smemkit check kernel.cu --trace
   smemkit check kernel.cu --html report.html
 
@@ -101,8 +104,7 @@ void add_options(CLI::App& command) {
   const auto add_flag = [&](const char* name, const char* help) {
     command.add_flag(name)->description(help)->disable_flag_override();
   };
-  add_value("input", "FILE", "CUDA source files, or one built program")
-      ->required()
+  add_value("input", "FILE", "CUDA source files, or one built program or Python script")
       ->expected(1, -1)
       ->allow_extra_args();
   add_value("-I", "DIR", "Look for headers in DIR");
@@ -193,7 +195,13 @@ void add_check_command(CLI::App& app, int& exit_code, std::vector<std::string> p
   command->footer(kCheckFooter);
   command->callback([command, &exit_code, arguments = std::move(program_arguments)] {
     driver::Options options = read_options(*command);
-    options.program_arguments = arguments;
+    options.is_command = options.inputs.empty();
+    if (options.is_command && arguments.empty())
+      throw std::invalid_argument(
+          "input is required, or a command after `--`; see `smemkit check --help`");
+    if (options.is_command) options.inputs = {arguments[0]};
+    options.program_arguments.assign(arguments.begin() + (options.is_command ? 1 : 0),
+                                     arguments.end());
     exit_code = driver::check(options);
   });
 }

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -82,6 +83,12 @@ def test_a_cuda_project_uses_the_building_blocks(prefix, tmp_path):
 @pytest.mark.skipif(not HAS_CHECKER, reason="the checker is not built")
 def test_the_checker_catches_a_race(prefix):
     run(prefix / "bin/smemkit", "check", HERE / "../../examples/transpose_race.cu", exit_code=1)
+
+
+@pytest.mark.skipif(not HAS_CHECKER, reason="the checker is not built")
+def test_python_finds_the_checkers_adapters(prefix):
+    script = "from _smemkit_check import checker; checker.library.cudaFree(8)"
+    run(prefix / "bin/smemkit", "check", "--", sys.executable, "-Bc", script, exit_code=1)
 
 
 @pytest.mark.skipif(not HAS_CHECKER, reason="the checker is not built")

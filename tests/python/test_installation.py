@@ -69,6 +69,11 @@ def test_the_command_checks_a_program(tmp_path, barrier, exit_code):
     assert (result.returncode, "error[race]" in result.stderr) == (exit_code, exit_code == 1)
 
 
+def test_the_command_brings_its_adapters_to_python():
+    script = "from _smemkit_check import checker; checker.library.cudaFree(8)"
+    assert "error[invalid-call]" in command("check", "--", sys.executable, "-c", script).stderr
+
+
 def test_docstring_examples():
     names = [module.name for module in pkgutil.iter_modules(smemkit.__path__, "smemkit.")]
     results = [doctest.testmod(importlib.import_module(name)) for name in ["smemkit", *names]]

@@ -19,6 +19,7 @@ add_library(smemkit_check_analysis STATIC
   launch_limits.cpp
   narrator.cpp
   padding.cpp
+  python_stack.cpp
   race/async_copies.cpp
   race/async_races.cpp
   race/clock.cpp

@@ -1,5 +1,6 @@
 #include "check/analysis/host_site.hpp"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
 #include <unwind.h>
 
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include "check/analysis/host_symbols.hpp"
+#include "check/analysis/python_stack.hpp"
 #include "check/diag/system_headers.hpp"
 #include "check/ptx/names.hpp"
 
@@ -20,6 +22,13 @@ constexpr size_t kMaxStackDepth = 64;  // unoptimised Thrust is about 30 calls d
 constexpr size_t kMaxCallersShown = 3;
 
 using Stack = std::vector<uintptr_t>;  // an address within each frame's current instruction
+
+struct MixedStack {
+  Stack native;
+  std::vector<PythonFrame> python;
+
+  auto operator<=>(const MixedStack&) const = default;
+};
 
 struct ResolvedStack {
   std::string api_name;
@@ -80,6 +89,26 @@ ResolvedStack resolve(const Stack& stack, HostSymbols& symbols) {
   return resolved;
 }
 
+// Between Python and CUDA, only an extension with debug information is the user's. The frameworks'
+// own libraries are left unread, since they are huge.
+ResolvedStack resolve(const MixedStack& stack, HostSymbols& symbols) {
+  if (stack.python.empty()) return resolve(stack.native, symbols);
+  Stack below_python;
+  for (const uintptr_t address : stack.native) {
+    const auto* const code = reinterpret_cast<const void*>(address);
+    if (is_in_python_interpreter(code)) break;
+    if (Dl_info file; dladdr(code, &file) != 0 && !is_installed_with_python(file.dli_fname))
+      below_python.push_back(address);
+  }
+  ResolvedStack resolved = resolve(below_python, symbols);
+  std::erase_if(resolved.user_frames, [](const HostFrame& frame) {
+    return !frame.where.known() || is_installed_with_python(frame.where.file);
+  });
+  for (const PythonFrame& frame : stack.python)
+    resolved.user_frames.push_back({.function = frame.function, .where = frame.where});
+  return resolved;
+}
+
 class SiteTable {
  public:
   // Never destroyed: programs call CUDA from their own destructors.
@@ -88,11 +117,17 @@ class SiteTable {
     return *table;
   }
 
-  uint32_t number_of(const Stack& stack) {
+  uint32_t number_of(const MixedStack& stack) {
     const std::lock_guard lock(mutex_);
     const auto [entry, is_new] = numbers_.try_emplace(stack, stacks_.size() + 1);
     if (is_new) stacks_.push_back(&entry->first);
     return entry->second;
+  }
+
+  diag::SourceLocation python_line(uint32_t number) {
+    const std::lock_guard lock(mutex_);
+    if (number == 0 || stacks_[number - 1]->python.empty()) return {};
+    return stacks_[number - 1]->python.front().where;
   }
 
   const ResolvedStack& resolved(uint32_t number) {
@@ -104,8 +139,8 @@ class SiteTable {
 
  private:
   std::mutex mutex_;
-  std::map<Stack, uint32_t> numbers_;
-  std::vector<const Stack*> stacks_;
+  std::map<MixedStack, uint32_t> numbers_;
+  std::vector<const MixedStack*> stacks_;
   std::map<uint32_t, ResolvedStack> resolved_;
   HostSymbols symbols_;
 };
@@ -124,7 +159,11 @@ HostSite HostSite::here() {
   Stack stack;
   stack.reserve(kMaxStackDepth);
   _Unwind_Backtrace(push_frame, &stack);
-  return HostSite(SiteTable::instance().number_of(stack));
+  return HostSite(SiteTable::instance().number_of({std::move(stack), python_stack()}));
+}
+
+diag::SourceLocation HostSite::python_line() const {
+  return SiteTable::instance().python_line(number_);
 }
 
 std::string HostSite::api_name() const { return SiteTable::instance().resolved(number_).api_name; }

@@ -9,8 +9,8 @@
 
 namespace smemkit::analysis {
 
-// Only return addresses are kept; they become lines when a finding asks. Equal stacks give equal
-// sites, so a loop costs no memory. Thread-safe.
+// Of native code only return addresses are kept; they become lines when a finding asks. Equal
+// stacks give equal sites, so a loop costs no memory. Thread-safe.
 class HostSite {
  public:
   HostSite() = default;  // an unknown place
@@ -20,6 +20,9 @@ class HostSite {
 
   // The function of CUDA or cuBLAS that the program called, "cudaMemcpy"; empty if there is none.
   std::string api_name() const;
+
+  // The innermost line of the user's Python code, if any. Unlike the rest, it is quick to find.
+  diag::SourceLocation python_line() const;
 
   // The innermost line of the user's own, past CUDA's wrappers, launch stubs and Thrust. Without
   // debug information the line is unknown, and the label names the calling function instead.

@@ -68,6 +68,7 @@ void Device::reset(const analysis::HostSite& site) {
 void Device::end_process() {
   const std::unique_lock held(lock, std::try_to_lock);
   if (!held) return;
+  reporter.follow();
   reporter.write(undefined_results.on_program_end());
   flush_output();
   scheduler.report_launches_left();

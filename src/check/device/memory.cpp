@@ -67,6 +67,9 @@ void Memory::free_from_host(uint64_t address, const analysis::HostSite& site) {
            "the memory has already been freed");
     return found->second;
   };
+  if (stands_in_for_pool_ && !owner().is_stream_ordered && !owner().allocation->is_on_host() &&
+      device_.scheduler.is_idle())
+    return free(*owner().allocation, site);
   if (!owner().is_stream_ordered) device_.streams.synchronize_all();
   sim::Allocation& allocation = *owner().allocation;  // another thread may have freed it since
   device_.races.check_host(whole(allocation), site, RaceWatch::Work::Kind::kFree);

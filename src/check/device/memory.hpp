@@ -53,6 +53,9 @@ class Memory {
   // As the host does it: that waits for the device first, unless the memory is stream-ordered.
   void free_from_host(uint64_t address, const analysis::HostSite& site);
   void free_all(const analysis::HostSite& site);
+  // A framework's memory pool is off. Giving device memory back to the pool would not have waited
+  // for the device, so from now on freeing it does not either, which would hide races.
+  void stand_in_for_pool() { stands_in_for_pool_ = true; }
 
   // The live allocation that holds this byte, or null.
   sim::Allocation* find_live(uint64_t address) const;
@@ -67,6 +70,7 @@ class Memory {
   std::map<uint64_t, Ownership> owned_;
   std::deque<std::pair<uint64_t, Ownership>> freed_;  // newest first, with no `allocation`
   uint64_t device_bytes_ = 0;
+  bool stands_in_for_pool_ = false;
 };
 
 }  // namespace smemkit::device

@@ -1,6 +1,7 @@
 // The device's way to the findings file.
 #pragma once
 
+#include <cstdlib>
 #include <set>
 #include <string>
 
@@ -18,7 +19,16 @@ class Reporter : public diag::FindingsWriter {
     if (messages_.insert(record.message).second) write(record);
   }
 
+  // What is written from now on comes of that line of Python, and of pytest's running test.
+  void follow(diag::SourceLocation python_line = {}) {
+    const char* const variable = std::getenv("PYTEST_CURRENT_TEST");
+    const std::string_view test = variable != nullptr ? variable : "";  // "name (phase)"
+    diag::Context now{std::string(test.substr(0, test.rfind(" ("))), std::move(python_line)};
+    if (now != context_) write(context_ = std::move(now));
+  }
+
  private:
+  diag::Context context_;
   std::set<std::string> messages_;
 };
 

@@ -126,6 +126,7 @@ void Scheduler::run(const Command& command, const Position& position) {
     timelines_[position.tick.timeline].finished = position.tick.count;
     last_finish_ = std::chrono::steady_clock::now();
   };
+  device_.reporter.follow(position.site.python_line());
   try {
     if (!is_on_host) device_.host_guard.begin_device_work();
     if (is_on_host || !device_.fault)

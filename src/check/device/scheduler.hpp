@@ -24,6 +24,8 @@ class Scheduler {
 
   // Whether all of `clock` has run.
   bool has_run(const analysis::StreamClock& clock) const;
+  // Whether all work has.
+  bool is_idle() const { return held_.empty(); }
   // Whether the host has waited for it. What one host thread has waited for counts for all, since
   // the checker cannot see how they order each other.
   bool host_knows(analysis::Tick tick) const {

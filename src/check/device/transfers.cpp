@@ -144,6 +144,28 @@ class LibraryCopies final : public LibraryMemory {
             touches_);
   }
 
+  bool read_marked(void* to, ByteMark* marks, const void* from, size_t bytes) override {
+    const Extent extent{bytes};
+    const Rows operand = checked(from, bytes, extent, "an operand");
+    perform(device_, {packed_rows(to, extent), operand, extent}, touches_);
+    bool is_defined = true;
+    for_each_known_row(device_, operand, extent, [&](const Bytes& row) {
+      const sim::Definedness& state = row.allocation.definedness;
+      is_defined = state.is_defined(row.offset, bytes);
+      for (uint64_t k = 0; marks != nullptr && k < bytes; ++k)
+        marks[k] = state.is_defined(row.offset + k, 1) ? 0 : state.store_at(row.offset + k) + 1;
+    });
+    return is_defined;
+  }
+  void write_marked(void* to, const void* from, const ByteMark* marks, size_t bytes) override {
+    write(to, bytes, from, bytes, 1);
+    if (marks == nullptr) return;
+    for_each_known_row(device_, {address_of(to)}, {bytes}, [&](const Bytes& row) {
+      for (uint64_t k = 0; k < bytes; ++k)
+        if (marks[k] != 0) row.allocation.definedness.assign(row.offset + k, 1, 0xff, marks[k] - 1);
+    });
+  }
+
  private:
   Rows checked(const void* data, size_t pitch, const Extent& extent, std::string_view role) {
     const Rows rows{.address = address_of(data), .pitch = pitch, .must_be_known = true};

@@ -7,6 +7,7 @@ add_library(smemkit_check_driver STATIC
   elf_file.cpp
   process.cpp
   progress_display.cpp
+  python.cpp
   report_file.cpp
   scratch_folder.cpp
   staging.cpp)
@@ -23,6 +24,13 @@ set_target_properties(smemkit_check_follower PROPERTIES
   OUTPUT_NAME follower LIBRARY_OUTPUT_DIRECTORY ${SMEMKIT_CHECK_RUNTIME_DIR})
 add_dependencies(smemkit_check_driver smemkit_check_follower)
 install(TARGETS smemkit_check_follower LIBRARY DESTINATION ${SMEMKIT_CHECK_RUNTIME_SUBDIR})
+
+# The adapters for Python programs lie beside the runtime, so that any Python can load them.
+set(adapters ${PROJECT_SOURCE_DIR}/python/smemkit/check)
+file(MAKE_DIRECTORY ${SMEMKIT_CHECK_RUNTIME_DIR})
+file(CREATE_LINK ${adapters} ${SMEMKIT_CHECK_RUNTIME_DIR}/python SYMBOLIC)
+install(DIRECTORY ${adapters}/ DESTINATION ${SMEMKIT_CHECK_RUNTIME_SUBDIR}/python
+        PATTERN __pycache__ EXCLUDE)
 
 # Checked sources find smemkit's own headers beside the tool, in the build tree too.
 if(NOT EXISTS ${PROJECT_BINARY_DIR}/include)

@@ -11,6 +11,7 @@
 #include "check/driver/drop_in_runtime.hpp"
 #include "check/driver/errors.hpp"
 #include "check/driver/progress_display.hpp"
+#include "check/driver/python.hpp"
 #include "check/driver/report_file.hpp"
 #include "check/driver/scratch_folder.hpp"
 #include "check/report/gates.hpp"
@@ -47,8 +48,10 @@ fs::path find_program(const Options& options) {
         "the program's own arguments go after `--`, and headers are found with -I");
   }
   const bool has_folder = name.find('/') != std::string::npos;
-  if (std::error_code error; !has_folder && !fs::exists(name, error)) {
+  if (const auto python = interpreter_for(name)) return *python;
+  if (std::error_code error; !has_folder && (options.is_command || !fs::exists(name, error))) {
     if (const auto found = find_on_path(name)) return *found;
+    if (options.is_command) throw CannotCheck(fmt::format("cannot find {} on PATH", name));
   }
   require_file(name);
   if (!is_executable_file(name)) {
@@ -62,7 +65,7 @@ fs::path find_program(const Options& options) {
 fs::path prepare_program(const Options& options, const fs::path& scratch, Staging& staging) {
   if (options.inputs.empty())
     throw CannotCheck("nothing to check; expected .cu files or a built program");
-  if (std::ranges::all_of(options.inputs, is_source_file)) {
+  if (!options.is_command && std::ranges::all_of(options.inputs, is_source_file)) {
     std::ranges::for_each(options.inputs, require_file);
     return compile(options.inputs, options.compile, *options.settings.architecture, scratch,
                    staging);
@@ -77,7 +80,8 @@ fs::path prepare_program(const Options& options, const fs::path& scratch, Stagin
 }
 
 Outcome run_checked(const fs::path& program, const Options& options, const DropInRuntime& runtime,
-                    const diag::Settings& settings, diag::FindingsReader& reader) {
+                    const diag::Settings& settings, const fs::path& scratch,
+                    diag::FindingsReader& reader) {
   ProgressDisplay progress;
   Command command{.program = program,
                   .arguments = options.program_arguments,
@@ -89,7 +93,10 @@ Outcome run_checked(const fs::path& program, const Options& options, const DropI
                         progress.update(reader.run(), elapsed);
                       },
                   .awaits_descendants = true};
+  if (const std::string& script = options.inputs[0]; interpreter_for(script))
+    command.arguments.insert(command.arguments.begin(), {"--", script});
   std::ranges::move(settings.to_environment(), std::back_inserter(command.environment));
+  std::ranges::move(python_environment(scratch), std::back_inserter(command.environment));
   return run(command);
 }
 
@@ -107,7 +114,7 @@ report::Report make_report(const Options& options) {
   settings.ptxas_path = find_ptxas().value_or("");
   settings.trace |= options.html_path.has_value();
   diag::FindingsReader reader(settings.findings_path);
-  const Outcome outcome = run_checked(program, options, runtime, settings, reader);
+  const Outcome outcome = run_checked(program, options, runtime, settings, scratch.path(), reader);
 
   Ending ending{.program = outcome.end, .interrupted_by = SignalTrap::caught()};
   if (outcome.timed_out) ending.timed_out_after = options.timeout;

@@ -13,7 +13,8 @@
 namespace smemkit::driver {
 
 struct Options {
-  std::vector<std::string> inputs;  // source files, or one built program
+  std::vector<std::string> inputs;  // source files, or one built program or Python script
+  bool is_command = false;  // the one input is a command's first word, to be found as a shell would
   std::vector<std::string> program_arguments;
   CompileOptions compile;
   diag::Settings settings;  // but for findings_path, which the driver chooses

@@ -27,6 +27,7 @@ file(CONFIGURE OUTPUT exports.ld CONTENT
      "VERSION { libcudart.so.13 { global: cuda*; __cuda*; smemkit_check_*; local: _Z*; }; }\n")
 
 add_library(smemkit_check_cudart SHARED
+  adapters.cpp
   allocation.cpp
   capture.cpp
   capture_rules.cpp

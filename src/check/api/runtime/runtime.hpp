@@ -66,6 +66,7 @@ cudaError_t query(Body body) noexcept {
   Device& gpu = the_device();
   const std::lock_guard lock(gpu.lock);
   try {
+    gpu.reporter.follow();
     body(gpu);
     return cudaSuccess;
   } catch (...) {

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
@@ -24,7 +25,11 @@
 namespace smemkit::driver {
 namespace {
 
-constexpr std::string_view kPreloadEntry = "LD_PRELOAD=";
+// A variable that lists paths, of which the driver has put some first.
+struct PathList {
+  std::string_view entry;  // "LD_PRELOAD="
+  std::string own;
+};
 
 std::span<char* const> entries_of(char* const* list) {
   size_t count = 0;
@@ -35,13 +40,15 @@ std::span<char* const> entries_of(char* const* list) {
 // What the driver put in the environment, before the program can change it.
 struct Inheritance {
   std::vector<std::string> entries;
-  std::string preload, loaded_list;
+  std::array<PathList, 2> lists = {{{"LD_PRELOAD=", ""}, {"PYTHONPATH=", ""}}};
+  std::string loaded_list;
 
   Inheritance() {
     for (const std::string_view entry : entries_of(environ))
       if (entry.starts_with(kVariablePrefix)) entries.emplace_back(entry);
     entries.emplace_back("ASAN_OPTIONS=").append(kSanitizerOptions);
-    if (const char* value = std::getenv(kPreloadVariable)) preload = value;
+    if (const char* value = std::getenv(kPreloadVariable)) lists[0].own = value;
+    if (const char* value = std::getenv(kPythonPathVariable)) lists[1].own = value;
     if (const char* value = std::getenv(kLoadedListVariable)) loaded_list = value;
   }
 };
@@ -58,28 +65,31 @@ template <class Start>
 auto with_inheritance(char* const* given, Start start) {
   Inheritance& inherited = inheritance();
   const std::span<char* const> entries = entries_of(given);
-  auto** const whole =
-      static_cast<char**>(alloca((entries.size() + inherited.entries.size() + 2) * sizeof(char*)));
+  const size_t most = entries.size() + inherited.entries.size() + inherited.lists.size();
+  auto** const whole = static_cast<char**>(alloca((most + 1) * sizeof(char*)));
   char** end = whole;
-  const char* preload = "";
   for (char* entry : entries) {
-    if (std::string_view(entry).starts_with(kPreloadEntry)) {
-      preload = entry + kPreloadEntry.size();
-    } else {
-      *end++ = entry;
-    }
+    const auto is_it = [&](auto& list) { return std::string_view(entry).starts_with(list.entry); };
+    if (std::ranges::none_of(inherited.lists, is_it)) *end++ = entry;
   }
   for (std::string& own : inherited.entries) {
     const std::string_view name = std::string_view(own).substr(0, own.find('=') + 1);
     if (std::ranges::none_of(entries, [&](std::string_view has) { return has.starts_with(name); }))
       *end++ = own.data();
   }
-  const char* missing =
-      std::strstr(preload, inherited.preload.c_str()) != nullptr ? "" : inherited.preload.c_str();
-  const size_t size = kPreloadEntry.size() + std::strlen(missing) + std::strlen(preload) + 2;
-  *end = static_cast<char*>(alloca(size));
-  std::snprintf(*end++, size, "LD_PRELOAD=%s%s%s", missing,
-                *missing != 0 && *preload != 0 ? ":" : "", preload);
+  for (const auto& [name, own] : inherited.lists) {
+    const char* paths = "";
+    for (const char* entry : entries)
+      if (std::string_view(entry).starts_with(name)) paths = entry + name.size();
+    // A `sitecustomize` earlier on the path would hide the checker's.
+    const char* const found = std::strstr(paths, own.c_str());
+    const bool has_own = name == "PYTHONPATH=" ? found == paths : found != nullptr;
+    const char* missing = has_own ? "" : own.c_str();
+    const size_t size = name.size() + std::strlen(missing) + std::strlen(paths) + 2;
+    *end = static_cast<char*>(alloca(size));
+    std::snprintf(*end++, size, "%.*s%s%s%s", static_cast<int>(name.size()), name.data(), missing,
+                  *missing != 0 && *paths != 0 ? ":" : "", paths);
+  }
   *end = nullptr;
   return start(whole);
 }

@@ -7,6 +7,8 @@ namespace smemkit::driver {
 inline constexpr char kVariablePrefix[] = "SMEMKIT_CHECK_";
 // The driver's part of LD_PRELOAD.
 inline constexpr char kPreloadVariable[] = "SMEMKIT_CHECK_PRELOAD";
+// Its part of PYTHONPATH.
+inline constexpr char kPythonPathVariable[] = "SMEMKIT_CHECK_PYTHONPATH";
 // A file to which each process adds the paths of its program and libraries, each ended by a zero.
 inline constexpr char kLoadedListVariable[] = "SMEMKIT_CHECK_LOADED_LIST";
 // AddressSanitizer must be told to put up with preloaded libraries.
