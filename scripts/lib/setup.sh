@@ -68,6 +68,15 @@ need_python() {
   install_wheels "$1" "$tools/venv"
 }
 
+# In an environment of their own, since they pin NumPy and NVIDIA's wheels. Python compiles the few
+# of their many modules that the tests import.
+need_frameworks() {
+  need_apt python3-dev
+  need_venv
+  [[ -e $tools/frameworks/bin/python ]] || python3 -m venv --without-pip "$tools/frameworks"
+  PIP_PYTHON=$tools/frameworks/bin/python install_wheels frameworks "$tools/frameworks" --no-compile
+}
+
 is_cuda_13() { [[ $("$1" --version 2>/dev/null) == *"release 13."* ]]; }
 
 # NVIDIA's wheels hold a whole toolkit, but for the links that nvcc and the linker look for.
