@@ -15,6 +15,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 SCRIPTS = Path(__file__).resolve().parent
+NOT_FOR_CUDA = [
+    "performance-unnecessary-value-param",  # A kernel must take its parameters by value.
+    "bugprone-branch-clone",  # It takes any two `asm` statements for equal.
+    "bugprone-infinite-loop",  # It does not see what an `asm` statement writes.
+]
 
 
 def search_flags(command: list[str], folder: Path) -> Iterator[str]:
@@ -38,6 +43,7 @@ def cuda_flags(build: Path) -> list[str]:
         f"--cuda-path={toolkit}",
         f"-isystem{toolkit / 'include/cccl'}",
         "-includecache_hints.h",
+        "-Dcluster_dims(...)=",  # clang refuses the form with no arguments.
         "-D_CG_CLUSTER_INTRINSICS_AVAILABLE",
         "-D__CLANG_CUDA_TEXTURE_INTRINSICS_H__",  # Skips a long header that nothing here uses.
     ]
@@ -68,8 +74,7 @@ def main() -> None:
         options = ["--quiet"]
         if file.suffix == ".cu":
             flags += cuda
-            # A kernel must take its parameters by value.
-            options.append("--checks=-performance-unnecessary-value-param")
+            options.append("--checks=" + ",".join(f"-{check}" for check in NOT_FOR_CUDA))
         command = ["clang-tidy-22", *options, str(file.resolve()), "--", *flags]
         result = subprocess.run(command, capture_output=True, text=True, check=False)
         if result.returncode != 0:

@@ -43,6 +43,7 @@ void execute(const Call& call, const ops::MapSplit& /*map*/, const Settings& set
     std::ranges::transform(made.inputs, orders, made.inputs.begin(), reordered);
     made.compute = [&, plain = made.compute](Workspace work) {
       std::vector<View> inputs;
+      inputs.reserve(orders.size());
       for (std::size_t index = 0; index < orders.size(); ++index) {
         inputs.push_back(work.inputs[index].transposed(inverse_of(orders[index])));
       }

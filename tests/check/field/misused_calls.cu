@@ -20,7 +20,7 @@ struct Buffer {
 
 void copied_owner() {
   Buffer first;
-  if (!fixed) Buffer second = first;
+  if (!fixed) Buffer second = first;  // NOLINT(performance-unnecessary-copy-initialization)
 }
 
 void wrong_free() {

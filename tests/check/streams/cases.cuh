@@ -12,9 +12,9 @@ inline std::map<std::string, void (*)(bool)>& cases() {
   return all;
 }
 
-#define CASE(name)                                       \
-  void name(bool fixed);                                 \
-  const bool name##_is_listed = (cases()[#name] = name); \
+#define CASE(name)                                         \
+  void name(bool fixed);                                   \
+  const bool name##_is_listed = (cases()[#name] = (name)); \
   void name(bool fixed)
 // The same, but the fault is only a warning.
 #define WARNING CASE

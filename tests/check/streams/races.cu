@@ -78,7 +78,7 @@ CASE(copy_within_the_device_does_not_block) {
   int *values = on_device(), *other = on_device();
   const cudaStream_t stream = new_stream();
   cudaMemcpy(values, other, kBytes, cudaMemcpyDeviceToDevice);  // fault
-  if (fixed) cudaStreamSynchronize(0);
+  if (fixed) cudaStreamSynchronize(nullptr);
   fill<<<1, kCount, 0, stream>>>(other);  // fault
 }
 
@@ -94,8 +94,9 @@ __global__ void scale(int* values) { values[threadIdx.x] *= factor; }
 CASE(constant_changed_under_a_kernel) {
   int *first = on_device(), two = 2;
   const cudaStream_t stream = new_stream();
-  scale<<<1, kCount, 0, stream>>>(first);                                              // fault
-  cudaMemcpyToSymbolAsync(factor, &two, 4, 0, cudaMemcpyDefault, fixed ? stream : 0);  // fault
+  scale<<<1, kCount, 0, stream>>>(first);  // fault
+  cudaMemcpyToSymbolAsync(factor, &two, 4, 0, cudaMemcpyDefault,
+                          fixed ? stream : nullptr);  // fault
 }
 
 CASE(threads_share_a_buffer) {
@@ -230,7 +231,7 @@ CASE(graph_without_an_edge) {
   cudaGraphAddMemcpyNode1D(&move, graph, {}, 0, out, values, kBytes, cudaMemcpyDefault);  // fault
   cudaGraphAddMemsetNode(&clear, graph, nullptr, 0, &ones);                               // fault
   if (fixed) cudaGraphAddDependencies(graph, &clear, &move, nullptr, 1);
-  launch_graph(graph, 0);
+  launch_graph(graph, nullptr);
 }
 
 CASE(capture_forks_too_soon) {
@@ -270,7 +271,7 @@ CASE(answer_of_a_query_ignored) {
   int* values = managed();
   for (int round = 0; round < 20; ++round) {
     fill<<<1, kCount>>>(values);  // fault
-    while (cudaStreamQuery(0) == cudaErrorNotReady && fixed) continue;
+    while (cudaStreamQuery(nullptr) == cudaErrorNotReady && fixed) continue;
     seen = values[0];  // fault
   }
 }
@@ -278,9 +279,9 @@ CASE(answer_of_a_query_ignored) {
 CASE(timing_taken_for_a_wait) {
   int* values = managed();
   for (int round = 0; round < 20; ++round) {
-    const cudaEvent_t start = recorded_in(0);
+    const cudaEvent_t start = recorded_in(nullptr);
     fill<<<1, kCount>>>(values);  // fault
-    const cudaEvent_t stop = recorded_in(0);
+    const cudaEvent_t stop = recorded_in(nullptr);
     if (fixed) cudaEventSynchronize(stop);
     float milliseconds;
     const cudaError_t answer = cudaEventElapsedTime(&milliseconds, start, stop);
@@ -307,7 +308,7 @@ CASE(registered_memory_read_too_soon) {
   int* values = on_device(result.size());
   cudaHostRegister(result.data(), result.size() * 4, 0);
   cudaMemcpyAsync(result.data(), values, result.size() * 4, cudaMemcpyDeviceToHost);  // fault
-  if (fixed) cudaStreamSynchronize(0);
+  if (fixed) cudaStreamSynchronize(nullptr);
   seen = result[2 * kPageInts];  // fault
   cudaHostUnregister(result.data());
 }
@@ -316,7 +317,7 @@ CASE(small_registered_buffer_refilled) {
   int staging[kCount] = {}, *values = on_device();
   cudaHostRegister(staging, kBytes, 0);
   cudaMemcpyAsync(values, staging, kBytes, cudaMemcpyHostToDevice);  // fault
-  if (fixed) cudaStreamSynchronize(0);
+  if (fixed) cudaStreamSynchronize(nullptr);
   staging[3] = 1;
   cudaHostUnregister(staging);  // fault
 }
@@ -333,7 +334,7 @@ CLEAN(files_use_the_rest_of_a_pending_page) {
   fill<<<1, kCount>>>(values);
   FILE* file = std::tmpfile();
   EXPECT(std::fwrite(values + kCount, 4, 7 * kPageInts, file) == 7 * kPageInts);
-  std::rewind(file);
+  EXPECT(std::fseek(file, 0, SEEK_SET) == 0);
   EXPECT(std::fread(values + kCount, 4, 7 * kPageInts, file) == 7 * kPageInts);
 }
 
@@ -384,7 +385,7 @@ CASE(host_function_not_waited_for) {
   static std::atomic<bool> is_done;
   int* values = managed();
   fill<<<1, kCount>>>(values);  // fault
-  cudaLaunchHostFunc(0, [](void* data) { is_done = *static_cast<int*>(data) == 1; }, values);
+  cudaLaunchHostFunc(nullptr, [](void* data) { is_done = *static_cast<int*>(data) == 1; }, values);
   while (fixed && !is_done) std::this_thread::yield();
   seen = values[0];  // fault
 }
@@ -402,7 +403,7 @@ CLEAN(work_waits_behind_a_host_function) {
   cudaMemcpyAsync(values + 1, &pageable, 4, cudaMemcpyHostToDevice, gated);
   pageable = 0;
   fill<<<1, kCount>>>(other);
-  cudaStreamSynchronize(0);
+  cudaStreamSynchronize(nullptr);
   for (int i = 0; i < 3; ++i) EXPECT(cudaStreamQuery(gated) == cudaErrorNotReady);
   is_open = true;
   cudaMemcpyAsync(result, values, 8, cudaMemcpyDeviceToHost, gated);
@@ -428,7 +429,7 @@ __global__ void trigger_then_copy(const int* in, int* out) {
 CASE(early_launch_overwrites_an_input) {
   int *in = on_device(), *out = on_device();
   fixed ? copy<<<1, kCount>>>(in, out) : trigger_then_copy<<<1, kCount>>>(in, out);  // fault
-  launch_early(0, fill, in, 1);
+  launch_early(nullptr, fill, in, 1);
 }
 
 __global__ void one_warp_waits(const int* in, int* out, bool tells_the_others) {
@@ -440,7 +441,7 @@ __global__ void one_warp_waits(const int* in, int* out, bool tells_the_others) {
 CASE(only_one_warp_waits) {
   int *in = on_device(), *middle = on_device(), *out = on_device();
   trigger_then_copy<<<1, kCount>>>(in, middle);  // fault
-  launch_early(0, one_warp_waits, middle, out, fixed);
+  launch_early(nullptr, one_warp_waits, middle, out, fixed);
 }
 
 __global__ void wait_then_load(const int* in, int* out, bool is_read_only) {
@@ -452,7 +453,7 @@ __global__ void wait_then_load(const int* in, int* out, bool is_read_only) {
 CASE(read_only_load_after_the_wait) {
   int *in = on_device(), *middle = on_device(), *out = on_device();
   trigger_then_copy<<<1, kCount>>>(in, middle);  // fault
-  launch_early(0, wait_then_load, middle, out, !fixed);
+  launch_early(nullptr, wait_then_load, middle, out, !fixed);
 }
 
 __global__ void trigger_and_wait(bool waits_first) {

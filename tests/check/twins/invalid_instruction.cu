@@ -5,6 +5,12 @@
 
 #include "twins.cuh"
 
+// clang-tidy, unlike nvcc, refuses a shared variable that has a constructor.
+#ifdef __clang__
+#undef __shared__
+#define __shared__  // NOLINT(bugprone-reserved-identifier)
+#endif
+
 template <bool kFixed>
 __global__ void lanes_leave_before_wmma(const int* in, int* out) {
   using namespace nvcuda::wmma;

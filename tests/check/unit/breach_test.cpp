@@ -1,4 +1,5 @@
 // Each rule of PTX is broken by one kernel, and kept by its twin, which differs in one place.
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -233,8 +234,8 @@ TEST(BarrierDivergence, EndsTheLaunchOnlyIfAWarpIsSplit) {
            "step: add.u32 r0, r0, 1; setp.lt.u32 p1, r0, 4; @p1 bra top;",
        }) {
     for (const std::string limit : {"32", "16"}) {
-      const Ran ran =
-          run_ptx("setp.lt.u32 p0, t, " + limit + ";" + parting + "st.global.u32 [own], 7;", 64);
+      const Ran ran = run_ptx(
+          fmt::format("setp.lt.u32 p0, t, {}; {} st.global.u32 [own], 7;", limit, parting), 64);
       EXPECT_EQ(ran.kinds(), std::set<std::string>{"barrier-divergence"}) << parting;
       EXPECT_EQ(ran.stop.has_value(), limit == "16") << parting;
       EXPECT_EQ(ran.out[63] == 7, limit == "32") << parting;

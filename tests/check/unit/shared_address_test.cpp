@@ -1,4 +1,5 @@
 // A shared address has the value that a GPU gives it, and yet its variable is known.
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "run_ptx.hpp"
@@ -50,18 +51,18 @@ TEST(SharedAddresses, KeepTheirVariableThroughArithmetic) {
            "setp.eq.u32 p0, t, 0; selp.u32 r0, r8, r9, p0;",
            "mov.u32 r0, r9; setp.eq.u32 p0, t, 0; @p0 mov.u32 r0, r8;",
            "mov.u32 r0, r8; setp.ne.u32 p0, t, 0; @p0 ld.global.u32 r0, [out];",
-           "xor.b32 r1, r8, r9; mov.u32 r0, r9; mov.u32 r2, 0;"
-           "flip: xor.b32 r0, r0, r1; add.u32 r2, r2, 1; setp.lt.u32 p0, r2, 3; @p0 bra flip;",
-           "cvta.shared.u64 w0, tile; st.global.u64 [out], w0; ld.global.u64 w1, [out];"
-           "cvta.to.shared.u64 w1, w1; cvt.u32.u64 r0, w1;",
+           ("xor.b32 r1, r8, r9; mov.u32 r0, r9; mov.u32 r2, 0;"
+            "flip: xor.b32 r0, r0, r1; add.u32 r2, r2, 1; setp.lt.u32 p0, r2, 3; @p0 bra flip;"),
+           ("cvta.shared.u64 w0, tile; st.global.u64 [out], w0; ld.global.u64 w1, [out];"
+            "cvta.to.shared.u64 w1, w1; cvt.u32.u64 r0, w1;"),
            "mapa.shared::cluster.u32 r0, r8, b;",
        }) {
     for (const uint32_t blocks : {1, 2}) {
       const auto store_at = [&](const std::string& offset) {
-        return run_with_neighbour("setp.lt.u32 p3, b, " + std::to_string(blocks - 1) +
-                                      "; @p3 ret;" + derivation + "st.shared.u32 [r0+" + offset +
-                                      "], t;",
-                                  blocks)
+        return run_with_neighbour(
+                   fmt::format("setp.lt.u32 p3, b, {}; @p3 ret; {} st.shared.u32 [r0+{}], t;",
+                               blocks - 1, derivation, offset),
+                   blocks)
             .kinds();
       };
       EXPECT_TRUE(store_at("1020").empty()) << derivation;

@@ -48,7 +48,7 @@ __global__ void scan_some(const int* in, int* sums, int* wrapped, int count, Add
   cub::StoreDirectBlocked(threadIdx.x, wrapped, results, count);
 }
 
-int main() {
+int main() {  // NOLINT(bugprone-exception-escape): an exception should fail the test
   std::vector<int> values = tabulate(kCount, [](int i) { return i * 37 % 251; });
   int *in = upload(values), *out = uninitialized<int>(kCount);
   size_t bytes = 1 << 16;
