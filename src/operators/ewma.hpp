@@ -26,7 +26,7 @@ class EwmaSettings {
   [[nodiscard]] SMEMKIT_INLINE T decay() const { return decay_; }
   /// Never 0, so that an infinity stays.
   [[nodiscard]] SMEMKIT_INLINE T decay_over(T steps) const {
-    if (sizeof(T) == 8 && steps == 1) return decay_;
+    if (sizeof(T) == 8 && steps <= 2) return steps == 1 ? decay_ : positive(decay_ * decay_);
     return positive(quick_exp2(steps * log2_decay_));
   }
   SMEMKIT_INLINE static T positive(T weight) {
@@ -93,7 +93,8 @@ struct AdjustedEwma {
 /// `adjust=False`: the first value starts the mean, and each later one takes a share of it, which
 /// is alpha unless a gap precedes the value.
 template <class T>
-struct RecursiveEwma {
+class RecursiveEwma {
+ public:
   using Element = T;
   /// The two weights add up to 1, and each is precise while it is small.
   struct State {
@@ -102,6 +103,9 @@ struct RecursiveEwma {
     T lead, gap;                 // the positions up to and with the first value, and after the last
     CountBeside<T> count;
   };
+
+  explicit RecursiveEwma(const EwmaSettings<T>& settings)
+      : settings_(settings), after_lone_gap_(shares_after(2)) {}
 
   SMEMKIT_INLINE static State identity() { return {0, 1, 0, 0, 0, 0, 0}; }
   SMEMKIT_INLINE static State lift(T value) {
@@ -114,27 +118,26 @@ struct RecursiveEwma {
     const Shares shares = shares_after(a.gap + b.lead);
     const T first_weight = precise_first_weight(b);
     const T added = shares.fresh * first_weight;
-    State both = faded(a, settings.positive(shares.old * first_weight),
+    State both = faded(a, settings_.positive(shares.old * first_weight),
                        b.first * added + b.of_others, added + b.others_weight, b.count);
     both.first_weight = precise_first_weight(both);
     both.gap = b.gap;
     return both;
   }
   [[nodiscard]] SMEMKIT_INLINE State append(State state, T value) const {
-    Shares shares{settings.alpha(), settings.decay()};
-    if (is_nan(value) || state.gap != 0 || state.count == 0) {
-      if (is_nan(value)) return after_gap(state, 1);
+    // Lone gaps take no branch, since some lane of a warp meets one at most steps.
+    Shares shares = state.gap == 0 ? Shares{settings_.alpha(), settings_.decay()} : after_lone_gap_;
+    if ((state.gap > 1 || state.count == 0) && !is_nan(value)) {
       if (state.count == 0) return after_lead(lift(value), state.gap);
       shares = shares_after(state.gap + 1);
-      state.gap = 0;
     }
-    return faded(state, shares.old, shares.fresh * value, shares.fresh, 1);
+    State longer = faded(state, shares.old, shares.fresh * value, shares.fresh, 1);
+    longer.gap = 0;
+    return is_nan(value) ? after_gap(state, 1) : longer;
   }
   [[nodiscard]] SMEMKIT_INLINE T finish(State all) const {
-    return settings.reported(all.first * all.first_weight + all.of_others, all.count);
+    return settings_.reported(all.first * all.first_weight + all.of_others, all.count);
   }
-
-  EwmaSettings<T> settings;
 
  private:
   /// The shares of a new value and of the old mean.
@@ -143,9 +146,9 @@ struct RecursiveEwma {
   };
 
   [[nodiscard]] SMEMKIT_INLINE Shares shares_after(T steps) const {
-    const T decay = settings.decay_over(steps);
-    const T scale = quick_inverse(decay + settings.alpha());
-    return {settings.alpha() * scale, decay * scale};
+    const T decay = settings_.decay_over(steps);
+    const T scale = quick_inverse(decay + settings_.alpha());
+    return {settings_.alpha() * scale, decay * scale};
   }
 
   /// Weighs `state`'s values by `kept`, and adds `count` others.
@@ -153,9 +156,9 @@ struct RecursiveEwma {
                                            uint32_t count) const {
     state.first_weight *= kept;
     if (sizeof(T) == 8 && state.first_weight < kVanished<T>) state.first_weight = 0;
-    state.of_others = settings.remembered(state.of_others) * kept + added;
+    state.of_others = settings_.remembered(state.of_others) * kept + added;
     state.others_weight = state.others_weight * kept + added_weight;
-    state.count = settings.counted(state.count, count);
+    state.count = settings_.counted(state.count, count);
     return state;
   }
 
@@ -170,6 +173,9 @@ struct RecursiveEwma {
     state.lead += lead;
     return state;
   }
+
+  EwmaSettings<T> settings_;
+  Shares after_lone_gap_;
 };
 
 }  // namespace smemkit::operators

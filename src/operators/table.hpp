@@ -59,7 +59,7 @@ void visit_scan_operator(const Choice& choice, Visitor visitor) {
           [&]<class T>(T) { visitor(AdjustedEwma<T>{{choice.alpha, choice.min_count}}); });
     case Kind::kRecursiveEwma:
       return in_floats(
-          [&]<class T>(T) { visitor(RecursiveEwma<T>{{choice.alpha, choice.min_count}}); });
+          [&]<class T>(T) { visitor(RecursiveEwma<T>({choice.alpha, choice.min_count})); });
     default:
       return visit_common_operator<kBackend>(choice, visitor);
   }

@@ -81,10 +81,12 @@ class Walk {
  private:
   using Element = typename Op::Element;
   static constexpr bool kHasFactor = operators::TakesTwoInputs<Op>;
-  // Each nearly divides the planner's rows per thread.
-  static constexpr int kBatch = sizeof(Element) == 8 || kHasFactor ? 5
-                                : sizeof(State) <= 8               ? 10
-                                                                   : 9;
+  // Each nearly divides the planner's rows per thread. Longer batches of large states would not fit
+  // in the instruction cache.
+  static constexpr int kBatch = sizeof(State) > 32                                         ? 3
+                                : sizeof(State) > 24 || sizeof(Element) == 8 || kHasFactor ? 5
+                                : sizeof(State) <= 8                                       ? 10
+                                                                                           : 9;
 
   template <int kRows>
   __device__ __forceinline__ State take(State state, State start) {
