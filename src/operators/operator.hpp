@@ -14,6 +14,7 @@
 //   combine(a, b)         the state of a's elements and then b's; associative
 //   finish(state)         the result
 //   append(state, element)   optional: a faster `combine(state, lift(element))`
+//   append_batch(state, elements, skips_nan)   optional, with `kAppendsBatches`: the same for a few
 //
 // An operator that sets `kInputs = 2` lifts an element of each of two arrays, and one that sets
 // `kTakesIndex` lifts an element and its index, and has `with_index(state, index)`.
@@ -31,6 +32,9 @@ concept TakesTwoInputs = Op::kInputs == 2;
 
 template <class Op>
 concept TakesIndex = Op::kTakesIndex;
+
+template <class Op>
+concept AppendsBatches = Op::kAppendsBatches;
 
 /// An engine should append few elements to a large state: it pays to combine them first.
 template <class Op>

@@ -20,6 +20,16 @@ struct SkipNan : Op {
     const State longer = operators::append(static_cast<const Op&>(*this), state, value, index...);
     return skips && is_nan(value) ? state : longer;
   }
+  template <int kCount, class... Index>
+  [[nodiscard]] SMEMKIT_INLINE State append_batch(State state, const Element (&values)[kCount],
+                                                  const Index&... indices) const {
+    if constexpr (AppendsBatches<Op>) {
+      return Op::append_batch(state, values, skips, indices...);
+    } else {
+      for (int k = 0; k < kCount; ++k) state = append(state, values[k], indices[k]...);
+      return state;
+    }
+  }
 
   bool skips;
 };

@@ -139,6 +139,13 @@ TEST_P(OperatorEdges, VarianceIgnoresAHighLevel) {
   }
 }
 
+TEST_P(OperatorEdges, AVarianceTooSmallForItsTypeIsNeverNan) {
+  const ArraySpec spec{kFloat32, {kLong}};
+  Operand in = filled(spec, 0);
+  for (int k = 1; k < kLong; ++k) in.values[k] = k % 8 == 7 ? 0 : 2e-23F;
+  check(giving(reduce_case(in, {.op = ReduceOp::kVar}), {0}));
+}
+
 TEST_P(OperatorEdges, AnIndexIsThatOfTheFirstExtremeOrNan) {
   for (const int count : {40, kLong}) {
     for (const auto& [op, peak] : {std::pair{ReduceOp::kArgMax, 9}, {ReduceOp::kArgMin, -9}}) {

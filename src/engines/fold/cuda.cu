@@ -39,8 +39,8 @@ void launch_passes(const FoldProblem& problem, const Op& op, Stream stream) {
   do {
     const StatePass pass = plan_state_pass(axes);
     const FoldTarget target = next_target();
-    device::launch(merge_kernel<Op>, {grid_of(pass.blocks), kFoldThreads, 0, stream.handle}, pass,
-                   op, static_cast<const State*>(states), target);
+    launch_early(merge_kernel<Op>, {grid_of(pass.blocks), kFoldThreads, 0, stream.handle}, pass, op,
+                 static_cast<const State*>(states), target);
     states = target.data;
   } while (!is_finished(axes));
 }

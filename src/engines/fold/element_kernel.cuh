@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engines/common/early_launch.cuh"
 #include "engines/common/occupancy.cuh"
 #include "engines/common/staged_tile.cuh"
 #include "engines/fold/team.cuh"
@@ -59,33 +60,46 @@ struct WorkerElements {
   int count;
   int swizzle;
 
-  /// For an operator that takes indices, the `k`th has `index(k)`.
+  /// For an operator that takes indices, the `k`th has `index(k)`, which in batches is `k`.
   template <int kBatch, class Op, class Index>
   __device__ __forceinline__ typename Op::State fold(const Op& op, DType dtype, Index index) const {
+    using Element = typename Op::Element;
     typename Op::State state = op.identity();
-    with_stored_type<typename Op::Element>(dtype, [&]<class Stored>(std::type_identity<Stored>) {
-      const auto take = [&](int k, int offset_bytes) {
-        const auto value = read_as<typename Op::Element, Stored>(first.plus(offset_bytes));
-        if constexpr (operators::TakesIndex<Op>) {
-          state = operators::append(op, state, value, index(k));
-        } else {
-          state = operators::append(op, state, value);
-        }
+    with_stored_type<Element>(dtype, [&]<class Stored>(std::type_identity<Stored>) {
+      const auto read = [&](int offset_bytes) {
+        return read_as<Element, Stored>(first.plus(offset_bytes));
       };
       int done = 0;
+      if constexpr (kBatch > 1) {
 #pragma unroll 1
-      for (; kBatch > 1 && done + kBatch <= count; done += kBatch) {
-        // The swizzle moves whole batches, and within each in the same way.
-        const int batch = done ^ (swizzle & -kBatch);
-        const int batch_bytes = afresh(batch * step_bytes);
+        for (; done + kBatch <= count; done += kBatch) {
+          // The swizzle moves whole batches, and within each in the same way.
+          const int batch = done ^ (swizzle & -kBatch);
+          const int batch_bytes = afresh(batch * step_bytes);
+          Element values[kBatch];
+          uint32_t indices[kBatch];
 #pragma unroll
-        for (int turn = 0; turn < kBatch; ++turn) {
-          const int within = turn ^ (swizzle & (kBatch - 1));
-          take(batch + within, batch_bytes + within * step_bytes);
+          for (int turn = 0; turn < kBatch; ++turn) {
+            const int within = turn ^ (swizzle & (kBatch - 1));
+            values[turn] = read(batch_bytes + within * step_bytes);
+            indices[turn] = batch + within;
+          }
+          if constexpr (operators::TakesIndex<Op>) {
+            state = op.append_batch(state, values, indices);
+          } else {
+            state = op.append_batch(state, values);
+          }
         }
       }
 #pragma unroll 1
-      for (; done < count; ++done) take(done ^ swizzle, (done ^ swizzle) * step_bytes);
+      for (; done < count; ++done) {
+        const int k = done ^ swizzle;
+        if constexpr (operators::TakesIndex<Op>) {
+          state = op.append(state, read(k * step_bytes), index(k));
+        } else {
+          state = op.append(state, read(k * step_bytes));
+        }
+      }
     });
     return state;
   }
@@ -111,6 +125,7 @@ __global__ void __launch_bounds__(kFoldThreads, blocks_per_sm(kFoldBlocksPerSm, 
     fold_kernel(const __grid_constant__ ElementPass pass, Op op, device::Arena<char> arena,
                 FoldTarget out) {
   __shared__ TeamStorage<State> storage;
+  allow_next_kernel();
   const BlockPart part(pass);
   const char* origin = arena.get<0>();  // Of the tile.
 

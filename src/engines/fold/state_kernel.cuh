@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engines/common/early_launch.cuh"
 #include "engines/fold/team.cuh"
 
 namespace smemkit {
@@ -17,6 +18,7 @@ __global__ void __launch_bounds__(kFoldThreads)
                   static_cast<int>(threadIdx.x >> pass.results_per_block_log2),
                   result < pass.results};
 
+  wait_for_earlier_kernel();
   State total = op.identity();
   if (team.works) {
     const State* states = in + pass.result_offset(result).of[0];

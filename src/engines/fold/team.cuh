@@ -50,7 +50,7 @@ struct FoldTarget {
     if (takes_states) {
       reinterpret_cast<typename Op::State*>(data)[offset] = state;
     } else {
-      const operators::ResultOf<Op> result[] = {op.finish(state)};
+      const decltype(op.finish(state)) result[] = {op.finish(state)};
       write_elements(dtype, [&](int) { return data + offset * element_bytes; }, result);
     }
   }
