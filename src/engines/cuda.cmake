@@ -7,8 +7,6 @@ add_library(smemkit_planners OBJECT
 target_link_libraries(smemkit_planners PUBLIC smemkit_backend)
 
 add_library(smemkit_cuda OBJECT
-  average/columns.cu
-  average/columns_plan.cpp
   average/cuda.cpp
   average/lines.cu
   average/lines_plan.cpp
@@ -38,6 +36,7 @@ add_library(smemkit_cuda OBJECT
   permute/permute.cu
   scan/cuda.cu
   scan/join.cu
+  slide/columns_plan.cpp
   slide/cost.cpp
   slide/cuda.cpp
   slide/job.cpp
@@ -53,4 +52,4 @@ smemkit_compile_together(smemkit_cuda "cpp$")
 smemkit_compile_together(smemkit_cuda "elementwise|permute[.]")
 smemkit_compile_together(smemkit_cuda "box_kernel|plane[.]|volume")
 smemkit_compile_together(smemkit_cuda "direct|gpu_weights|march_rows")
-smemkit_compile_together(smemkit_cuda "average/")
+smemkit_compile_together(smemkit_cuda "average/|slide/")

@@ -70,6 +70,22 @@ TEST_P(Rolling, AnOutlierLeavesNoTraceInADeviation) {
          {kNan, kNan, 577350268.3236003608L, 1, std::sqrt(7 / 3.0L), std::sqrt(4 / 3.0L), 0}, 8);
 }
 
+// A GPU sums distances from the mean of a run's middle, which at worst is one outlier, or nothing.
+TEST_P(Rolling, ADeviationSurvivesAnyMiddle) {
+  Random random(19);
+  const ArraySpec spec{DType::kFloat32, {2000}};
+  for (const Real rare : {Real{1e9}, Real{kNan}, Real{kInfinity}}) {
+    Values values = any_values(random, spec);
+    for (int k = 0; k < 2000; k += 53) values[k] = rare;
+    std::fill_n(values.begin() + 1000, 100, kNan);
+    std::fill_n(values.begin() + 1500, 100, 0.1F);
+    for (const int64_t window : {18, 19, 45}) {
+      const RollingOptions options{.window = window, .op = kStd, .min_count = 2};
+      expect_none(faults_of(rolling_case({spec, values}, options), device()));
+    }
+  }
+}
+
 // The reference's tolerance holds no rounding of the level, and is far below 1%.
 TEST_P(Rolling, AVarianceIgnoresTheLevel) {
   Random random(18);

@@ -6,8 +6,8 @@
 #include "engines/neighbourhood/layout.hpp"
 
 // A sum over thousands along a contiguous axis. A block takes one tile of results, and loads the
-// tiles where their windows start and end. On an H100 it beats the slide engine's gaps by a
-// quarter, since a sum may take its middle in any order.
+// tiles where their windows start and end. On an H100 it beats the slide engine's gaps, most
+// of all on narrow types, since a sum may take its middle in any order.
 namespace smemkit {
 
 inline constexpr int kLineThreads = 128;

@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "engines/average/columns.hpp"
 #include "engines/average/lines.hpp"
-#include "engines/common/arithmetic.hpp"
 #include "engines/neighbourhood/box_sums.hpp"
 #include "engines/neighbourhood/runs_plan.hpp"
 #include "engines/slide/plan.hpp"
@@ -62,39 +60,6 @@ AveragePass in_lines(const Filter& filter, int axis, const Queue& queue) {
           }};
 }
 
-/// The middles are a slide over the runs' totals. Scratch memory holds the totals, the heads, the
-/// middles, and then what that slide needs.
-AveragePass in_columns(const Filter& filter, int axis, const Queue& queue) {
-  const auto found = plan_columns(filter, axis);
-  if (!found) return {};
-  const ColumnsPlan plan = *found;
-  const DType working = working_dtype(filter.out.dtype);
-  const Dims totals_shape{plan.runs + plan.middle_runs, plan.columns};
-  const auto array_bytes = round_up(totals_shape[0] * plan.columns * size_of(working), 256);
-  const auto middles_slide = [=](void* totals, void* middles) {
-    return SlideProblem{View(totals, working, totals_shape, queue.device),
-                        View(middles, working, {plan.runs, plan.columns}, queue.device),
-                        0,
-                        plan.middle_runs,
-                        0,
-                        Mode::kNearest,
-                        0,
-                        operators::ScaledSumChoice{1}};
-  };
-  const bool slides = plan.middle_runs > 1;
-  double anywhere = 0;  // Planning needs an address, and does not use it.
-  const std::size_t slide_bytes =
-      slides ? array_bytes + kSlideCuda.scratch_bytes(middles_slide(&anywhere, &anywhere)) : 0;
-  return {plan.cost, 2 * array_bytes + slide_bytes, [=](void* totals) {
-            char* heads = static_cast<char*>(totals) + array_bytes;
-            void* middles = slides ? heads + array_bytes : totals;
-            sum_column_runs(filter, plan, totals, heads, queue.stream);
-            if (slides)
-              kSlideCuda.run(middles_slide(totals, middles), heads + 2 * array_bytes, queue.stream);
-            average_columns(filter, plan, middles, heads, window_size(filter), queue.stream);
-          }};
-}
-
 }  // namespace
 
 double window_size(const Filter& filter) {
@@ -108,8 +73,7 @@ AveragePass cheapest_pass(const Filter& filter, const Queue& queue) {
   AveragePass fused = in_neighbourhoods(filter, queue);
   if (axes.size() > 1 || fused.cost == 0) return fused;
   const int axis = axes.empty() ? 0 : axes[0];
-  return std::ranges::min({fused, by_sliding(filter, axis, queue), in_lines(filter, axis, queue),
-                           in_columns(filter, axis, queue)},
+  return std::ranges::min({fused, by_sliding(filter, axis, queue), in_lines(filter, axis, queue)},
                           {}, &AveragePass::cost);
 }
 

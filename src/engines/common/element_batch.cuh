@@ -84,14 +84,15 @@ __device__ __forceinline__ void read_elements(DType dtype, Address address, T (&
   });
 }
 
-/// Writes elements of type `dtype`, which is no wider than `T` and a float if `T` is.
+/// Writes `count` elements of type `dtype`, which is no wider than `T` and a float if `T` is.
 template <class T, int kCount, class Address>
 __device__ __forceinline__ void write_elements(DType dtype, Address address,
-                                               const T (&values)[kCount]) {
+                                               const T (&values)[kCount], int count = kCount) {
   const auto write = [&]<class Stored>(std::type_identity<Stored>) {
 #pragma unroll
-    for (int k = 0; k < kCount; ++k)
-      *reinterpret_cast<Stored*>(address(k)) = static_cast<Stored>(values[k]);
+    for (int k = 0; k < kCount; ++k) {
+      if (k < count) *reinterpret_cast<Stored*>(address(k)) = static_cast<Stored>(values[k]);
+    }
   };
   if constexpr (std::is_integral_v<T>) {
     if (sizeof(T) == 8 && (dtype == DType::kInt64 || dtype == DType::kUInt64)) {

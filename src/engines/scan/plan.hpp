@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "engines/common/carry_slot.hpp"
 #include "engines/common/staged_matrix.hpp"
 #include "engines/scan/problem.hpp"
 
@@ -12,9 +13,6 @@ inline constexpr int kScanThreads = 256;
 /// The base of the tree of carries, as a power of two. A single column is read by a warp, a state
 /// per lane; otherwise each thread reads its own column.
 SMEMKIT_HOST_DEVICE constexpr int carry_digit_bits(int64_t cols) { return cols == 1 ? 5 : 3; }
-
-/// The 64-bit words that hold a state in that tree. Each gives up a bit to say that it is ready.
-SMEMKIT_HOST_DEVICE constexpr int carry_words(int state_bytes) { return state_bytes / 8 + 1; }
 
 /// The arrays with an entry per line: where lines start from, and what they end in.
 struct LineEnds {

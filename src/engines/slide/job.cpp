@@ -21,7 +21,8 @@ bool lines_make_chunks(const Axes& lines, int array, const SlideArray& elements,
 
 SlideArray array_of(const SlideProblem& problem, const SlidePlan& plan, int array,
                     const TileCells& cells) {
-  const auto& [layout, shape, tile_length, tiles, gap_tiles, window] = plan;
+  const SlideLayout& layout = plan.layout;
+  const SlideShape& shape = plan.shape;
   const View& view = array == 0 ? problem.in : problem.out;
   const int64_t length = view.shape()[problem.axis];
   const int64_t stride = length == 1 ? 0 : view.strides()[problem.axis];
@@ -45,47 +46,46 @@ SlideArray array_of(const SlideProblem& problem, const SlidePlan& plan, int arra
   return result;
 }
 
-/// Blocks go along one strip of lines after another, narrow enough that a window's rows stay in the
-/// cache.
-Axes corners_of(const SlidePlan& plan, int64_t tiles) {
-  constexpr int64_t kCachedBytes = 2 << 20;
-  const int64_t reach_bytes = (plan.layout.window + plan.tile_length) * plan.layout.in_bytes;
-  const int64_t strip_lines =
-      plan.layout.in_interleaves ? std::max<int64_t>(kCachedBytes / reach_bytes, 128) : 1;
-  const int64_t groups = ceil_div(plan.layout.line_count, plan.shape.lines);
-  const int64_t strips = ceil_div(groups, ceil_div(strip_lines, plan.shape.lines));
-  const int64_t width = ceil_div(groups, strips);
-  return {{strips, {width * plan.shape.lines, 0}}, {tiles, {0, 1}}, {width, {plan.shape.lines, 0}}};
+/// A power of two of lanes for each line, about `wanted` if the block has that many.
+int team_log2(const SlideShape& shape, int wanted) {
+  const unsigned most = std::bit_floor<unsigned>(std::clamp(shape.threads / shape.lines, 1, 32));
+  return std::countr_zero(std::min(std::bit_ceil<unsigned>(wanted), most));
 }
 
-/// For `tiles` tiles along each line, each with `runs` runs of results of `window`.
-SlideJob job_of(const SlideProblem& problem, const SlidePlan& plan, int64_t tiles, int runs,
-                int window) {
+}  // namespace
+
+SlideJob slide_job(const SlideProblem& problem, const SlidePlan& plan) {
   const SlideLayout& layout = plan.layout;
   const int lines = plan.shape.lines;
-  Axes line_bytes = line_axes(problem);
-  for (Axis& axis : line_bytes)
-    axis.strides = {axis.strides[0] * layout.in_bytes, axis.strides[1] * layout.out_bytes};
-  const Axes corners = corners_of(plan, tiles);
+  const int runs = plan.shape.runs;
+  const auto window = static_cast<int>(plan.window);
+  const Axes corners = block_corners(layout, lines, plan.tile_length, plan.gaps);
   const TileCells cells = tile_cells(layout, lines, runs, window);
   SlideJob job{.in = array_of(problem, plan, 0, cells),
                .out = array_of(problem, plan, 1, cells),
-               .line_offsets = Indexer<2>(line_bytes),
-               .corner = Indexer<2>(merged(corners)),
+               .line_offsets = line_offsets_bytes(problem),
+               .corner = Indexer<2>(corners),
                .blocks = grid_of(size_of(corners)),
                .threads = static_cast<unsigned>(plan.shape.threads),
                .lines = layout.line_count,
                .start = problem.start,
+               .skipped_before = layout.skipped_before,
                .mode = problem.mode,
                .cval = problem.cval,
                .tile_lines = lines,
+               .tile_runs = runs,
                .tile_length = plan.tile_length,
                .cells = cells,
                .result_runs = RunGrid(lines, runs, layout.in_interleaves),
                .window = window,
                .middle_start = (layout.run - 1) % window + 1,
-               .middle_runs = middle_runs_of(layout, window, plan.gap_tiles > 0),
-               .head = window % layout.run};
+               .middle_runs = middle_runs_of(layout, window, plan.gaps.length > 0),
+               .head = window % layout.run,
+               .gap = plan.gaps.length * plan.tile_length,
+               .gaps = plan.gaps,
+               .lead_blocks = plan.gaps.blocks - plan.tiles,
+               .publishing_team_log2 = team_log2(plan.shape, ceil_div(runs, 4)),
+               .collecting_team_log2 = team_log2(plan.shape, plan.gaps.nodes_in_gap())};
   for (int cut = job.middle_start; cut < layout.run; cut += window) job.cuts |= 1U << cut;
   if (job.middle_runs > 0) {
     job.total_runs = RunGrid(lines, runs + job.middle_runs, layout.in_interleaves);
@@ -94,14 +94,6 @@ SlideJob job_of(const SlideProblem& problem, const SlidePlan& plan, int64_t tile
          RunWidening::levels(job.total_runs.count - job.middle_runs * step, job.middle_runs, step))
       job.levels[job.level_count++] = level;
   }
-  return job;
-}
-
-}  // namespace
-
-SlideJob results_job(const SlideProblem& problem, const SlidePlan& plan) {
-  SlideJob job = job_of(problem, plan, plan.tiles, plan.shape.runs, static_cast<int>(plan.window));
-  job.gap = plan.gap_tiles * plan.tile_length;
   return job;
 }
 
@@ -127,16 +119,6 @@ SlideProblem lap_problem(const SlideProblem& problem, const SlideLayout& layout,
           problem.mode,
           problem.cval,
           operators::ScaledSumChoice{1}};
-}
-
-// Tile `t` here is the one after the first tile of the results' tile `t`. It is the middle of a
-// run.
-SlideJob totals_job(const SlideProblem& problem, SlidePlan plan) {
-  plan.shape.threads /= 2;  // A block loads half as much.
-  const int run = plan.layout.run;
-  SlideJob job = job_of(problem, plan, plan.tiles + plan.gap_tiles - 1, 1, run + plan.tile_length);
-  job.start += plan.tile_length - run;
-  return job;
 }
 
 }  // namespace smemkit

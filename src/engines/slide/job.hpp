@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "engines/common/indexer.hpp"
+#include "engines/slide/gap_tree.hpp"
 #include "engines/slide/laps.hpp"
 #include "engines/slide/plan.hpp"
 #include "engines/slide/widening.hpp"
@@ -64,16 +65,18 @@ struct SlideJob {
   SlideArray in;
   SlideArray out;
   Indexer<2> line_offsets;  ///< In bytes, in the input and the output.
-  Indexer<2> corner;        ///< A block's first line, and its tile's number along them.
+  Indexer<2> corner;        ///< A block's first line, and its number along them.
   unsigned blocks;
   unsigned threads;
   int64_t lines;
   int64_t start;
+  int64_t skipped_before;
   Mode mode;
   double cval;
 
   int tile_lines;
-  int tile_length;  ///< From one tile to the next.
+  int tile_runs;
+  int tile_length;
   TileCells cells;
   RunGrid result_runs;
 
@@ -88,26 +91,23 @@ struct SlideJob {
   int level_count;
   RunWidening levels[kMostLevels];
 
-  /// The positions that are left out after a tile's first `tile_length` cells, and their states by
-  /// tile and line.
-  int64_t gap;
-  void* gaps;
-  /// If set, a tile has one run, and its middles go here by tile and line. Nothing else is written.
-  void* tile_totals;
+  int64_t gap;  ///< The positions that are left out after a tile's first `tile_length` cells.
+  GapTree gaps;
+  int64_t lead_blocks;
+  /// How many lanes share a line's total, and its gap.
+  int publishing_team_log2;
+  int collecting_team_log2;
 
   int lap_count;
   const void* lap_totals;  ///< By lap and line.
   double lap_times[kMostLaps];
 };
 
-/// The job that writes a problem's results, without its `gaps` and laps.
-SlideJob results_job(const SlideProblem& problem, const SlidePlan& plan);
+/// The job that writes a problem's results, without its laps and the memory of its gaps.
+SlideJob slide_job(const SlideProblem& problem, const SlidePlan& plan);
 
 /// The problem of totalling a lap once for each line, into `totals`.
 SlideProblem lap_problem(const SlideProblem& problem, const SlideLayout& layout, const Lap& lap,
                          void* totals);
-
-/// The job that writes the totals of which the gaps are made, without its `tile_totals`.
-SlideJob totals_job(const SlideProblem& problem, SlidePlan plan);
 
 }  // namespace smemkit

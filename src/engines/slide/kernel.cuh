@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engines/slide/gaps.cuh"
 #include "engines/slide/run.cuh"
 #include "engines/slide/tile.cuh"
 #include "smemkit/device/arena.cuh"
@@ -13,20 +14,22 @@ using SlideArena = device::Arena<typename Op::Element, Entry, Entry, Entry>;
 template <class Op>
 inline constexpr int kSlideRun = slide_run_length(sizeof(typename Op::Element));
 
-/// Gives each run after the first its total, and its head's. The gap counts as the start of the run
-/// that follows it.
+/// Gives each run after the first its total, and its head's.
 template <class Op, class T, class State>
 __device__ __forceinline__ void total_runs(const SlideJob& job, const Op& op,
                                            const SlideTile<T>& tile, Stored<State>* totals,
                                            Stored<State>* heads) {
+  const int skipped_cells = tile.skipped_cells();
 #pragma unroll 1
   for (int number = threadIdx.x; number < job.total_runs.count; number += blockDim.x) {
     const auto [line, run] = job.total_runs.place(number);
     const int first = (run + 1) * kSlideRun<Op>;
     const SharedLine<T> cells = tile.inputs(line).from(first);
     State total = op.identity();
-    if (job.gap > 0 && first == job.tile_length)
-      total = static_cast<const State*>(job.gaps)[tile.index(line)];
+    if (first + kSlideRun<Op> <= skipped_cells) {
+      heads[number] = totals[number] = {total};
+      continue;
+    }
     T values[kSlideRun<Op>];
 #pragma unroll
     for (int k = 0; k < kSlideRun<Op>; ++k) values[k] = cells[k];
@@ -39,15 +42,10 @@ __device__ __forceinline__ void total_runs(const SlideJob& job, const Op& op,
   }
 }
 
-/// Returns the long middles, numbered as `job.total_runs`. Ends with a barrier.
-template <class Op, class T>
-__device__ __forceinline__ const auto* long_middles(const SlideJob& job, const Op& op,
-                                                    const SlideTile<T>& tile,
-                                                    const SlideArena<Op>& arena) {
-  auto [cells, heads, spans, wider] = arena;
-  auto* middles = heads + job.middle_runs * job.total_runs.run_step;
-  total_runs(job, op, tile, spans, heads);
-  __syncthreads();
+/// Puts the totals of whole runs before each head, which makes it a middle. Ends with a barrier.
+template <class Op, class Entry>
+__device__ __forceinline__ void widen_middles(const SlideJob& job, const Op& op, Entry* spans,
+                                              Entry* wider, Entry* middles) {
 #pragma unroll 1
   for (int k = 0; k < job.level_count; ++k) {
     const RunWidening level = job.levels[k];
@@ -55,21 +53,21 @@ __device__ __forceinline__ const auto* long_middles(const SlideJob& job, const O
                 middles);
     __syncthreads();
   }
-  return middles;
 }
 
-/// The results of the windows that start in one run. `middles` is null where they are short.
+/// The state of the elements that all windows of a run share.
 template <class Op, class T, class State>
-__device__ __forceinline__ void results_of_run(const SlideJob& job, const Op& op,
+__device__ __forceinline__ State middle_of_run(const SlideJob& job, const Op& op,
                                                const SlideTile<T>& tile,
-                                               const Stored<State>* middles, RunGrid::Place place,
-                                               T (&results)[kSlideRun<Op>]) {
-  const SharedLine<T> starts = tile.inputs(place.line).from(place.run * kSlideRun<Op>);
+                                               const Stored<State>* middles,
+                                               const Stored<State>* gaps, RunGrid::Place place) {
   State middle = op.identity();
   if (job.middle_runs > 0) {
     const Stored<State> stored = middles[job.total_runs.number(place)];
     middle = stored.state;
+    if (job.gap > 0) middle = op.combine(middle, gaps[place.line].state);
   } else {
+    const SharedLine<T> starts = tile.inputs(place.line).from(place.run * kSlideRun<Op>);
 #pragma unroll 1
     for (int k = job.middle_start; k < job.window; ++k)
       middle = operators::append(op, middle, starts[k]);
@@ -81,13 +79,7 @@ __device__ __forceinline__ void results_of_run(const SlideJob& job, const Op& op
       middle = op.combine(middle, op.repeated(once, static_cast<T>(job.lap_times[lap])));
     }
   }
-  const auto finish = [&](int k, State window) { results[k] = op.finish(window); };
-  // Two copies, since most windows need not pay for cuts.
-  if (job.cuts == 0) {
-    slide_run<kSlideRun<Op>>(op, starts, middle, starts.from(job.window), 0, finish);
-  } else {
-    slide_run<kSlideRun<Op>>(op, starts, middle, starts.from(job.window), job.cuts, finish);
-  }
+  return middle;
 }
 
 template <class Op>
@@ -95,19 +87,24 @@ __global__ void __launch_bounds__(kMostSlideThreads,
                                   is_light_state(sizeof(typename Op::State)) ? 2 : 1)
     slide_kernel(const __grid_constant__ SlideJob job, Op op, SlideArena<Op> arena) {
   using T = typename Op::Element;
-  using Entry = Stored<typename Op::State>;
-  const SlideTile<T> tile(job, arena.template get<0>());
+  auto [tile_cells, heads, spans, wider] = arena;
+  auto* middles = heads + job.middle_runs * job.total_runs.run_step;
+  auto* gaps = spans;  // Which are then used up.
+  const SlideTile<T> tile(job, tile_cells);
   if (tile.is_empty()) return;
   tile.load();
   __syncthreads();
 
-  const Entry* middles = job.middle_runs > 0 ? long_middles(job, op, tile, arena) : nullptr;
-  if (job.tile_totals != nullptr) {
-    for (int line = threadIdx.x; line < job.tile_lines && tile.has_line(line); line += blockDim.x) {
-      static_cast<Entry*>(job.tile_totals)[tile.index(line)] =
-          middles[job.total_runs.number({line, 0})];
-    }
-    return;
+  if (job.middle_runs > 0) {
+    total_runs(job, op, tile, spans, heads);
+    __syncthreads();
+    if (job.gap > 0) publish_total(job, op, tile, spans);
+    if (!tile.has_results()) return;
+    widen_middles(job, op, spans, wider, middles);
+  }
+  if (job.gap > 0) {
+    collect_gaps(job, op, tile, gaps);
+    __syncthreads();
   }
 
 #pragma unroll 1
@@ -115,7 +112,11 @@ __global__ void __launch_bounds__(kMostSlideThreads,
     const bool has_run = first + threadIdx.x < job.result_runs.count;
     const RunGrid::Place place = job.result_runs.place(first + threadIdx.x);
     T results[kSlideRun<Op>];
-    if (has_run) results_of_run(job, op, tile, middles, place, results);
+    if (has_run) {
+      const SharedLine<T> starts = tile.inputs(place.line).from(place.run * kSlideRun<Op>);
+      results_of_run(op, starts, middle_of_run(job, op, tile, middles, gaps, place),
+                     starts.from(job.window), job.cuts, results);
+    }
     __syncthreads();  // Results replace inputs that only this round and earlier ones read.
     if (!has_run) continue;
     const SharedLine<T> cells = tile.results(place.line).from(place.run * kSlideRun<Op>);
@@ -124,15 +125,6 @@ __global__ void __launch_bounds__(kMostSlideThreads,
   }
   __syncthreads();
   tile.store();
-}
-
-/// One level of turning tiles' totals into gaps, which the first level starts empty.
-template <class Op, class Entry = Stored<typename Op::State>>
-__global__ void gaps_kernel(TileWidening level, bool is_first, Op op, const Entry* spans,
-                            Entry* wider, Entry* gaps) {
-  const int64_t index = int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
-  if (is_first && index < level.middles) gaps[index] = {op.identity()};
-  level.apply(op, index, int64_t{gridDim.x} * blockDim.x, spans, wider, gaps);
 }
 
 }  // namespace smemkit

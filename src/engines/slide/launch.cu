@@ -1,7 +1,4 @@
-#include <algorithm>
-
-#include "engines/common/arithmetic.hpp"
-#include "engines/common/grid.hpp"
+#include "engines/slide/columns_kernel.cuh"
 #include "engines/slide/kernel.cuh"
 #include "engines/slide/launch.hpp"
 #include "smemkit/device/launch.cuh"
@@ -9,19 +6,28 @@
 namespace smemkit {
 namespace {
 
-template <class Visitor>
-void visit_operator(const SlideLauncher& launcher, Visitor visitor) {
-  if (launcher.working == DType::kFloat64) {
-    operators::visit_window_operator<double>(launcher.choice, visitor);
+/// Clears the gaps' slots, and calls `launch(op)`.
+template <class Launch>
+void launch_with_operator(const operators::WindowChoice& choice, DType working, const GapTree& gaps,
+                          Stream stream, Launch launch) {
+  const auto visitor = [&]<class Op>(const Op& op) {
+    if (const int64_t bytes = gaps.bytes(sizeof(typename Op::State)); bytes > 0)
+      device::throw_if_failed(cudaMemsetAsync(gaps.slots, 0, bytes, stream.handle),
+                              "clearing a slide's gaps");
+    launch(op);
+  };
+  if (working == DType::kFloat64) {
+    operators::visit_window_operator<double>(choice, visitor);
   } else {
-    operators::visit_window_operator<float>(launcher.choice, visitor);
+    operators::visit_window_operator<float>(choice, visitor);
   }
 }
 
 }  // namespace
 
-void SlideLauncher::slide(const SlideJob& job) const {
-  visit_operator(*this, [&]<class Op>(const Op& op) {
+void launch_slide(const SlideJob& job, const operators::WindowChoice& choice, DType working,
+                  Stream stream) {
+  launch_with_operator(choice, working, job.gaps, stream, [&]<class Op>(const Op& op) {
     const int totals = job.total_runs.count;
     const SlideArena<Op> arena{job.cells.count, totals, totals, job.levels[0].wider_spans};
     device::launch(slide_kernel<Op>, {job.blocks, job.threads, arena.bytes(), stream.handle}, job,
@@ -29,16 +35,11 @@ void SlideLauncher::slide(const SlideJob& job) const {
   });
 }
 
-void SlideLauncher::widen(const TileWidening& level, bool is_first, const void* spans, void* wider,
-                          void* gaps) const {
-  constexpr int kThreads = 128;
-  visit_operator(*this, [&]<class Op>(const Op& op) {
-    using Entry = Stored<typename Op::State>;
-    device::launch(gaps_kernel<Op>,
-                   {grid_of(ceil_div(std::max(level.middles, level.wider_spans), kThreads)),
-                    kThreads, 0, stream.handle},
-                   level, is_first, op, static_cast<const Entry*>(spans),
-                   static_cast<Entry*>(wider), static_cast<Entry*>(gaps));
+void launch_slide(const ColumnsJob& job, const operators::WindowChoice& choice, DType working,
+                  Stream stream) {
+  launch_with_operator(choice, working, job.plan.gaps, stream, [&]<class Op>(const Op& op) {
+    const unsigned threads = job.plan.warps * kColumnLanes;
+    device::launch(columns_kernel<Op>, {job.blocks, threads, 0, stream.handle}, job, op);
   });
 }
 

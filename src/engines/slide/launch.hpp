@@ -1,18 +1,14 @@
 #pragma once
 
+#include "engines/slide/columns_plan.hpp"
 #include "engines/slide/job.hpp"
 
-// The slide engine's kernels, for an operator that is chosen at run time.
 namespace smemkit {
 
-struct SlideLauncher {
-  operators::WindowChoice choice;
-  DType working;
-  Stream stream;
-
-  void slide(const SlideJob& job) const;
-  void widen(const TileWidening& level, bool is_first, const void* spans, void* wider,
-             void* gaps) const;
-};
+// Each queues its kernel for an operator that is chosen at run time.
+void launch_slide(const SlideJob& job, const operators::WindowChoice& choice, DType working,
+                  Stream stream);
+void launch_slide(const ColumnsJob& job, const operators::WindowChoice& choice, DType working,
+                  Stream stream);
 
 }  // namespace smemkit

@@ -1,6 +1,7 @@
 #include "engines/slide/layout.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 
 #include "engines/common/arithmetic.hpp"
@@ -21,6 +22,11 @@ DType working_type_of(const SlideProblem& problem) {
   return working;
 }
 
+bool skips_outside(const SlideProblem& problem) {
+  return problem.mode == Mode::kConstant && std::isnan(problem.cval) &&
+         std::holds_alternative<operators::RollingChoice>(problem.choice);
+}
+
 }  // namespace
 
 Axes line_axes(const SlideProblem& problem) {
@@ -37,23 +43,50 @@ SlideLayout layout_of(const SlideProblem& problem) {
             std::abs(lines.back().strides[array]) < std::abs(view.strides()[problem.axis]));
   };
 
+  const int64_t pitch_bytes =
+      problem.in.strides()[problem.axis] * static_cast<int64_t>(size_of(problem.in.dtype()));
   const DType working = working_type_of(problem);
   const auto element_bytes = static_cast<int>(size_of(working));
   int state_bytes = 0;
   operators::visit_window_operator<float>(problem.choice, [&]<class Op>(const Op&) {
-    state_bytes = static_cast<int>(sizeof(typename Op::State) / sizeof(float)) * element_bytes;
+    state_bytes = static_cast<int>(sizeof(typename Op::State)) * (element_bytes / 4);
   });
   return {.line_count = size_of(lines),
           .length = problem.out_length(),
           .window = problem.window,
+          .skipped_before = skips_outside(problem) ? std::max<int64_t>(-problem.start, 0) : 0,
           .in_interleaves = interleaves(problem.in, 0),
           .out_interleaves = interleaves(problem.out, 1),
+          .has_ragged_rows = interleaves(problem.in, 0) && pitch_bytes % 16 != 0,
           .in_bytes = static_cast<int>(size_of(problem.in.dtype())),
           .out_bytes = static_cast<int>(size_of(problem.out.dtype())),
           .working = working,
           .element_bytes = element_bytes,
           .state_bytes = state_bytes,
           .run = slide_run_length(element_bytes)};
+}
+
+Indexer<2> line_offsets_bytes(const SlideProblem& problem) {
+  Axes lines = line_axes(problem);
+  for (Axis& axis : lines) {
+    axis.strides[0] *= static_cast<int64_t>(size_of(problem.in.dtype()));
+    axis.strides[1] *= static_cast<int64_t>(size_of(problem.out.dtype()));
+  }
+  return Indexer<2>(lines);
+}
+
+Axes block_corners(const SlideLayout& layout, int tile_lines, int tile_length,
+                   const GapTree& gaps) {
+  // In a wider strip, the blocks that provide a gap start sooner before the one that waits for it.
+  const int64_t cached_bytes = gaps.length > 0 ? 10 << 20 : 2 << 20;
+  const int64_t reach_bytes = (layout.window + tile_length) * layout.in_bytes;
+  const int64_t strip_lines =
+      layout.in_interleaves ? std::max<int64_t>(cached_bytes / reach_bytes, 128) : 1;
+  const int64_t groups = ceil_div(layout.line_count, tile_lines);
+  const int64_t strips = ceil_div(groups, ceil_div(strip_lines, tile_lines));
+  const int64_t width = ceil_div(groups, strips);
+  return merged(
+      {{strips, {width * tile_lines, 0}}, {gaps.blocks, {0, 1}}, {width, {tile_lines, 0}}});
 }
 
 TileCells tile_cells(const SlideLayout& layout, int lines, int runs, int window) {

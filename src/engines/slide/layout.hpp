@@ -2,7 +2,8 @@
 
 #include <cstdint>
 
-#include "engines/common/axes.hpp"
+#include "engines/common/indexer.hpp"
+#include "engines/slide/gap_tree.hpp"
 #include "engines/slide/problem.hpp"
 
 // What the slide engine's planner and kernel agree on.
@@ -22,8 +23,11 @@ struct SlideLayout {
   int64_t line_count;
   int64_t length;  ///< Of the results.
   int64_t window;
+  int64_t
+      skipped_before;   ///< How many of the first window's positions, from its start, add nothing.
   bool in_interleaves;  ///< Neighbouring lines lie closer than a line's elements.
   bool out_interleaves;
+  bool has_ragged_rows;  ///< Lines interleave, at a pitch that is not whole chunks.
   int in_bytes;
   int out_bytes;
   DType working;
@@ -36,6 +40,12 @@ SlideLayout layout_of(const SlideProblem& problem);
 
 /// The axes that number the lines, with strides in the input and the output.
 Axes line_axes(const SlideProblem& problem);
+
+Indexer<2> line_offsets_bytes(const SlideProblem& problem);
+
+/// The axes that number the blocks, with strides in lines and in blocks along a line. Blocks go
+/// along one strip of lines after another, narrow enough that a window's rows stay in the cache.
+Axes block_corners(const SlideLayout& layout, int tile_lines, int tile_length, const GapTree& gaps);
 
 /// A tile in shared memory.
 struct TileCells {

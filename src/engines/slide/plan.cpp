@@ -11,9 +11,7 @@ namespace smemkit {
 namespace {
 
 /// Shorter tiles would have too many totals for the limit on scratch memory.
-int shortest_tile_with_gap(const SlideLayout& layout) {
-  return std::max(100, 7 * layout.state_bytes);
-}
+int shortest_tile_with_gap(const SlideLayout& layout) { return 400 / layout.element_bytes; }
 
 /// A tile of a multiple of this many runs is whole sectors long.
 int run_unit(const SlideLayout& layout) {
@@ -48,9 +46,15 @@ SlidePlan plan_with(const SlideLayout& layout, SlideShape shape) {
   const int tile_length = shape.runs * layout.run;
   const int64_t gap_tiles =
       shape.has_gap ? std::max<int64_t>(layout.window / tile_length - 1, 0) : 0;
-  return {layout,      shape,
-          tile_length, ceil_div(layout.length, tile_length),
-          gap_tiles,   layout.window - gap_tiles * tile_length};
+  const int64_t tiles = ceil_div(layout.length, tile_length);
+  const int64_t lead_blocks =
+      std::clamp<int64_t>(gap_tiles + 1 - layout.skipped_before / tile_length, 0, gap_tiles);
+  return {layout,
+          shape,
+          tile_length,
+          tiles,
+          GapTree(lead_blocks + tiles, layout.line_count, gap_tiles),
+          layout.window - gap_tiles * tile_length};
 }
 
 SlidePlan plan_slide(const SlideLayout& layout, const GpuLimits& limits) {
@@ -77,15 +81,34 @@ SlidePlan plan_slide(const SlideLayout& layout, const GpuLimits& limits) {
   return best;
 }
 
+std::optional<ColumnsPlan> cheaper_columns(const SlideProblem& problem, const SlidePlan& tiled) {
+  const SlideLayout& layout = tiled.layout;
+  if (!suits_columns(problem, layout)) return std::nullopt;
+  const GpuLimits& limits = gpu_limits(problem.out.device());
+  std::optional<ColumnsPlan> best;
+  double least_cost = estimate_cost(tiled, limits);
+  for (int warps = 1; warps <= kMostColumnWarps; ++warps) {
+    const ColumnsPlan plan = plan_columns_with(layout, warps);
+    if (plan.gaps.length > 0 && plan.tile_length < shortest_tile_with_gap(layout)) continue;
+    if (const double cost = estimate_cost(plan, layout, limits); cost < least_cost) {
+      least_cost = cost;
+      best = plan;
+    }
+  }
+  return best;
+}
+
 double slide_cost(SlideProblem problem) {
   const bool has_laps = !take_laps(problem, kLongestSlideRun).empty();
   const SlideLayout layout = layout_of(problem);
   const GpuLimits& limits = gpu_limits(problem.out.device());
   const SlidePlan plan = plan_slide(layout, limits);
-  // Estimates rank the tiles of one problem well, but are low for all but the simplest problems.
+  if (const auto columns = has_laps ? std::nullopt : cheaper_columns(problem, plan))
+    return estimate_cost(*columns, layout, limits);
+  // Estimates are a little low for all but the simplest problems.
   const bool is_simple = layout.in_bytes == layout.element_bytes && !layout.in_interleaves &&
-                         plan.gap_tiles == 0 && !has_laps;
-  return (is_simple ? 1.1 : 2) * estimate_cost(plan, limits);
+                         plan.gaps.length == 0 && !has_laps;
+  return (is_simple ? 1 : 1.15) * estimate_cost(plan, limits);
 }
 
 }  // namespace smemkit

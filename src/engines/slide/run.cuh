@@ -31,4 +31,23 @@ __device__ __forceinline__ void slide_run(const Op& op, Line starts, typename Op
   }
 }
 
+/// The results of those windows, by the cheapest way that the operator and the cuts allow.
+template <int kRun, class Op, class Line, class T>
+__device__ __forceinline__ void results_of_run(const Op& op, Line starts, typename Op::State middle,
+                                               Line ends, uint32_t cuts, T (&results)[kRun]) {
+  const auto slide = [&](const auto& chosen, auto shared, uint32_t chosen_cuts) {
+    slide_run<kRun>(chosen, starts, shared, ends, chosen_cuts,
+                    [&](int k, auto window) { results[k] = chosen.finish(window); });
+  };
+  if constexpr (operators::HasAround<Op>) {
+    if (cuts == 0 && middle.count > 0) {
+      const auto cheaper = op.around(middle);
+      return slide(cheaper, cheaper.from(middle), 0);
+    }
+  } else if (cuts == 0) {
+    return slide(op, middle, 0);
+  }
+  slide(op, middle, cuts);
+}
+
 }  // namespace smemkit

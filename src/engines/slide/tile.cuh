@@ -14,7 +14,7 @@ class SlideTile {
   __device__ SlideTile(const SlideJob& job, T* cells) : job_(job), results_(cells), inputs_(cells) {
     const auto corner = job.corner(blockIdx.x);
     first_line_ = corner.of[0];
-    number_ = corner.of[1];
+    block_ = corner.of[1];
     // Inputs lie within their sectors as they do in an aligned array.
     if (job.in.lanes_go_along)
       inputs_ += static_cast<int>(job.start) & (kSectorBytes / sizeof(T) - 1);
@@ -24,10 +24,20 @@ class SlideTile {
   [[nodiscard]] __device__ bool is_empty() const { return first_line_ >= job_.lines; }
   [[nodiscard]] __device__ bool has_line(int line) const { return first_line_ + line < job_.lines; }
 
-  /// The line's place in an array that has a row of lines for each tile, or for each lap.
-  [[nodiscard]] __device__ int64_t index(int line) const { return index(line, number_); }
-  [[nodiscard]] __device__ int64_t index(int line, int64_t row) const {
-    return row * job_.lines + min(first_line_ + line, job_.lines - 1);
+  [[nodiscard]] __device__ int64_t first_line() const { return first_line_; }
+  /// The block's number along its lines.
+  [[nodiscard]] __device__ int64_t block() const { return block_; }
+  [[nodiscard]] __device__ bool has_results() const { return block_ >= job_.lead_blocks; }
+
+  /// How many cells at the start of each line are known to add nothing.
+  [[nodiscard]] __device__ int skipped_cells() const {
+    if (job_.gap > 0) return 0;
+    return static_cast<int>(max(job_.skipped_before - first_result(), int64_t{0}));
+  }
+
+  /// The line's place in an array that has a row of lines for each lap.
+  [[nodiscard]] __device__ int64_t index(int line, int64_t lap) const {
+    return lap * job_.lines + min(first_line_ + line, job_.lines - 1);
   }
 
   [[nodiscard]] __device__ SharedLine<T> inputs(int line) const { return line_of(inputs_, line); }
@@ -93,7 +103,9 @@ class SlideTile {
     int first, step;
   };
 
-  [[nodiscard]] __device__ int64_t first_result() const { return number_ * job_.tile_length; }
+  [[nodiscard]] __device__ int64_t first_result() const {
+    return (block_ - job_.lead_blocks) * job_.tile_length;
+  }
 
   [[nodiscard]] __device__ SharedLine<T> line_of(T* cells, int line) const {
     return {cells, line * job_.cells.line_pitch, job_.cells.position_pitch};
@@ -113,7 +125,7 @@ class SlideTile {
   T* results_;
   T* inputs_;
   int64_t first_line_;
-  int64_t number_;
+  int64_t block_;
 };
 
 }  // namespace smemkit

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <numeric>
 #include <vector>
 
@@ -16,24 +15,26 @@ struct alignas(std::gcd(sizeof(State), 16)) Stored {
   State state;
 };
 
-template <class Index, int kRadix>
-struct Widening {
-  Index step;          ///< From a span to the one that follows it.
-  Index digit_offset;  ///< From a middle's index to the first span that it takes.
-  Index middles;
-  Index wider_spans;  ///< 0 at the last level.
+/// One level, which costs a barrier.
+struct RunWidening {
+  static constexpr int kRadix = 4;
+
+  int step;          ///< From a span to the one that follows it.
+  int digit_offset;  ///< From a middle's index to the first span that it takes.
+  int middles;
+  int wider_spans;  ///< 0 at the last level.
   int digit;
 
   /// The levels that put `count` totals, `step` apart and from its own index on, before each of
   /// `middles` middles.
-  static std::vector<Widening> levels(Index middles, Index count, Index step) {
-    std::vector<Widening> all;
-    for (Index spans = middles + (count - 1) * step; count > 0; step *= kRadix) {
+  static std::vector<RunWidening> levels(int middles, int count, int step) {
+    std::vector<RunWidening> all;
+    for (int spans = middles + (count - 1) * step; count > 0; step *= kRadix) {
       // Wider spans pay only if a middle takes more than one.
-      const Index digit = count < 2 * kRadix ? count : count % kRadix;
+      const int digit = count < 2 * kRadix ? count : count % kRadix;
       count = (count - digit) / kRadix;
       spans = count > 0 ? spans - (kRadix - 1) * step : 0;
-      all.push_back({step, count * kRadix * step, middles, spans, static_cast<int>(digit)});
+      all.push_back({step, count * kRadix * step, middles, spans, digit});
     }
     return all;
   }
@@ -41,13 +42,13 @@ struct Widening {
 #ifdef __CUDACC__
   /// Does the level's work for every `stride`th index from `first` on.
   template <class Op, class Entry>
-  __device__ __forceinline__ void apply(const Op& op, Index first, Index stride, const Entry* spans,
+  __device__ __forceinline__ void apply(const Op& op, int first, int stride, const Entry* spans,
                                         Entry* wider, Entry* all_middles) const {
     const auto prepend = [&](Entry span, Entry& rest) {
       rest.state = op.combine(span.state, rest.state);
     };
 #pragma unroll 1
-    for (Index index = first; index < middles && digit > 0; index += stride) {
+    for (int index = first; index < middles && digit > 0; index += stride) {
       Entry middle = all_middles[index];
       const Entry* span = spans + index + digit_offset + digit * step;
 #pragma unroll 1
@@ -55,7 +56,7 @@ struct Widening {
       all_middles[index] = middle;
     }
 #pragma unroll 1
-    for (Index index = first; index < wider_spans; index += stride) {
+    for (int index = first; index < wider_spans; index += stride) {
       Entry all = spans[index + (kRadix - 1) * step];
 #pragma unroll
       for (int k = kRadix - 2; k >= 0; --k) prepend(spans[index + k * step], all);
@@ -64,10 +65,5 @@ struct Widening {
   }
 #endif
 };
-
-/// Of the totals of runs, in shared memory, where a level costs a barrier.
-using RunWidening = Widening<int, 4>;
-/// Of the totals of tiles, in global memory, where a level costs a launch.
-using TileWidening = Widening<int64_t, 8>;
 
 }  // namespace smemkit

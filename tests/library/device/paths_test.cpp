@@ -199,10 +199,12 @@ const Path kPaths[] = {
     rolling_path("rolling_cut_runs", kF32, {3, 5000}, {5, RollingOp::kStd, 1}),
     rolling_path("rolling_short_middles", kF32, {3, 5000}, {20, RollingOp::kMean, 1}),
     rolling_path("rolling_long_middles", kF32, {2, 8000}, {1000, RollingOp::kMax, 1}),
+    rolling_path("rolling_side_by_side", kF32, {900, 64}, {20, RollingOp::kVar, 0}),
     rolling_path("rolling_columns", kF32, {900, 64}, {252, RollingOp::kVar, 0}),
     rolling_path("rolling_odd_columns", kU8, {3, 301, 7}, {60, RollingOp::kMin, 1}),
     rolling_path("rolling_short_lines", kF64, {500, 11}, {4, RollingOp::kSum, 1}),
     rolling_path("rolling_gap", kF64, {30000}, {29001, RollingOp::kStd, 0}),
+    rolling_path("rolling_gap_columns", kF64, {2600, 29}, {2203, RollingOp::kMax, 0, 1, true}),
     rolling_path("rolling_count", kF16, {4, 100}, {9, RollingOp::kCount, 1, {}, true}),
 
     stencilling("stencil_plane", kF32, {96, 384}, {3, 3}, 1, true),

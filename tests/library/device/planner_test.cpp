@@ -2,9 +2,14 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <utility>
+#include <vector>
+
 #include "engines/fold/plan.hpp"
 #include "engines/permute/permute_plan.hpp"
 #include "engines/scan/plan.hpp"
+#include "engines/slide/gap_tree.hpp"
 
 namespace smemkit {
 namespace {
@@ -103,6 +108,29 @@ TEST(ReducePlanner, GathersSeparatedAxesOnlyInSmallArrays) {
       first_pass({reduced(50), kept(20), reduced(60)}, DType::kFloat32, &is_last);
   EXPECT_FALSE(is_last);
   EXPECT_EQ(large.in.kind, Kind::kFlat);
+}
+
+TEST(SlidePlanner, AGapIsAFewNodesThatCoverItsTilesOnce) {
+  constexpr int64_t kBlocks = 3001;
+  for (const int64_t length : {1, 7, 15, 16, 17, 127, 128, 129, 1500, 2999}) {
+    const GapTree tree(kBlocks, 1, length);
+    std::vector<std::pair<int64_t, int64_t>> tiles_of_node;
+    for (int64_t size = 1, level = 0; level <= tree.top_level; ++level, size *= GapTree::kRadix) {
+      for (int64_t end = size; end <= kBlocks; end += size)
+        tiles_of_node.emplace_back(end - size, end);
+    }
+    ASSERT_EQ(tree.bytes(4), 8 * std::ssize(tiles_of_node));
+    for (int64_t block = 0; block < kBlocks; ++block) {
+      std::vector<std::pair<int64_t, int64_t>> parts;
+      for (int64_t node = 0; (node = tree.gap_node(block, static_cast<int>(parts.size()))) >= 0;)
+        parts.push_back(tiles_of_node.at(node));
+      ASSERT_LE(std::ssize(parts), 2 * tree.nodes_in_gap());
+      std::ranges::sort(parts);
+      int64_t covered = std::max<int64_t>(block - length, 0);
+      for (const auto& [first, end] : parts) ASSERT_EQ(first, std::exchange(covered, end));
+      ASSERT_EQ(covered, block) << "a gap of " << length;
+    }
+  }
 }
 
 /// The swizzle's mask for a transposed matrix, or -1 if it gets no tile.
