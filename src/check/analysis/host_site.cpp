@@ -64,7 +64,7 @@ bool is_library_code(const HostFrame& frame) {
 }
 
 std::string public_name(std::string function) {
-  for (const std::string_view suffix : {"_ptsz", "_ptds", "_v2"})
+  for (const std::string_view suffix : {"_ptsz", "_ptds", "_v2", "_v3", "_v4"})
     if (function.ends_with(suffix)) function.erase(function.rfind(suffix));
   return function.erase(0, function.find_first_not_of('_'));
 }

@@ -2,4 +2,5 @@
 add_compile_options(-fno-optimize-sibling-calls)
 
 add_subdirectory(runtime)
+add_subdirectory(driver)
 add_subdirectory(stand_ins)

@@ -30,9 +30,15 @@ void Device::flush_output() {
 }
 
 void Device::refuse(std::string_view what) {
-  report({.cause = diag::Cause::kUnsupportedApi,
-          .message = fmt::format("unsupported {}", what),
-          .notes = {"it returned cudaErrorNotSupported, and no later launch was run"}});
+  refuse({.cause = diag::Cause::kUnsupportedApi, .message = fmt::format("unsupported {}", what)});
+}
+
+void Device::refuse(diag::Incomplete reason) {
+  if (diag::LabelledLocation call = analysis::HostSite::here().location("called here");
+      call.where.known())
+    reason.locations = {std::move(call)};
+  reason.notes = {"the call failed as not supported, and no later launch was run"};
+  report(reason);
   has_refused = true;
   throw Failure{Error::kUnsupported};
 }
@@ -53,15 +59,13 @@ Error Device::explain_exception(const analysis::HostSite& site) noexcept {
   }
 }
 
-void Device::reset(const analysis::HostSite& site) {
+void Device::end_context(Handle context, const analysis::HostSite& site) {
   streams.synchronize_all();
-  report_leaks();
-  memory.free_all(site);
-  // A thread's own stream has no handle that could die.
-  streams.created.destroy_if(site, [](const Stream& stream) {
-    return stream.name.kind != analysis::StreamName::Kind::kPerThread;
-  });
-  streams.events.destroy_if(site, [](const Event&) { return true; });
+  report_leaks(context);
+  memory.free_all(context, site);
+  streams.created.destroy_if(site, [&](const Stream& stream) { return stream.context == context; });
+  streams.events.destroy_if(site, [&](const Event& event) { return event.context == context; });
+  if (Context* const ended = contexts.all.find(context)) ended->is_active = false;
   fault.reset();
 }
 
@@ -77,8 +81,8 @@ void Device::end_process() {
 }
 
 // After a fault, the program's frees fail.
-void Device::report_leaks() {
-  if (settings.leaks && !fault && !has_refused) reporter.write(find_leaks(memory));
+void Device::report_leaks(std::optional<Handle> context) {
+  if (settings.leaks && !fault && !has_refused) reporter.write(find_leaks(memory, context));
 }
 
 }  // namespace smemkit::device

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "check/analysis/undefined_results.hpp"
+#include "check/device/contexts.hpp"
 #include "check/device/failure.hpp"
 #include "check/device/fair_lock.hpp"
 #include "check/device/host_guard.hpp"
@@ -27,6 +28,7 @@ struct Device {
   Reporter reporter{settings.findings_path};
   FairLock lock;
 
+  Contexts contexts;
   Memory memory{*this};
   analysis::UndefinedResults undefined_results{memory.global()};
   Modules modules{*this};
@@ -51,15 +53,16 @@ struct Device {
   void report(const diag::Incomplete& incomplete) { reporter.write_once(incomplete); }
   // Reports `what` as unsupported, and fails.
   [[noreturn]] void refuse(std::string_view what);
+  [[noreturn]] void refuse(diag::Incomplete reason);
   // Reports the exception in flight, which the call at `site` has led to, and returns its error.
   Error explain_exception(const analysis::HostSite& site = {}) noexcept;
 
-  // Waits for all work, ends all that the program has allocated or created, and forgets any fault.
-  void reset(const analysis::HostSite& site);
+  // Waits for all work, ends all that the program has made in the context, and forgets any fault.
+  void end_context(Handle context, const analysis::HostSite& site);
   void end_process();
 
  private:
-  void report_leaks();
+  void report_leaks(std::optional<Handle> context = std::nullopt);
 };
 
 // Lives until the process ends, since a program's own destructors may call CUDA.

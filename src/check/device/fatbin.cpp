@@ -131,6 +131,15 @@ Bytes find_container(const void* image) {
   return {begin, header.header_bytes + header.entry_bytes};
 }
 
+Bytes container_in(std::string_view file) {
+  Bytes bytes = std::as_bytes(std::span(file));
+  const uint32_t magic = bytes.size() < sizeof magic ? 0 : read<uint32_t>(bytes);
+  if (magic == kWrapperMagic) throw UnreadableImage("it holds only a pointer to its code");
+  if (magic != kContainerMagic) return {};
+  const auto header = read<ContainerHeader>(bytes);
+  return take(bytes, header.header_bytes + std::min<uint64_t>(header.entry_bytes, bytes.size()));
+}
+
 std::string extract_ptx(Bytes container, const diag::Architecture& architecture) {
   const std::vector<Entry> entries = entries_of(container, kPtxKind);
   if (entries.empty()) throw UnreadableImage("it was built without embedded PTX");

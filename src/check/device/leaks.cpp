@@ -8,13 +8,14 @@
 
 namespace smemkit::device {
 
-diag::Findings find_leaks(const Memory& memory) {
+diag::Findings find_leaks(const Memory& memory, std::optional<Handle> context) {
   using Kind = sim::Allocation::Kind;
   // The compiler may have copied a call, so sites are told apart by their lines and callers.
   std::map<std::tuple<diag::SourceLocation, Kind, std::string>, diag::Finding> leaks;
   for (const auto& [address, owner] : memory.owned()) {
     const Kind kind = owner.allocation->kind;
     if (kind == Kind::kRegistered || owner.released_at) continue;
+    if (context && owner.context != *context) continue;
     diag::Finding leak{.kind = diag::Kind::kLeak, .severity = diag::Severity::kWarning, .count = 0};
     owner.site.add_location(leak, "allocated here");
     leak.aspect = describe(kind) + leak.locations[0].label;

@@ -6,6 +6,7 @@
 
 namespace smemkit::device {
 
-diag::Findings find_leaks(const Memory& memory);
+// With a `context`, only that one's memory counts.
+diag::Findings find_leaks(const Memory& memory, std::optional<Handle> context);
 
 }  // namespace smemkit::device

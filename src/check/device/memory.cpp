@@ -28,7 +28,7 @@ sim::Allocation& Memory::allocate(MemoryKind kind, uint64_t bytes, const analysi
   sim::Allocation& allocation = global_.allocate(kind, bytes);
   if (kind == MemoryKind::kDevice) device_bytes_ += bytes;
   if (allocation.is_on_host()) device_.host_guard.add(allocation);
-  owned_[allocation.address] = {&allocation, site, is_stream_ordered};
+  owned_[allocation.address] = {&allocation, site, device_.contexts.current(), is_stream_ordered};
   return allocation;
 }
 
@@ -40,8 +40,10 @@ void Memory::register_host(void* begin, uint64_t bytes, const analysis::HostSite
   fail_unless(find_live(address_of(begin)) == nullptr && !holds_next, Error::kAlreadyRegistered);
   sim::Allocation& allocation = global_.register_host(begin, bytes);
   device_.host_guard.add(allocation);
-  owned_[allocation.address] = {
-      .allocation = &allocation, .site = site, .registered_from = address_of(begin)};
+  owned_[allocation.address] = {.allocation = &allocation,
+                                .site = site,
+                                .context = device_.contexts.current(),
+                                .registered_from = address_of(begin)};
 }
 
 void Memory::free(sim::Allocation& allocation, const analysis::HostSite& site) {
@@ -76,9 +78,10 @@ void Memory::free_from_host(uint64_t address, const analysis::HostSite& site) {
   free(allocation, site);
 }
 
-void Memory::free_all(const analysis::HostSite& site) {
-  while (!owned_.empty()) {
-    Ownership& owner = owned_.begin()->second;
+void Memory::free_all(Handle context, const analysis::HostSite& site) {
+  for (auto next = owned_.begin(); next != owned_.end();) {
+    Ownership& owner = next++->second;
+    if (owner.context != context) continue;
     owner.released_at = site;
     owner.is_from_graph = false;
     free(*owner.allocation, site);

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "check/analysis/host_site.hpp"
+#include "check/device/handles.hpp"
 #include "check/sim/global_memory.hpp"
 
 namespace smemkit::device {
@@ -26,8 +27,10 @@ const char* describe(sim::Allocation::Kind kind);
 struct Ownership {
   sim::Allocation* allocation;
   analysis::HostSite site;
+  Handle context = 0;
   bool is_stream_ordered = false;
   bool is_from_graph = false;
+  unsigned host_flags = 0;       // of pinned memory
   uint64_t registered_from = 0;  // the allocation itself may start a little before
   std::optional<analysis::HostSite> released_at = std::nullopt;  // its turn may not have come yet
 };
@@ -44,6 +47,7 @@ class Memory {
                             const analysis::HostSite& site, bool is_stream_ordered = false);
   void register_host(void* begin, uint64_t bytes, const analysis::HostSite& site);
   void note_from_graph(uint64_t address) { owned_.at(address).is_from_graph = true; }
+  void note_host_flags(uint64_t address, unsigned flags) { owned_.at(address).host_flags = flags; }
   // Notes that the program has asked to free one of owned().
   void release(uint64_t address, const analysis::HostSite& site) {
     owned_.at(address).released_at = site;
@@ -52,7 +56,7 @@ class Memory {
   void free(sim::Allocation& allocation, const analysis::HostSite& site);
   // As the host does it: that waits for the device first, unless the memory is stream-ordered.
   void free_from_host(uint64_t address, const analysis::HostSite& site);
-  void free_all(const analysis::HostSite& site);
+  void free_all(Handle context, const analysis::HostSite& site);
   // A framework's memory pool is off. Giving device memory back to the pool would not have waited
   // for the device, so from now on freeing it does not either, which would hide races.
   void stand_in_for_pool() { stands_in_for_pool_ = true; }

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cstring>
+
 #include "check/device/assembler.hpp"
 #include "check/device/device.hpp"
 #include "check/device/device_link.hpp"
@@ -13,16 +15,38 @@ namespace smemkit::device {
 
 Image& Modules::load_library(const void* code) {
   Image& image = add_image(code);
-  if (!find_container(code).empty()) {
-    module_of({&image, "library"});
-    return image;
+  const auto* const text = static_cast<const char*>(code);
+  const Symbol whole{&image, "module"};
+  if (strnlen(text, kElfMagic.size()) == kElfMagic.size() && !find_container(code).empty()) {
+    module_of(whole);
+  } else if (std::string_view(text).starts_with(kElfMagic)) {
+    give_up(
+        whole, "it is machine code, and the checker runs PTX",
+        {"load PTX instead, as `nvcc -ptx` or NVRTC's `--gpu-architecture=compute_90` gives it"});
+  } else {
+    try {
+      load(image, text);
+    } catch (const ptx::SyntaxError& error) {
+      device_.refuse(std::string("library: ") + error.what());
+    }
   }
-  try {
-    load(image, static_cast<const char*>(code));
-  } catch (const ptx::SyntaxError& error) {
-    device_.refuse(std::string("library: ") + error.what());
-  }
+  image.handle = libraries.add(&image);
   return image;
+}
+
+Image& Modules::load_file(const std::string& contents) {
+  try {
+    container_in(contents);
+  } catch (const UnreadableImage& error) {
+    give_up({nullptr, "module"}, error.what());
+  }
+  return load_library(contents.c_str());
+}
+
+Kernel& Modules::loaded_kernel(Image& image, std::string_view name) {
+  Kernel*& known = image.kernels[std::string(name)];
+  if (known == nullptr) known = &add_kernel(image, std::string(name));
+  return *known;
 }
 
 Kernel& Modules::add_kernel(Image& image, std::string name, const void* host_function) {
@@ -35,6 +59,12 @@ Kernel& Modules::add_kernel(Image& image, std::string name, const void* host_fun
 Kernel& Modules::kernel(const void* handle) {
   const auto found = kernels_by_handle_.find(handle);
   ensure(found != kernels_by_handle_.end(), "the function is not a kernel", Error::kUnknownKernel);
+  const Handle library = found->second->image->handle;
+  if (const analysis::HostSite* const site = libraries.destroyed_at(library))
+    throw Failure{Error::kUnknownKernel, Misuse{"the kernel's module has been unloaded",
+                                                "unload it after its last use",
+                                                {"on a GPU this may crash"},
+                                                {{*site, "unloaded here"}}}};
   return *found->second;
 }
 

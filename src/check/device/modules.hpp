@@ -11,11 +11,13 @@
 
 #include "check/analysis/launch_limits.hpp"
 #include "check/device/cubin.hpp"
+#include "check/device/handles.hpp"
 #include "check/sim/module.hpp"
 
 namespace smemkit::device {
 
 struct Device;
+struct Kernel;
 
 // The device code of one translation unit or library. It is read on first use.
 struct Image {
@@ -23,6 +25,9 @@ struct Image {
   std::unique_ptr<sim::Module> module;
   ResourceTable resources;
   bool sets_register_counts = false;  // it has a `setmaxnreg`
+  // These two are only for one that the program has loaded itself.
+  Handle handle = 0;
+  std::map<std::string, Kernel*> kernels;
 };
 
 struct Symbol {
@@ -44,6 +49,9 @@ class Modules {
   Image& add_image(const void* data) { return images_.emplace_back(Image{.data = data}); }
   // Reads a fatbin or PTX text at once, since the caller may then free it.
   Image& load_library(const void* code);
+  Image& load_file(const std::string& contents);
+  // The same one each time.
+  Kernel& loaded_kernel(Image& image, std::string_view name);
 
   // A kernel's handles are its own address and its host function's, if it has one.
   Kernel& add_kernel(Image& image, std::string name, const void* host_function = nullptr);
@@ -61,6 +69,8 @@ class Modules {
   KernelResources resources_of(const Kernel& kernel);
   // The same, if that is known without running ptxas.
   KernelResources known_resources_of(const Kernel& kernel);
+
+  Handles<Image*> libraries;
 
  private:
   void load(Image& image, std::string ptx);

@@ -49,6 +49,7 @@ Handle Streams::create(bool is_blocking, int priority) {
   using enum StreamName::Kind;
   Stream stream = make_stream({is_blocking ? kBlocking : kNonBlocking, ++created_count_});
   stream.priority = priority;
+  stream.context = device_.contexts.current();
   return created.add(std::move(stream));
 }
 

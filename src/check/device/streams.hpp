@@ -50,6 +50,7 @@ struct Stream {
   int priority = 0;
   Frontier frontier;
   bool ends_with_launch = false;
+  Handle context = 0;  // 0 for a default stream, which has no handle that could die
 
   // Whether it and the legacy stream wait for each other.
   bool is_blocking() const { return name.kind != analysis::StreamName::Kind::kNonBlocking; }
@@ -60,6 +61,7 @@ struct Event {
   bool is_timed = true;
   std::optional<std::chrono::steady_clock::time_point> time;  // of its last recording
   Frontier frontier;
+  Handle context = 0;
 };
 
 class Streams {

@@ -4,6 +4,7 @@ add_library(smemkit_check_diag STATIC
   finding.cpp
   findings_reader.cpp
   findings_writer.cpp
+  foreign_runtime.cpp
   interruption.cpp
   kernel_filter.cpp
   settings.cpp

@@ -17,7 +17,9 @@ target_compile_definitions(smemkit_check_driver PRIVATE
   SMEMKIT_CHECK_RUNTIME_SUBDIR="${SMEMKIT_CHECK_RUNTIME_SUBDIR}")
 smemkit_compile_together(smemkit_check_driver "cpp$")
 
-add_library(smemkit_check_follower MODULE preload/follower.cpp)
+add_library(smemkit_check_follower MODULE preload/follower.cpp preload/opener.cpp)
+set_source_files_properties(preload/opener.cpp PROPERTIES
+  COMPILE_OPTIONS "-O2;-foptimize-sibling-calls;-fno-sanitize=all")
 target_include_directories(smemkit_check_follower PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(smemkit_check_follower PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(smemkit_check_follower PROPERTIES

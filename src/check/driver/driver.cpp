@@ -107,7 +107,6 @@ report::Report make_report(const Options& options) {
   const fs::path program = prepare_program(options, scratch.path(), staging);
   const std::optional<ElfFile> elf = read_elf_file(program);
   if (elf) require_replaceable_runtime(*elf, options.inputs[0]);
-  if (elf) runtime.stand_in_for(*elf);
 
   diag::Settings settings = options.settings;
   settings.findings_path = scratch.path() / "findings";
@@ -119,11 +118,8 @@ report::Report make_report(const Options& options) {
   Ending ending{.program = outcome.end, .interrupted_by = SignalTrap::caught()};
   if (outcome.timed_out) ending.timed_out_after = options.timeout;
   ending.stopped_descendants = outcome.stopped_descendants;
-  ending.known_gaps = runtime.unchecked_files();
-  if (elf && !elf->needed_libraries.empty() && outcome.end.exit_code == kLoaderFailure) {
-    ending.known_gaps = unchecked_libraries(*elf);
-    std::ranges::move(runtime.loading_failures(program), std::back_inserter(ending.known_gaps));
-  }
+  if (elf && !elf->needed_libraries.empty() && outcome.end.exit_code == kLoaderFailure)
+    ending.known_gaps = runtime.loading_failures(program);
   if (const auto lack = lack_of_space(scratch.path(), kLeastFreeBytes)) {
     ending.known_gaps.push_back({.cause = diag::Cause::kLimit,
                                  .message = *lack + ", so findings may have been lost",

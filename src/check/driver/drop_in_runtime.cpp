@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <fstream>
 #include <set>
 
+#include "check/diag/foreign_runtime.hpp"
 #include "check/driver/errors.hpp"
 #include "check/driver/installation.hpp"
 #include "check/driver/preload/follower.hpp"
@@ -19,36 +19,12 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kLibraryName = "libcudart.so.13";
 constexpr std::string_view kFollowerName = "libfollower.so";
-constexpr std::string_view kLoadedListName = "loaded";
-
-constexpr std::string_view kStandIns[] = {"libcublas.so.13", "libcublasLt.so.13", "libcuda.so.1"};
-
-constexpr std::string_view kGpuLibraries[] = {
-    "libcuda.so",  "libcublas",   "libcudnn",    "libcufft", "libcurand",
-    "libcusolver", "libcusparse", "libcutensor", "libnccl",  "libnpp"};
 
 // "NAME=value", followed by what the variable holds already.
 std::string prepended(const char* name, const std::string& value) {
   const char* existing = std::getenv(name);
   if (existing == nullptr || *existing == '\0') return fmt::format("{}={}", name, value);
   return fmt::format("{}={}:{}", name, value, existing);
-}
-
-bool drives_the_gpu(std::string_view library) {
-  return std::ranges::any_of(kGpuLibraries,
-                             [&](auto prefix) { return library.starts_with(prefix); });
-}
-
-diag::Incomplete unchecked_library(const std::string& library) {
-  return {
-      .cause = diag::Cause::kUnsupportedApi,
-      .message =
-          fmt::format("the program links {}, whose GPU work the checker cannot run", library),
-      .help = {
-          std::ranges::count(kStandIns, library) != 0
-              ? "the checker stands in for it only where the program that it is given links it "
-                "itself"
-              : "for the check, build without that library and compute its results on the host"}};
 }
 
 bool has_own_runtime(const ElfFile& file) {
@@ -58,14 +34,8 @@ bool has_own_runtime(const ElfFile& file) {
 }  // namespace
 
 DropInRuntime::DropInRuntime(const fs::path& scratch) : scratch_(scratch) {
-  preload(kLibraryName);
+  for (const std::string_view library : kStandIns) preload(library);
   preload(kFollowerName);
-  std::ofstream(scratch / kLoadedListName).close();
-}
-
-void DropInRuntime::stand_in_for(const ElfFile& program) {
-  for (const std::string_view library : kStandIns)
-    if (std::ranges::count(program.needed_libraries, library) != 0) preload(library);
 }
 
 void DropInRuntime::preload(std::string_view library) {
@@ -83,31 +53,7 @@ void DropInRuntime::preload(std::string_view library) {
 std::vector<std::string> DropInRuntime::environment() const {
   // Preloading wins even over a program's RPATH.
   return {prepended("LD_PRELOAD", preloaded_), prepended("ASAN_OPTIONS", kSanitizerOptions),
-          fmt::format("{}={}", kPreloadVariable, preloaded_),
-          fmt::format("{}={}", kLoadedListVariable, (scratch_ / kLoadedListName).string())};
-}
-
-std::vector<diag::Incomplete> DropInRuntime::unchecked_files() const {
-  std::set<fs::path> files;
-  std::ifstream list(scratch_ / kLoadedListName);
-  for (std::string path; std::getline(list, path, '\0');) files.emplace(path);
-
-  std::vector<diag::Incomplete> reasons;
-  for (const fs::path& file : files) {
-    const std::string name = file.filename();
-    if (file.parent_path() == scratch_ || name == kLibraryName) continue;
-    if (drives_the_gpu(name)) {
-      reasons.push_back(unchecked_library(name));
-    } else if (const auto elf = read_elf_file(file);
-               name.starts_with("libcudart.so") || (elf && has_own_runtime(*elf))) {
-      reasons.push_back(
-          {.cause = diag::Cause::kUncheckedProcess,
-           .message = fmt::format("{} brings its own CUDA runtime, so its kernels are not checked",
-                                  file.string()),
-           .help = {"build everything that uses CUDA with version 13's `nvcc -cudart shared`"}});
-    }
-  }
-  return reasons;
+          fmt::format("{}={}", kPreloadVariable, preloaded_)};
 }
 
 std::vector<diag::Incomplete> DropInRuntime::loading_failures(const fs::path& program) const {
@@ -125,10 +71,13 @@ std::vector<diag::Incomplete> DropInRuntime::loading_failures(const fs::path& pr
     constexpr std::string_view kUndefined = "undefined symbol: ";
     if (const size_t arrow = line.find(" => not found"); arrow != std::string::npos) {
       const size_t start = line.find_first_not_of('\t');
-      failures.push_back({.cause = diag::Cause::kHostCrash,
-                          .message = fmt::format("the program needs {}, which was not found",
-                                                 line.substr(start, arrow - start)),
-                          .help = {"add its folder to LD_LIBRARY_PATH"}});
+      const std::string library = line.substr(start, arrow - start);
+      if (diag::is_gpu_library(library))
+        failures.push_back(diag::describe_foreign_runtime(library));
+      failures.push_back(
+          {.cause = diag::Cause::kHostCrash,
+           .message = fmt::format("the program needs {}, which was not found", library),
+           .help = {"add its folder to LD_LIBRARY_PATH"}});
     } else if (line.starts_with(kUndefined) && (line.find(kLibraryName) != std::string::npos ||
                                                 line.find("cu") == kUndefined.size())) {
       functions.insert(
@@ -159,14 +108,6 @@ void require_replaceable_runtime(const ElfFile& program, const std::string& name
           "build it with the CUDA 13 toolkit; CUDACXX chooses the nvcc that smemkit runs");
     }
   }
-}
-
-std::vector<diag::Incomplete> unchecked_libraries(const ElfFile& program) {
-  std::vector<diag::Incomplete> reasons;
-  for (const std::string& library : program.needed_libraries)
-    if (drives_the_gpu(library) && std::ranges::count(kStandIns, library) == 0)
-      reasons.push_back(unchecked_library(library));
-  return reasons;
 }
 
 }  // namespace smemkit::driver

@@ -38,13 +38,13 @@ add_library(smemkit_check_cudart SHARED
   graphs.cpp
   kernel_names.cpp
   launch.cpp
+  libraries.cpp
   per_thread.cpp
   python_callbacks.cpp
   registration.cpp
   runtime.cpp
   streams.cpp
   system_calls.cpp
-  tensor_maps.cpp
   unsupported.cpp)
 target_include_directories(smemkit_check_cudart SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_include_directories(smemkit_check_cudart PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

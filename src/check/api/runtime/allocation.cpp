@@ -75,7 +75,7 @@ cudaError_t release(void* pointer, bool is_pinned) {
 // Advice on where managed memory should lie, which has no effect here.
 cudaError_t hint(const void* pointer, size_t bytes, cudaStream_t stream) {
   return call([&](Device& gpu) {
-    stream_of(gpu, stream);
+    if (stream != nullptr) stream_of(gpu, stream);
     const sim::Allocation* const allocation = find_live(gpu, pointer);
     if (allocation == nullptr || allocation->kind != Kind::kManaged)
       throw Failure{cudaErrorInvalidValue, device::Misuse{"the pointer is not to managed memory"}};
@@ -117,7 +117,19 @@ cudaError_t cudaMallocHost(void** pointer, size_t bytes) {
 cudaError_t cudaHostAlloc(void** pointer, size_t bytes, unsigned flags) {
   constexpr unsigned kFlags =
       cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined;
-  return allocate(pointer, bytes, Kind::kPinned, (flags & ~kFlags) == 0);
+  return query([&](Device& gpu) {
+    const cudaError_t error = allocate(pointer, bytes, Kind::kPinned, (flags & ~kFlags) == 0);
+    fail_unless(error == cudaSuccess, error);
+    if (bytes != 0) gpu.memory.note_host_flags(address_of(*pointer), flags);
+  });
+}
+
+cudaError_t cudaHostGetFlags(unsigned* flags, void* pointer) {
+  return call([&](Device& gpu) {
+    const sim::Allocation* const allocation = find_live(gpu, pointer);
+    fail_unless(allocation != nullptr && allocation->kind >= Kind::kPinned);
+    out(flags) = gpu.memory.owned().at(allocation->address).host_flags | cudaHostAllocMapped;
+  });
 }
 
 cudaError_t cudaMallocPitch(void** pointer, size_t* pitch, size_t width, size_t height) {

@@ -99,6 +99,21 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpy
   return submit(stream, [&](Device&) { return linear_copy(to, from, bytes, kind); });
 }
 
+cudaError_t cudaMemcpyPeer(void* to, int to_device, const void* from, int from_device,
+                           size_t bytes) {
+  return submit_synchronous([&](Device&) {
+    require_only_device(to_device | from_device);
+    return linear_copy(to, from, bytes, cudaMemcpyDeviceToDevice);
+  });
+}
+cudaError_t cudaMemcpyPeerAsync(void* to, int to_device, const void* from, int from_device,
+                                size_t bytes, cudaStream_t stream) {
+  return submit(stream, [&](Device&) {
+    require_only_device(to_device | from_device);
+    return linear_copy(to, from, bytes, cudaMemcpyDeviceToDevice);
+  });
+}
+
 cudaError_t cudaMemcpy3D(const cudaMemcpy3DParms* parameters) {
   return submit_synchronous([&](Device&) { return box_copy(out(parameters)); });
 }

@@ -15,6 +15,7 @@ namespace {
 cudaDeviceProp properties_of(const diag::Architecture& architecture) {
   cudaDeviceProp p{};
   fmt::format_to_n(p.name, sizeof p.name - 1, "smemkit simulator ({})", architecture.name);
+  std::ranges::copy(std::string_view("smemkit-device-0"), p.uuid.bytes);
   p.major = architecture.major;
   p.minor = architecture.minor;
   p.multiProcessorCount = architecture.sm_count;
@@ -108,7 +109,8 @@ uint64_t& limit_of(Device& gpu, cudaLimit limit) {
 // Gives `value` for device 0.
 template <class T>
 cudaError_t answer(T* result, T value, int device = 0) {
-  return query([&](Device&) {
+  return query([&](Device& gpu) {
+    gpu.contexts.is_initialized = true;
     fail_unless(device == 0, cudaErrorInvalidDevice);
     out(result) = value;
   });
@@ -135,7 +137,12 @@ cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig* config) {
 }
 
 cudaError_t cudaSetDevice(int device) {
-  return query([&](Device&) { require_only_device(device); });
+  return query([&](Device& gpu) {
+    require_only_device(device);
+    if (gpu.contexts.current() != 0) device::Contexts::stack().pop_back();
+    device::Contexts::stack().push_back(gpu.contexts.primary_handle);
+    gpu.contexts.ensure_current();
+  });
 }
 cudaError_t cudaInitDevice(int device, unsigned, unsigned) { return cudaSetDevice(device); }
 
@@ -145,8 +152,27 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
   return query([&](Device& gpu) {
+    gpu.contexts.is_initialized = true;
     fail_unless(device == 0, cudaErrorInvalidDevice);
     out(value) = attribute_of(properties_of(gpu.architecture()), attribute);
+  });
+}
+
+cudaError_t cudaDeviceGetPCIBusId(char* text, int size, int device) {
+  return query([&](Device&) {
+    fail_unless(device == 0, cudaErrorInvalidDevice);
+    require(text != nullptr && size > 0);
+    *fmt::format_to_n(text, size - 1, "0000:00:00.0").out = '\0';
+  });
+}
+
+cudaError_t cudaDeviceGetByPCIBusId(int* device, const char* text) {
+  return query([&](Device&) {
+    require(text != nullptr);
+    const std::string_view numbers = text;
+    fail_unless(!numbers.empty() && numbers.find_first_not_of("0:.") == std::string_view::npos,
+                cudaErrorInvalidDevice);
+    out(device) = 0;
   });
 }
 
@@ -175,7 +201,7 @@ cudaError_t cudaDeviceSynchronize() {
 
 cudaError_t cudaDeviceReset() {
   return query([](Device& gpu) {
-    gpu.reset(HostSite::here());
+    gpu.end_context(gpu.contexts.primary_handle, HostSite::here());
     last_error() = cudaSuccess;
   });
 }

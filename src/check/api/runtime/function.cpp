@@ -1,4 +1,6 @@
 // A kernel's attributes and occupancy.
+#include "check/api/runtime/function.hpp"
+
 #include <algorithm>
 
 #include "check/analysis/launch_limits.hpp"
@@ -44,24 +46,45 @@ std::optional<diag::Dim3> fixed_cluster(Device& gpu, const device::Kernel& kerne
 
 }  // namespace
 
+cudaFuncAttributes smemkit::api::attributes_of(Device& gpu, const device::Kernel& kernel,
+                                               bool with_resources) {
+  const sim::Program& program = gpu.modules.program_of(kernel);
+  cudaFuncAttributes attributes{};
+  if (with_resources) {
+    attributes.maxThreadsPerBlock = max_threads(gpu, kernel);
+    attributes.numRegs = registers_of(gpu, kernel);
+    attributes.localSizeBytes = gpu.modules.resources_of(kernel).stack_bytes;
+  }
+  attributes.sharedSizeBytes = program.static_shared_bytes;
+  attributes.ptxVersion = gpu.modules.module_of(kernel).syntax().target;
+  attributes.binaryVersion = 10 * gpu.architecture().major + gpu.architecture().minor;
+  attributes.maxDynamicSharedSizeBytes = dynamic_shared_limit(gpu, kernel);
+  attributes.preferredShmemCarveout = kernel.shared_carveout;
+  const diag::Dim3 cluster = fixed_cluster(gpu, kernel).value_or(diag::Dim3{});
+  attributes.clusterDimMustBeSet = program.kernel->needs_cluster_launch || cluster[0] != 0;
+  attributes.requiredClusterWidth = cluster[0];
+  attributes.requiredClusterHeight = cluster[1];
+  attributes.requiredClusterDepth = cluster[2];
+  attributes.nonPortableClusterSizeAllowed =
+      kernel.max_cluster_blocks > analysis::kPortableClusterBlocks;
+  return attributes;
+}
+
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* function) {
   return look_for([&](Device& gpu) {
-    const device::Kernel& kernel = gpu.modules.kernel(function);
-    const sim::Program& program = gpu.modules.program_of(kernel);
-    out(attributes) = {};
-    attributes->sharedSizeBytes = program.static_shared_bytes;
-    attributes->maxThreadsPerBlock = max_threads(gpu, kernel);
-    attributes->numRegs = registers_of(gpu, kernel);
-    attributes->localSizeBytes = gpu.modules.resources_of(kernel).stack_bytes;
-    attributes->ptxVersion = gpu.modules.module_of(kernel).syntax().target;
-    attributes->binaryVersion = 10 * gpu.architecture().major + gpu.architecture().minor;
-    attributes->maxDynamicSharedSizeBytes = dynamic_shared_limit(gpu, kernel);
-    attributes->preferredShmemCarveout = kernel.shared_carveout;
-    const diag::Dim3 cluster = fixed_cluster(gpu, kernel).value_or(diag::Dim3{});
-    attributes->clusterDimMustBeSet = program.kernel->needs_cluster_launch || cluster[0] != 0;
-    attributes->requiredClusterWidth = cluster[0];
-    attributes->requiredClusterHeight = cluster[1];
-    attributes->requiredClusterDepth = cluster[2];
+    out(attributes) = smemkit::api::attributes_of(gpu, gpu.modules.kernel(function), true);
+  });
+}
+
+// Programs count a kernel's parameters by asking until this fails.
+cudaError_t cudaFuncGetParamInfo(const void* function, size_t index, size_t* offset,
+                                 size_t* bytes) {
+  return call([&](Device& gpu) {
+    const sim::Program& program = gpu.modules.program_of(gpu.modules.kernel(function));
+    const std::vector<sim::Slot>& parameters = program.functions.front().parameters;
+    fail_unless(index < parameters.size());
+    out(offset) = parameters[index].offset;
+    if (bytes != nullptr) *bytes = parameters[index].size;
   });
 }
 

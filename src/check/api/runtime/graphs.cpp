@@ -63,10 +63,11 @@ cudaError_t add_node(cudaGraphNode_t* result, cudaGraph_t graph,
 
 device::Launch launch_of_node(Device& gpu, const cudaKernelNodeParams* parameters) {
   const cudaKernelNodeParams& kernel = out(parameters);
-  if (kernel.extra != nullptr) gpu.refuse("kernel node with `extra` arguments");
+  std::vector<void*> unpacked =
+      unpack_arguments(gpu, kernel.func, kernel.kernelParams, kernel.extra);
   return launch_of(gpu, kernel.func,
                    {sizes_of(kernel.gridDim), sizes_of(kernel.blockDim), kernel.sharedMemBytes},
-                   kernel.kernelParams);
+                   unpacked.empty() ? kernel.kernelParams : unpacked.data());
 }
 
 // What a launch's attributes have set stays.

@@ -69,6 +69,29 @@ device::Launch launch_of(Device& gpu, const void* function, const device::Launch
   return make_launch(gpu, gpu.modules.kernel(function), shape, arguments);
 }
 
+std::vector<void*> unpack_arguments(Device& gpu, const void* function, void** arguments,
+                                    void** extra) {
+  constexpr uintptr_t kBufferKey = 1, kSizeKey = 2;  // CU_LAUNCH_PARAM_BUFFER_POINTER and _SIZE
+  if (extra == nullptr || *extra == nullptr) return {};
+  require(arguments == nullptr, "the arguments are given both as pointers and in `extra`");
+  std::byte* buffer = nullptr;
+  size_t bytes = 0;
+  for (; *extra != nullptr; extra += 2) {
+    const uintptr_t key = address_of(*extra);
+    require(key == kBufferKey || key == kSizeKey, "`extra` has an unknown key");
+    if (key == kBufferKey) buffer = static_cast<std::byte*>(extra[1]);
+    if (key == kSizeKey) bytes = out(static_cast<size_t*>(extra[1]));
+  }
+  std::vector<void*> unpacked;
+  const sim::Program& program = gpu.modules.program_of(gpu.modules.kernel(function));
+  for (const sim::Slot& slot : program.functions.front().parameters) {
+    require(buffer != nullptr && slot.offset + slot.size <= bytes,
+            "the buffer in `extra` is smaller than the kernel's parameters");
+    unpacked.push_back(buffer + slot.offset);
+  }
+  return unpacked;
+}
+
 }  // namespace smemkit::api
 
 cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments,

@@ -1,6 +1,8 @@
 // A kernel launch, from any of the calls that make one.
 #pragma once
 
+#include <vector>
+
 #include "check/api/runtime/runtime.hpp"
 
 namespace smemkit::api {
@@ -12,6 +14,10 @@ device::LaunchShape shape_of(const cudaLaunchConfig_t& config);
 // The arguments are copied at once.
 device::Launch launch_of(Device& gpu, const void* function, const device::LaunchShape& shape,
                          void** arguments);
+
+// A pointer to each argument in the buffer that `extra` names; empty if there is no such buffer.
+std::vector<void*> unpack_arguments(Device& gpu, const void* function, void** arguments,
+                                    void** extra);
 
 }  // namespace smemkit::api
 

@@ -1,4 +1,4 @@
-// How device code becomes known: through the calls that nvcc generates, or as a library.
+// The calls through which nvcc makes a program's own device code known.
 #include "check/api/runtime/runtime.hpp"
 
 using namespace smemkit;
@@ -65,21 +65,6 @@ cudaError_t cudaGetSymbolSize(size_t* size, const void* symbol) {
   return look_for([&](Device& gpu) { out(size) = gpu.modules.variable(symbol).size; });
 }
 
-cudaError_t cudaLibraryLoadData(cudaLibrary_t* library, const void* code, cudaJitOption*, void**,
-                                unsigned, cudaLibraryOption*, void**, unsigned) {
-  return call([&](Device& gpu) {
-    require(code != nullptr);
-    out(library) = reinterpret_cast<cudaLibrary_t>(&gpu.modules.load_library(code));
-  });
+cudaError_t cudaGetFuncBySymbol(cudaFunction_t* function, const void* symbol) {
+  return call([&](Device& gpu) { give(function, address_of(&gpu.modules.kernel(symbol))); });
 }
-
-cudaError_t cudaLibraryGetKernel(cudaKernel_t* kernel, cudaLibrary_t library, const char* name) {
-  return call([&](Device& gpu) {
-    require(library != nullptr && name != nullptr);
-    device::Image& image = image_of(library);
-    fail_unless(image.module && image.module->function(name) != nullptr, cudaErrorSymbolNotFound);
-    out(kernel) = reinterpret_cast<cudaKernel_t>(&gpu.modules.add_kernel(image, name));
-  });
-}
-
-cudaError_t cudaLibraryUnload(cudaLibrary_t) { return no_effect(); }

@@ -24,9 +24,12 @@ bool is_forked() { return first_user != 0 && first_user != getpid(); }
 cudaError_t report(cudaError_t code, const std::optional<device::Misuse>& misuse) {
   if (!misuse) return code;
   const HostSite site = HostSite::here();
-  // The other libraries have names of their own for it.
-  const bool is_runtimes = site.api_name().starts_with("cuda");
-  the_device().misuses.report(*misuse, site, is_runtimes ? cudaGetErrorName(code) : "");
+  // cuBLAS has names of its own for it.
+  const std::string function = site.api_name();
+  the_device().misuses.report(*misuse, site,
+                              function.starts_with("cuda") ? cudaGetErrorName(code)
+                              : is_in_driver()             ? driver_error_name(code)
+                                                           : "");
   return code;
 }
 
@@ -96,6 +99,25 @@ void require_device_access() {
     throw Failure{cudaErrorNotPermitted,
                   device::Misuse{"a stream's host function may not call CUDA",
                                  "let it tell another thread to make the call"}};
+  if (!is_in_driver()) the_device().contexts.ensure_current();
+}
+
+bool& is_in_driver() {
+  thread_local bool is_in = false;
+  return is_in;
+}
+
+void require_context(Device& gpu) {
+  const device::Handle context = gpu.contexts.current();
+  if (gpu.contexts.is_active(context)) return;
+  if (context == 0)
+    throw Failure{cudaErrorDeviceUninitialized,
+                  device::Misuse{"this thread has no current context",
+                                 "call cuCtxSetCurrent in each thread that uses the driver"}};
+  device::Misuse misuse{"the current context has ended", "end it after its last use"};
+  if (const HostSite* const site = gpu.contexts.all.destroyed_at(context))
+    misuse.related = {{*site, "destroyed here"}};
+  throw Failure{cudaErrorContextIsDestroyed, std::move(misuse)};
 }
 
 void run_host_function(const std::function<void()>& function) {
@@ -115,6 +137,8 @@ bool& uses_per_thread_stream() {
 
 device::Stream& stream_of(Device& gpu, cudaStream_t stream) {
   if (stream == nullptr) stream = uses_per_thread_stream() ? cudaStreamPerThread : cudaStreamLegacy;
+  if (is_in_driver() && (stream == cudaStreamLegacy || stream == cudaStreamPerThread))
+    require_context(gpu);
   if (stream == cudaStreamLegacy) return gpu.streams.legacy();
   if (stream == cudaStreamPerThread) return gpu.streams.per_thread();
   return object_of(gpu.streams.created, stream, "stream", cudaErrorInvalidResourceHandle);

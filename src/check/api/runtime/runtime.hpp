@@ -78,8 +78,16 @@ inline void require_working(const Device& gpu) {
   if (gpu.fault) throw Failure{code_of(*gpu.fault)};
 }
 
-// Fails in a host function, and in a child that was forked after the device was first used.
+// Fails in a host function, and in a child that was forked after the device was first used. The
+// runtime's own functions get a context from this.
 void require_device_access();
+
+// Whether the program came in through a function of the driver.
+bool& is_in_driver();
+// The driver's name for a failure.
+const char* driver_error_name(cudaError_t code);
+// Fails unless the thread has a context that can be used.
+void require_context(Device& gpu);
 
 // The frame of a function that needs the device.
 template <class Body>

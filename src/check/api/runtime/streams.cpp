@@ -117,7 +117,7 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
     const unsigned allowed =
         cudaEventBlockingSync | cudaEventDisableTiming | (is_timed ? 0 : cudaEventInterprocess);
     require((flags & ~allowed) == 0, kBadFlags);
-    give(event, gpu.streams.events.add({.is_timed = is_timed}));
+    give(event, gpu.streams.events.add({.is_timed = is_timed, .context = gpu.contexts.current()}));
   });
 }
 cudaError_t cudaEventCreate(cudaEvent_t* event) { return cudaEventCreateWithFlags(event, 0); }

@@ -9,4 +9,5 @@ int report_unsupported(const char* function) noexcept;
     return smemkit::api::report_unsupported(#name);                    \
   }
 
+#include "driver_functions.inc"
 #include "runtime_functions.inc"

@@ -1,5 +1,6 @@
 # Small libraries that the driver preloads in the place of NVIDIA's. They use only the runtime's
-# exports. A function that they lack is reported when the program calls it.
+# exports. A function that they lack is reported when the program calls it: NAME_functions.txt lists
+# them all, since a toolkit may lack cuBLAS's headers.
 add_custom_target(smemkit_check_stand_ins)
 add_dependencies(smemkit_check_stand_ins smemkit_check_cudart)
 
@@ -26,7 +27,22 @@ target_include_directories(smemkit_check_product PRIVATE ${PROJECT_SOURCE_DIR}/s
 target_link_libraries(smemkit_check_product PRIVATE fmt::fmt)
 set_target_properties(smemkit_check_product PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
-smemkit_stand_in(cublas 13 cublas_gemm.cpp cublas_handles.cpp
+foreach(name cublas cublasLt)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${name}_functions.txt)
+  file(STRINGS ${name}_functions.txt lines REGEX "^[^#]")
+  string(REGEX MATCHALL "[A-Za-z0-9_]+" functions "${lines}")
+  list(TRANSFORM functions REPLACE "(.+)" "SMEMKIT_UNSUPPORTED(${name}\\1)\n")
+  list(JOIN functions "" functions)
+  file(CONFIGURE OUTPUT ${name}_unsupported.cpp
+       CONTENT "#include \"check/api/stand_ins/unsupported.hpp\"\n${functions}")
+endforeach()
+
+smemkit_stand_in(cublas 13 cublas_gemm.cpp cublas_handles.cpp cublas_unsupported.cpp
                  $<TARGET_OBJECTS:smemkit_check_product>)
-smemkit_stand_in(cublasLt 13 cublas_lt.cpp $<TARGET_OBJECTS:smemkit_check_product>)
-smemkit_stand_in(cuda 1 driver.cpp)
+smemkit_stand_in(cublasLt 13 cublas_lt.cpp cublasLt_unsupported.cpp
+                 $<TARGET_OBJECTS:smemkit_check_product>)
+
+# This one is only a name: the runtime's library, which it needs, has the driver's functions.
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+smemkit_stand_in(cuda 1 empty.cpp)
+target_link_options(smemkit_check_cuda PRIVATE LINKER:--no-as-needed)

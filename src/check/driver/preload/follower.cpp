@@ -1,11 +1,8 @@
-// Keeps a checked program's children under the checker, whatever environment it gives them, and
-// tells the driver which files each process has loaded.
+// Keeps a checked program's children under the checker, whatever environment it gives them.
 #include "check/driver/preload/follower.hpp"
 
 #include <alloca.h>
 #include <dlfcn.h>
-#include <fcntl.h>
-#include <link.h>
 #include <spawn.h>
 #include <unistd.h>
 
@@ -15,7 +12,6 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <filesystem>
 #include <span>
 #include <string>
 #include <string_view>
@@ -41,7 +37,6 @@ std::span<char* const> entries_of(char* const* list) {
 struct Inheritance {
   std::vector<std::string> entries;
   std::array<PathList, 2> lists = {{{"LD_PRELOAD=", ""}, {"PYTHONPATH=", ""}}};
-  std::string loaded_list;
 
   Inheritance() {
     for (const std::string_view entry : entries_of(environ))
@@ -49,7 +44,6 @@ struct Inheritance {
     entries.emplace_back("ASAN_OPTIONS=").append(kSanitizerOptions);
     if (const char* value = std::getenv(kPreloadVariable)) lists[0].own = value;
     if (const char* value = std::getenv(kPythonPathVariable)) lists[1].own = value;
-    if (const char* value = std::getenv(kLoadedListVariable)) loaded_list = value;
   }
 };
 
@@ -58,6 +52,8 @@ Inheritance& inheritance() {
   static auto* const inherited = new Inheritance;
   return *inherited;
 }
+
+[[gnu::constructor]] void on_load() { inheritance(); }
 
 // Calls `start` with `given`, plus whatever it lacks of the inheritance. This may run after vfork,
 // so it allocates only on the stack.
@@ -127,24 +123,6 @@ int with_listed_arguments(const char* first, va_list& rest, Start start) {
   arguments[0] = const_cast<char*>(first);
   for (size_t k = 1; k <= count; ++k) arguments[k] = va_arg(rest, char*);
   return start(arguments);
-}
-
-// Again at the end, for the libraries that were opened on the way.
-[[gnu::constructor, gnu::destructor]] void list_loaded_files() {
-  const int list = open(inheritance().loaded_list.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
-  if (list < 0) return;
-  std::string paths;
-  const auto add = [](dl_phdr_info* file, size_t, void* all) {
-    std::error_code error;
-    const std::filesystem::path path = *file->dlpi_name == 0
-                                           ? std::filesystem::read_symlink("/proc/self/exe", error)
-                                           : std::filesystem::absolute(file->dlpi_name, error);
-    static_cast<std::string*>(all)->append(path.native()).push_back('\0');
-    return 0;
-  };
-  dl_iterate_phdr(add, &paths);
-  if (write(list, paths.data(), paths.size()) < 0) std::perror("smemkit: cannot list libraries");
-  close(list);
 }
 
 }  // namespace

@@ -9,8 +9,9 @@ inline constexpr char kVariablePrefix[] = "SMEMKIT_CHECK_";
 inline constexpr char kPreloadVariable[] = "SMEMKIT_CHECK_PRELOAD";
 // Its part of PYTHONPATH.
 inline constexpr char kPythonPathVariable[] = "SMEMKIT_CHECK_PYTHONPATH";
-// A file to which each process adds the paths of its program and libraries, each ended by a zero.
-inline constexpr char kLoadedListVariable[] = "SMEMKIT_CHECK_LOADED_LIST";
+// The libraries that the driver preloads in the place of NVIDIA's.
+inline constexpr const char* kStandIns[] = {"libcudart.so.13", "libcuda.so.1", "libcublas.so.13",
+                                            "libcublasLt.so.13"};
 // AddressSanitizer must be told to put up with preloaded libraries.
 inline constexpr char kSanitizerOptions[] = "verify_asan_link_order=0";
 

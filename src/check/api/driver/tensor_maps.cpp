@@ -1,10 +1,8 @@
-// The one function of the driver that programs commonly fetch through the runtime.
-#include <cuda.h>
-
+// Tensor maps.
 #include <algorithm>
 #include <cstring>
 
-#include "check/api/runtime/runtime.hpp"
+#include "check/api/driver/frame.hpp"
 #include "check/sim/tensor_map.hpp"
 
 using namespace smemkit;
@@ -15,14 +13,16 @@ namespace {
 // By CUtensorMapDataType.
 constexpr uint8_t kElementBytes[] = {1, 2, 4, 4, 8, 8, 2, 4, 8, 2, 4, 4, 4};
 
+}  // namespace
+
 // The limits are those that cuda.h gives.
-CUresult encode_tiled(CUtensorMap* result, CUtensorMapDataType type, cuuint32_t rank, void* data,
-                      const cuuint64_t* extents, const cuuint64_t* strides_bytes,
-                      const cuuint32_t* box, const cuuint32_t* steps,
-                      CUtensorMapInterleave interleave, CUtensorMapSwizzle swizzle,
-                      CUtensorMapL2promotion, CUtensorMapFloatOOBfill fill) {
-  const cudaError_t earlier = last_error();
-  const cudaError_t error = query([&](Device& gpu) {
+CUresult cuTensorMapEncodeTiled(CUtensorMap* result, CUtensorMapDataType type, cuuint32_t rank,
+                                void* data, const cuuint64_t* extents,
+                                const cuuint64_t* strides_bytes, const cuuint32_t* box,
+                                const cuuint32_t* steps, CUtensorMapInterleave interleave,
+                                CUtensorMapSwizzle swizzle, CUtensorMapL2promotion,
+                                CUtensorMapFloatOOBfill fill) {
+  return serve(Needs::kNothing, [&](Device& gpu) {
     const auto address = reinterpret_cast<uintptr_t>(data);
     require(result != nullptr && extents != nullptr && box != nullptr && steps != nullptr &&
             rank - 1 < sim::TensorMap::kMaxRank && (rank == 1 || strides_bytes != nullptr));
@@ -57,29 +57,4 @@ CUresult encode_tiled(CUtensorMap* result, CUtensorMapDataType type, cuuint32_t 
     *result = {};
     std::memcpy(result->opaque, &map, sizeof map);
   });
-  last_error() = earlier;  // the driver's errors are not the runtime's
-  return error == cudaSuccess             ? CUDA_SUCCESS
-         : error == cudaErrorNotSupported ? CUDA_ERROR_NOT_SUPPORTED
-                                          : CUDA_ERROR_INVALID_VALUE;
-}
-
-}  // namespace
-
-cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned,
-                                             unsigned long long,
-                                             cudaDriverEntryPointQueryResult* status) {
-  return query([&](Device& gpu) {
-    require(name != nullptr);
-    out(function) = nullptr;
-    if (status != nullptr) *status = cudaDriverEntryPointSymbolNotFound;
-    if (std::string_view(name) != "cuTensorMapEncodeTiled")
-      gpu.refuse(std::string("driver function `") + name + "`");
-    *function = reinterpret_cast<void*>(&encode_tiled);
-    if (status != nullptr) *status = cudaDriverEntryPointSuccess;
-  });
-}
-
-cudaError_t cudaGetDriverEntryPoint(const char* name, void** function, unsigned long long flags,
-                                    cudaDriverEntryPointQueryResult* status) {
-  return cudaGetDriverEntryPointByVersion(name, function, CUDART_VERSION, flags, status);
 }
