@@ -30,8 +30,7 @@ def check(*arguments, env=None, cwd=HERE):
 
 def lines_of(finding, file):
     """The lines in `file` that a finding points at, or that lead there."""
-    places = [place for each in finding["locations"] for place in (each, *each.get("callers", ()))]
-    return {place["line"] for place in places if place["file"] == file}
+    return {place["line"] for place in finding["locations"] if place["file"] == file}
 
 
 @dataclass(frozen=True)

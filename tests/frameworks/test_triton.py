@@ -5,10 +5,10 @@ from harness import Run, cases_in, lines_of
 
 FAULTS = "kernels/triton_faults.py"
 FILES = [
+    FAULTS,  # The others need the device to recover from its trap.
     *(f"kernels/triton_{each}.py" for each in ("elements", "rows", "products", "scans")),
     "kernels/triton_descriptors.py",
     "kernels/pytorch_own_ops.py",
-    FAULTS,
 ]
 
 
@@ -27,7 +27,11 @@ def test_everything_ran(run):
 
 
 def test_correct_kernels_get_no_warning_about_tritons_layouts(run):
-    assert [each for each in run.report["findings"] if each["variable"] == "global_smem"] == []
+    correct = [case for case in cases_in(*FILES) if not case.faults]
+    warned = {
+        (each["kernel"], each["kind"]) for case in correct for each in run.findings(case.name)
+    }
+    assert warned == set()
 
 
 def test_arrays_have_the_names_of_the_parameters(run):

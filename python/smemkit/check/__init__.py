@@ -18,6 +18,7 @@ ADAPTERS = {
     "torch.utils.cpp_extension": "pytorch_extensions:adapt",
     "torch._inductor.config": "pytorch_compile:adapt_settings",
     "torch._inductor.runtime.benchmarking": "pytorch_compile:adapt_benchmarks",
+    "torch._inductor.runtime.triton_heuristics": "pytorch_compile:adapt_autotuner",
     "torch._inductor.compile_fx": "pytorch_compile:adapt_graphs",
     "triton": "triton:adapt",
     "triton.runtime.interpreter": "triton:adapt_interpreter",

@@ -18,6 +18,7 @@ _KEPT = {
     "_fused_sdp_choice",
     "_local_scalar_dense",
     "_resize_output_",
+    "_use_cudnn_ctc_loss",
     "empty",
     "empty_strided",
     "is_set_to",

@@ -30,6 +30,13 @@ def adapt_benchmarks(benchmarking: Any) -> None:
             return [MILLISECONDS] * quantiles if quantiles > 1 else MILLISECONDS
 
 
+def adapt_autotuner(heuristics: Any) -> None:
+    # It would save outputs on the host, unwritten as they are. This leaves them to be cloned.
+    @FRAMEWORK.wraps(heuristics.CachingAutotuner, "copy_args_to_cpu_if_needed")
+    def _(original: Function, /, *_: Any, **__: Any) -> dict[str, Any]:
+        return {}
+
+
 def adapt_graphs(compile_fx: Any) -> None:
     # With mode="reduce-overhead" the same kernels run, but not from a CUDA graph.
     @FRAMEWORK.wraps(compile_fx, "cudagraphify", ("model",))

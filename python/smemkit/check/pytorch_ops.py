@@ -183,7 +183,7 @@ def _is_plain_copy(target: torch.Tensor, source: Any) -> bool:
 
 def _run_on_cpu(op: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
     if op is torch.ops.aten.copy_.default and _is_plain_copy(*arguments[:2]):
-        return op._op_dk(torch.DispatchKey.CPU, *arguments, **options)  # one body for all devices
+        return op._op_dk(torch.DispatchKey.CompositeExplicitAutograd, *arguments, **options)
     checker.host_work("PyTorch", op._schema.name)
     try:
         return _Call(op, arguments, options).finish()

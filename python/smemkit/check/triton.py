@@ -5,6 +5,7 @@ import inspect
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 from . import checker, names, sources
@@ -21,13 +22,13 @@ def adapt(triton: Any) -> None:
     os.environ["TRITON_LIBCUDA_PATH"] = str(Path(os.environ["SMEMKIT_CHECK_FINDINGS"]).parent)
     os.environ.pop("TRITON_DISABLE_LINE_INFO", None)
     _hand_over_ptx()
+    _keep_lines_right()
     _name_arguments()
     _run_benchmarks_once()
 
 
 def _hand_over_ptx() -> None:
     from triton.backends.nvidia.compiler import CUDABackend
-    from triton.runtime.jit import JITCallable
 
     # The program may choose a cache folder of its own, so the keys differ too. Without that, PTX
     # could reach a real GPU in the place of a cubin.
@@ -41,6 +42,24 @@ def _hand_over_ptx() -> None:
     @FRAMEWORK.wraps(CUDABackend, "make_cubin", ("self", "src", "metadata"))
     def _(original: Function, backend: Any, ptx: str, *rest: Any) -> bytes:
         return ptx.encode()
+
+
+def _keep_lines_right() -> None:
+    from triton.runtime.jit import JITCallable
+
+    originals: dict[str, CodeType] = {}  # by source
+
+    # `torch.compile` copies the user's kernels into files of its own.
+    @FRAMEWORK.wraps(JITCallable, "__init__", ("self", "fn"))
+    def _(initialise: Function, kernel: Any, fn: Any) -> None:
+        initialise(kernel, fn)
+        if not str(fn.__module__).startswith("torch._inductor.runtime.compile_tasks"):
+            originals[kernel.src.strip()] = fn.__code__
+        elif original := originals.get(kernel.src.strip()):
+            fn.__code__ = fn.__code__.replace(
+                co_filename=original.co_filename, co_firstlineno=original.co_firstlineno
+            )
+            initialise(kernel, fn)
 
     # Triton's own key leaves out the file, so a copy of a kernel would get the original's lines.
     key_without_file = JITCallable.cache_key.fget
@@ -80,6 +99,7 @@ def _name_arguments() -> None:
         ]
         # Triton loads the kernel next.
         names.name_kernel(metadata.name, parameter_names=parameters)
+        checker.library_code("Triton", kernel=metadata.name, variable="global_smem")
 
 
 def _run_benchmarks_once() -> None:

@@ -92,7 +92,7 @@ ResolvedStack resolve(const Stack& stack, HostSymbols& symbols) {
 // Between Python and CUDA, only an extension with debug information is the user's. The frameworks'
 // own libraries are left unread, since they are huge.
 ResolvedStack resolve(const MixedStack& stack, HostSymbols& symbols) {
-  if (stack.python.empty()) return resolve(stack.native, symbols);
+  if (stack.python.empty() && !is_python_process()) return resolve(stack.native, symbols);
   Stack below_python;
   for (const uintptr_t address : stack.native) {
     const auto* const code = reinterpret_cast<const void*>(address);

@@ -159,6 +159,8 @@ bool is_installed_with_python(std::string_view path) {
       kMarks, [&](std::string_view mark) { return path.find(mark) != std::string_view::npos; });
 }
 
+bool is_python_process() { return interpreter().is_present && interpreter().is_running() != 0; }
+
 bool is_in_python_interpreter(const void* address) {
   Dl_info file, own;
   return dladdr(address, &file) != 0 &&

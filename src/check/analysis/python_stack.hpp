@@ -27,6 +27,7 @@ void hide_python_folder(std::string folder);
 // Whether a file belongs to Python itself or to an installed package.
 bool is_installed_with_python(std::string_view path);
 
+bool is_python_process();
 // Whether an address lies in the file that holds the interpreter.
 bool is_in_python_interpreter(const void* address);
 

@@ -29,6 +29,14 @@ void Device::flush_output() {
   pending_output.clear();
 }
 
+void Device::report(diag::Incomplete incomplete) {
+  if (incomplete.locations.empty()) {
+    if (const diag::SourceLocation line = analysis::HostSite::here().python_line(); line.known())
+      incomplete.locations = {{line, "reached here"}};
+  }
+  reporter.write_once(incomplete);
+}
+
 void Device::refuse(std::string_view what) {
   refuse({.cause = diag::Cause::kUnsupportedApi, .message = fmt::format("unsupported {}", what)});
 }

@@ -50,7 +50,8 @@ struct Device {
   const diag::Architecture& architecture() const { return *settings.architecture; }
 
   void flush_output();
-  void report(const diag::Incomplete& incomplete) { reporter.write_once(incomplete); }
+  // One without a place gets the user's line of Python, if there is one.
+  void report(diag::Incomplete incomplete);
   // Reports `what` as unsupported, and fails.
   [[noreturn]] void refuse(std::string_view what);
   [[noreturn]] void refuse(diag::Incomplete reason);

@@ -60,6 +60,7 @@ class Memory {
   // A framework's memory pool is off. Giving device memory back to the pool would not have waited
   // for the device, so from now on freeing it does not either, which would hide races.
   void stand_in_for_pool() { stands_in_for_pool_ = true; }
+  bool stands_in_for_pool() const { return stands_in_for_pool_; }
 
   // The live allocation that holds this byte, or null.
   sim::Allocation* find_live(uint64_t address) const;

@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "check/analysis/python_stack.hpp"
 #include "check/device/assembler.hpp"
 #include "check/device/device.hpp"
 #include "check/device/device_link.hpp"
@@ -12,6 +13,20 @@
 #include "check/ptx/names.hpp"
 
 namespace smemkit::device {
+namespace {
+
+std::vector<std::string> how_to_get_ptx(const diag::Architecture& architecture) {
+  if (!analysis::is_python_process())
+    return {fmt::format("rebuild with `-arch={} -lineinfo -cudart shared`", architecture.name)};
+  std::string version(architecture.name.substr(architecture.name.find('_') + 1));
+  version.insert(version.find_last_of("0123456789"), ".");
+  return {fmt::format("if it is an extension's, build that again with `TORCH_CUDA_ARCH_LIST={}+PTX "
+                      "NVCC_APPEND_FLAGS=-lineinfo` in the environment",
+                      version),
+          "if it is the framework's own, compute this step on the CPU for the check"};
+}
+
+}  // namespace
 
 Image& Modules::load_library(const void* code) {
   Image& image = add_image(code);
@@ -88,8 +103,7 @@ sim::Module& Modules::module_of(const Symbol& symbol) {
     image.resources = read_resources(extract_cubin(find_container(image.data), architecture));
     return *image.module;
   } catch (const UnreadableImage& error) {
-    give_up(symbol, error.what(),
-            {fmt::format("rebuild with `-arch={} -lineinfo -cudart shared`", architecture.name)});
+    give_up(symbol, error.what(), how_to_get_ptx(architecture));
   } catch (const ptx::SyntaxError& error) {
     give_up(symbol, error.what());
   }

@@ -75,7 +75,10 @@ Incomplete crash_reason(const diag::Run& run, int signal) {
 Incomplete no_launch_reason(const diag::Run& run) {
   Incomplete reason{.cause = Cause::kNoLaunch,
                     .message = "the program launched no kernel, so nothing was checked"};
-  if (run.runtime_loaded) {
+  if (!run.host_work.empty()) {
+    reason.notes = {fmt::format("it ran only {}'s own ops, whose kernels cannot be checked",
+                                run.host_work.front().library)};
+  } else if (run.runtime_loaded) {
     reason.help = {"if it needs arguments, give them after `--`",
                    "if it starts another program or loads a library that uses CUDA, build that one "
                    "with `-cudart shared`"};

@@ -132,3 +132,13 @@ def clear_by_address(addresses):
 
 def test_pointer_to_a_freed_tensor():
     clear_by_address[(1,)](torch.tensor([empty(128).data_ptr()], dtype=torch.uint64).cuda())
+
+
+@triton.jit(debug=True)
+def demand_positive(x):
+    tl.device_assert(tl.load(x) > 0, "not positive")  # fault: trap
+
+
+def test_failed_assertion():
+    demand_positive[(1,)](zeros(1))
+    torch.cuda.synchronize()

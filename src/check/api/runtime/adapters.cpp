@@ -70,8 +70,6 @@ SMEMKIT_EXPORT void smemkit_check_incomplete(const char* message, const char* no
                                              const char* help) {
   query([&](Device& gpu) {
     diag::Incomplete reason{.cause = diag::Cause::kUnsupportedApi, .message = message};
-    if (const diag::SourceLocation line = HostSite::here().python_line(); line.known())
-      reason.locations = {{line, "reached here"}};
     if (*note != '\0') reason.notes = {note};
     if (*help != '\0') reason.help = {help};
     gpu.report(reason);

@@ -148,7 +148,12 @@ cudaError_t cudaMalloc3D(cudaPitchedPtr* pointer, cudaExtent extent) {
                                                 extent.height * extent.depth);
 }
 
-cudaError_t cudaFree(void* pointer) { return release(pointer, false); }
+cudaError_t cudaFree(void* pointer) {
+  // A pool takes memory back even after a fault. If this failed, PyTorch would abort.
+  bool is_excused = false;
+  query([&](Device& gpu) { is_excused = gpu.fault && gpu.memory.stands_in_for_pool(); });
+  return is_excused ? cudaSuccess : release(pointer, false);
+}
 
 cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
   return submit(stream, [&](Device& gpu) -> device::Command {

@@ -66,7 +66,8 @@ cudaError_t query(Body body) noexcept {
   Device& gpu = the_device();
   const std::lock_guard lock(gpu.lock);
   try {
-    gpu.reporter.follow();
+    // A GPU would stay dead, and leave all later tests unchecked.
+    if (gpu.reporter.follow()) gpu.fault.reset();
     body(gpu);
     return cudaSuccess;
   } catch (...) {
