@@ -2,6 +2,7 @@
 
 A `console` block holds one `$ smemkit check` command and what it prints. If it has a `[...]`, it
 keeps only the paragraphs whose titles (the text before the first colon) it already shows.
+Those of Python scripts are left to tests/frameworks.
 """
 
 import os
@@ -22,7 +23,9 @@ PAGES = [
     *sorted(RULES.glob("*.md")),
 ]
 SOURCES = [*ROOT.glob("examples/*.cu"), *ROOT.glob("tests/check/twins/*.cu")]
-SESSION = re.compile(r"(?<=```console\n)\$ smemkit check (.*?)\n(.*?)(?=```)", re.DOTALL)
+SESSION = re.compile(
+    r"(?<=```console\n)\$ smemkit check (?!\S+\.py\b)(.*?)\n(.*?)(?=```)", re.DOTALL
+)
 GAP = "[...]"
 
 
