@@ -1,6 +1,7 @@
 # Plumbing for both halves: files and the terminal.
 add_library(smemkit_support STATIC
   file.cpp
+  npy_format.cpp
   output_file.cpp
   status_line.cpp
   temporary_name.cpp)
