@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <filesystem>
 #include <optional>
 #include <stdexcept>
 
@@ -24,6 +25,7 @@ The program's host code really runs, with your permissions.
 Examples:
   smemkit check kernel.cu
   smemkit check main.cu kernels.cu -I include -D TILE=16 -- 64 64
+  smemkit check kernels.cu --launch 'scale<<<4, 256>>>(float[1000], out float[1000], 1000)'
   smemkit check ./tests --json report.json    # built with -cudart shared -lineinfo
   smemkit check softmax.py                    # Triton, numba-cuda, PyTorch or CuPy
   smemkit check -- pytest -q tests
@@ -82,6 +84,13 @@ diag::Dim3 parse_block(std::string_view text) {
   refuse("--trace-block", text, "a block's index, such as 3 or 1,2,0");
 }
 
+std::vector<std::string> existing_paths(std::string_view flag, std::vector<std::string> paths) {
+  for (const std::string& path : paths)
+    if (std::error_code error; !std::filesystem::exists(path, error))
+      refuse(flag, path, "a file or a folder");
+  return paths;
+}
+
 std::string architecture_names() {
   std::string names;
   for (const diag::Architecture& architecture : diag::architectures())
@@ -110,6 +119,9 @@ void add_options(CLI::App& command) {
   add_value("-I", "DIR", "Look for headers in DIR");
   add_value("-D", "NAME[=VALUE]", "Define a macro");
   add_value("--nvcc-flag", "FLAG", "Pass one more argument to nvcc");
+  add_value("--launch", "LAUNCH",
+            "Run NAME<<<GRID, BLOCK[, BYTES]>>>(ARGUMENT, ...) instead of a main. An argument is a "
+            "number, float[N], out float[N] or a .npy file");
   add_value("--arch", "ARCH", "GPU to simulate: " + architecture_names() + " (default sm_90)");
   add_value("--json", "FILE", "Also write the report as JSON (- for standard output)");
   add_value("--sarif", "FILE", "Also write it as SARIF, for code scanning");
@@ -120,6 +132,9 @@ void add_options(CLI::App& command) {
   add_flag("--leaks", "Warn of memory that is never freed");
   add_value("--schedule", "SEED", "Run blocks and warps in another legal order, chosen by SEED");
   add_flag("--strict", "Fail on warnings too");
+  add_flag("--library-warnings", "Show the warnings in libraries' code too");
+  add_value("--library-code", "PATH", "Take the files under PATH for a library's");
+  add_value("--own-code", "PATH", "Take the files under PATH for your own");
   add_value("--suppressions", "FILE", "Accept the findings that FILE lists");
   add_value("--max-conflicts", "N", "Fail if the run has more than N bank conflicts in all");
   add_value("--max-instructions", "N", "Stop a launch after N instructions, summed over threads");
@@ -138,6 +153,10 @@ driver::Options read_options(const CLI::App& command) {
                           .compile = {values("-I"), values("-D"), values("--nvcc-flag")},
                           .policy = {.strict = command.count("--strict") > 0,
                                      .allow_incomplete = command.count("--allow-incomplete") > 0}};
+  options.policy.shows_library_warnings = command.count("--library-warnings") > 0;
+  options.launches = values("--launch");
+  options.code_folders = {existing_paths("--own-code", values("--own-code")),
+                          existing_paths("--library-code", values("--library-code"))};
   diag::Settings& settings = options.settings;
   settings.trace = command.count("--trace") + command.count("--trace-block") > 0;
   settings.leaks = command.count("--leaks") > 0;

@@ -26,6 +26,6 @@ function(smemkit_check_pytest name file)
     "SMEMKIT_BUILD_DIR=${PROJECT_BINARY_DIR};PYTHONPATH=${SMEMKIT_CHECK_TESTS_DIR}")
 endfunction()
 
-foreach(folder unit isa cases calls field streams report advice driver twins docs)
+foreach(folder unit isa cases calls field streams report advice driver launch twins docs)
   add_subdirectory(${folder})
 endforeach()

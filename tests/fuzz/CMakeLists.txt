@@ -37,17 +37,20 @@ endfunction()
 if(SMEMKIT_BUILD_CHECKER)
   smemkit_fuzzer(ptx SOURCES
     check/ptx/body_parser.cpp check/ptx/declaration_parser.cpp check/ptx/inert.cpp
-    check/diag/system_headers.cpp check/ptx/lexer.cpp
+    check/diag/abridged_name.cpp check/diag/deep_stack.cpp check/diag/system_headers.cpp
+    check/ptx/lexer.cpp
     check/ptx/line_table.cpp check/ptx/module_parser.cpp check/ptx/names.cpp check/ptx/type.cpp
     LIBRARIES ${SMEMKIT_IBERTY_LIBRARY})
   smemkit_fuzzer(fatbin SOURCES check/device/fatbin.cpp check/diag/architecture.cpp
     LIBRARIES ${SMEMKIT_ZSTD_LIBRARY} ${SMEMKIT_LZ4_LIBRARY})
   smemkit_fuzzer(suppressions SOURCES
-    check/diag/finding.cpp check/report/suppressions.cpp check/report/terminal_text.cpp
+    check/diag/abridged_name.cpp check/diag/finding.cpp check/diag/system_headers.cpp
+    check/report/suppressions.cpp check/report/terminal_text.cpp
     LIBRARIES ${SMEMKIT_UTF8PROC_LIBRARY})
 endif()
 if(SMEMKIT_BUILD_LIBRARY)
   smemkit_fuzzer(npy SOURCES
     backend/dtype.cpp backend/shape.cpp backend/view.cpp
-    io/convert.cpp io/npy_header.cpp io/npy_reader.cpp io/pages.cpp support/file.cpp)
+    io/convert.cpp io/npy_header.cpp io/npy_reader.cpp io/pages.cpp support/file.cpp
+    support/npy_format.cpp)
 endif()

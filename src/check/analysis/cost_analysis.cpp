@@ -4,6 +4,8 @@
 #include <map>
 #include <tuple>
 
+#include "check/diag/libraries.hpp"
+
 namespace smemkit::analysis {
 namespace {
 
@@ -44,13 +46,18 @@ void CostAnalysis::absorb(Analysis& other) {
 }
 
 void CostAnalysis::report(Report& report) const {
-  std::map<std::tuple<diag::SourceLocation, bool, uint64_t>, std::pair<Tally, Object>> lines;
+  std::map<std::tuple<std::vector<diag::SourceLocation>, bool, uint64_t>, std::pair<Tally, Object>>
+      lines;
   for (const Tally* const tally : tallies_by_site_) {
     if (tally == nullptr) continue;
     count(*tally, report.counters[tally->site]);
     if (tally->worst_waste() == 0) continue;
-    diag::SourceLocation line = narrator_.line(tally->site);
-    line.column = 0;
+    // A library's line is counted apart for each line that calls the library.
+    std::vector<diag::SourceLocation> line;
+    for (const diag::SourceLocation& each : narrator_.launch().program->source_lines(tally->site)) {
+      line.push_back({each.file, each.line});
+      if (diag::libraries_of(each.file).empty()) break;
+    }
     const Object object = narrator_.object_at(space(), tally->worst_base + tally->worst.offsets[0]);
     const auto [found, is_new] =
         lines.try_emplace({line, !tally->is_load, object.start}, *tally, object);

@@ -12,8 +12,9 @@
 
 #include "check/analysis/host_symbols.hpp"
 #include "check/analysis/python_stack.hpp"
+#include "check/diag/abridged_name.hpp"
+#include "check/diag/libraries.hpp"
 #include "check/diag/system_headers.hpp"
-#include "check/ptx/names.hpp"
 
 namespace smemkit::analysis {
 namespace {
@@ -147,7 +148,7 @@ class SiteTable {
 
 // "`main`", "`main` at sum.cu:12"
 std::string describe_frame(const HostFrame& frame) {
-  std::string function = fmt::format("`{}`", ptx::abbreviate(frame.function));
+  std::string function = fmt::format("`{}`", diag::abridged_name(frame.function));
   if (!frame.where.known()) return function;
   const std::string& path = frame.where.file;
   return fmt::format("{} at {}:{}", function, path.substr(path.rfind('/') + 1), frame.where.line);
@@ -172,9 +173,17 @@ diag::LabelledLocation HostSite::location(std::string label) const {
   const std::vector<HostFrame>& frames = SiteTable::instance().resolved(number_).user_frames;
   const auto with_line =
       std::ranges::find_if(frames, [](const HostFrame& frame) { return frame.where.known(); });
-  if (with_line != frames.end()) return {with_line->where, std::move(label)};
-  if (!frames.empty()) label += ", in " + describe_frame(frames.front());
-  return {.label = std::move(label)};
+  if (with_line == frames.end()) {
+    if (!frames.empty()) label += ", in " + describe_frame(frames.front());
+    return {.label = std::move(label)};
+  }
+  diag::LabelledLocation location{with_line->where, std::move(label)};
+  const auto own = std::find_if(with_line, frames.end(), [](const HostFrame& frame) {
+    return frame.where.known() && diag::libraries_of(frame.where.file).empty();
+  });
+  for (auto frame = with_line + 1; own != frames.end() && frame <= own; ++frame)
+    if (frame->where.known()) location.callers.push_back(frame->where);
+  return location;
 }
 
 void HostSite::add_location(diag::Finding& finding, std::string label) const {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "check/diag/libraries.hpp"
 #include "check/ptx/given_names.hpp"
 
 namespace smemkit::analysis {
@@ -22,6 +23,13 @@ std::string doubt_about_caller(const sim::Program& program, sim::Site site) {
                         lines[k].line);
   }
   return lines.size() > kMaxShown ? text + " or another" : text;
+}
+
+std::vector<diag::SourceLocation> without_repeats(std::vector<diag::SourceLocation> lines) {
+  const auto repeats = std::ranges::unique(
+      lines, [](const auto& a, const auto& b) { return a.line == b.line && a.file == b.file; });
+  lines.erase(repeats.begin(), repeats.end());
+  return lines;
 }
 
 std::string coordinates(const diag::Dim3& size, uint64_t index) {
@@ -56,19 +64,36 @@ diag::Finding Narrator::finding(diag::Kind kind, diag::Severity severity, std::s
 }
 
 std::vector<diag::LabelledLocation> Narrator::locations(sim::Site site, std::string label) const {
-  std::vector<diag::LabelledLocation> found;
-  for (diag::SourceLocation& where : launch_.program->source_lines(site))
-    if (found.empty() || found.back().where.line != where.line ||
-        found.back().where.file != where.file)
-      found.push_back({std::move(where), "called from here"});
-  found.front().label = std::move(label);
-  return found;
+  const sim::Program& program = *launch_.program;
+  const ptx::LocationId id = site == sim::kNoSite ? program.location : program.code[site].location;
+  const std::vector<diag::SourceLocation> lines = without_repeats(program.source_lines(site));
+  diag::LabelledLocation location{.where = lines.front(),
+                                  .label = std::move(label),
+                                  .callers = {lines.begin() + 1, lines.end()}};
+  std::vector<diag::SourceLocation> system = without_repeats(program.lines->system_lines(id));
+  if (program.lines->has_user_line(id)) {
+    // Nobody needs to hear that `atomicAdd` lies in a header.
+    std::erase_if(system, [](const diag::SourceLocation& line) {
+      return !diag::libraries_of(line.file).front().decides_accesses;
+    });
+    location.callees = std::move(system);
+  } else if (location.where.known()) {
+    location.callers.assign(system.begin() + 1, system.end());
+  }
+  // A library's function may have no known caller, as when it was not inlined.
+  const diag::SourceLocation kernel = program.lines->line(program.location);
+  const auto is_library = [](const auto& line) { return !diag::libraries_of(line.file).empty(); };
+  if (is_library(location.callers.empty() ? location.where : location.callers.back()) &&
+      kernel.known() && !is_library(kernel))
+    location.callers.push_back(kernel);
+  return {std::move(location)};
 }
 
 void Narrator::add_location(diag::Finding& finding, sim::Site site, std::string label) const {
   for (diag::LabelledLocation& location : locations(site, std::move(label))) {
     const auto is_same = [&](const diag::LabelledLocation& other) {
-      return other.where == location.where && other.label == location.label;
+      return other.where == location.where && other.label == location.label &&
+             other.callers == location.callers;
     };
     if (std::ranges::none_of(finding.locations, is_same))
       finding.locations.push_back(std::move(location));

@@ -10,6 +10,7 @@
 #include "check/analysis/launch_limits.hpp"
 #include "check/device/device.hpp"
 #include "check/diag/interruption.hpp"
+#include "check/diag/libraries.hpp"
 
 namespace smemkit::device {
 namespace {
@@ -91,6 +92,16 @@ void apply_stop(Device& device, StopReason reason) {
     allocation->set_written(0, allocation->size);
 }
 
+// A library's kernel may have no line of the user's. Host lines are slow to find, so only it gets
+// one.
+void name_launching_line(Reporter& reporter, const sim::Program& program,
+                         const analysis::HostSite& site) {
+  const diag::SourceLocation kernel = program.lines->line(program.location);
+  if (site.python_line().known() || diag::libraries_of(kernel.file).empty()) return;
+  const diag::LabelledLocation launch = site.location({});
+  reporter.follow(launch.callers.empty() ? launch.where : launch.callers.back());
+}
+
 void run_checked(Device& device, const sim::Launch& launch, const analysis::Position& position) {
   const diag::DeferredInterruption interruption;
   Reporter& reporter = device.reporter;
@@ -103,6 +114,7 @@ void run_checked(Device& device, const sim::Launch& launch, const analysis::Posi
     reporter.end_launch(analysis::summary_of(launch));
     throw;
   }
+  if (!outcome.findings.empty()) name_launching_line(reporter, *launch.program, position.site);
   reporter.write(device.narrowing.discount_stale_host(outcome.findings));
   device.races.add(
       {RaceWatch::Work::Kind::kKernel, position, launch.program, outcome.effects.signals},

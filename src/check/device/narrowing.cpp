@@ -6,6 +6,7 @@
 
 #include "check/analysis/skipped_work.hpp"
 #include "check/device/device.hpp"
+#include "check/diag/abridged_name.hpp"
 
 namespace smemkit::device {
 namespace {
@@ -17,11 +18,14 @@ constexpr uint64_t kMaxCountBytes = 16;
 
 }  // namespace
 
-std::string Narrowing::reason_to_skip(const std::string& kernel) {
+std::string Narrowing::reason_to_skip(const sim::Program& program) {
   const diag::Settings& settings = device_.settings;
   if (!settings.kernel_pattern.empty()) {
     if (!kernel_filter_) kernel_filter_ = diag::make_kernel_filter(settings.kernel_pattern);
-    if (!kernel_filter_(kernel)) return "it does not match --kernel";
+    const std::string symbol(program.kernel->name);
+    if (!kernel_filter_(program.name) && !kernel_filter_(program.short_name) &&
+        !(diag::was_left_mangled(symbol) && kernel_filter_(symbol)))
+      return "it does not match --kernel";
   }
   if (settings.max_launches != 0 && admitted_launches_ == settings.max_launches)
     return fmt::format("--max-launches is {}", settings.max_launches);
@@ -30,7 +34,7 @@ std::string Narrowing::reason_to_skip(const std::string& kernel) {
 
 bool Narrowing::admit(const sim::Launch& launch) {
   const sim::Program& program = *launch.program;
-  if (const std::string why = reason_to_skip(program.name); !why.empty()) {
+  if (const std::string why = reason_to_skip(program); !why.empty()) {
     device_.report({.cause = diag::Cause::kSkipped,
                     .message = fmt::format("launches of kernel `{}` were skipped: {}",
                                            program.short_name, why),

@@ -32,7 +32,7 @@ class Narrowing {
 
  private:
   // Empty if the launch is to run.
-  std::string reason_to_skip(const std::string& kernel);
+  std::string reason_to_skip(const sim::Program& program);
 
   Device& device_;
   diag::KernelFilter kernel_filter_;

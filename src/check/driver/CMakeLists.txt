@@ -1,3 +1,8 @@
+# The header that `--launch` builds programs with, as one string literal.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS launch/launcher.cuh)
+file(READ launch/launcher.cuh launcher)
+file(CONFIGURE OUTPUT launcher.inc CONTENT [[R"launcher(@launcher@)launcher"]] @ONLY)
+
 add_library(smemkit_check_driver STATIC
   collect.cpp
   compiler.cpp
@@ -5,12 +10,20 @@ add_library(smemkit_check_driver STATIC
   driver.cpp
   drop_in_runtime.cpp
   elf_file.cpp
+  launch/kernel_choice.cpp
+  launch/launch_program.cpp
+  launch/launch_source.cpp
+  launch/launch_text.cpp
+  launch/npy_argument.cpp
+  launch/signatures.cpp
+  launch/statements.cpp
   process.cpp
   progress_display.cpp
   python.cpp
   report_file.cpp
   scratch_folder.cpp
   staging.cpp)
+target_include_directories(smemkit_check_driver PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(smemkit_check_driver PUBLIC smemkit_check_report smemkit_support PRIVATE fmt::fmt)
 target_compile_definitions(smemkit_check_driver PRIVATE
   SMEMKIT_BUILD_NVCC="${CUDAToolkit_NVCC_EXECUTABLE}"

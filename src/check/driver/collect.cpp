@@ -139,8 +139,13 @@ void show_user_paths(report::Report& report, const Staging& staging) {
     diagnostic.message = staging.restore_paths(diagnostic.message);
     for (std::string& note : diagnostic.notes) note = staging.restore_paths(note);
     for (std::string& help : diagnostic.help) help = staging.restore_paths(help);
-    for (auto& location : diagnostic.locations) rewrite_path(location.where.file);
+    for (auto& location : diagnostic.locations) {
+      rewrite_path(location.where.file);
+      for (diag::SourceLocation& line : location.callees) rewrite_path(line.file);
+      for (diag::SourceLocation& line : location.callers) rewrite_path(line.file);
+    }
   };
+  for (diag::Finding& finding : report.findings) rewrite_path(finding.launched_at.file);
   std::ranges::for_each(report.findings, rewrite);
   std::ranges::for_each(report.incomplete, rewrite);
   for (diag::Launch& launch : report.launches)

@@ -71,32 +71,12 @@ void add_definitions(const std::vector<std::string>& definitions, const fs::path
   arguments.insert(arguments.end(), {"--pre-include", path});
 }
 
-// Machine code is built too: it tells each kernel's registers, and whatever the assembler refuses
-// fails here as it would in the user's own build. The host's flags give each CUDA call its line.
-std::vector<std::string> target_arguments(const diag::Architecture& architecture,
-                                          const std::vector<std::string>& nvcc_flags) {
-  const std::string_view version = architecture.name.substr(std::string_view("sm_").size());
-  std::vector<std::string> arguments = {
-      "-cudart",    "shared",
-      "-Xcompiler", "-g1,-fno-optimize-sibling-calls",
-      "-gencode",   fmt::format("arch=compute_{0},code=[sm_{0},compute_{0}]", version)};
-  const auto is_debug = [](const std::string& flag) {
-    return flag == "-G" || flag == "--device-debug";
-  };
-  if (std::ranges::none_of(nvcc_flags, is_debug)) arguments.emplace_back("-lineinfo");
-  return arguments;
+bool has_flag(const std::vector<std::string>& arguments,
+              std::initializer_list<std::string_view> starts) {
+  return std::ranges::any_of(arguments, [&](const std::string& argument) {
+    return std::ranges::any_of(starts, [&](auto start) { return argument.starts_with(start); });
+  });
 }
-
-bool lacks_main(std::string_view messages) {
-  return messages.find("undefined reference to `main'") != std::string_view::npos ||
-         messages.find("undefined reference to 'main'") != std::string_view::npos ||
-         messages.find("undefined symbol: main\n") != std::string_view::npos;
-}
-
-struct Compilation {
-  bool failed = false;
-  std::string messages;
-};
 
 Compilation run_nvcc(const std::vector<std::string>& arguments, const fs::path& scratch) {
   const fs::path log = scratch / "nvcc.log";
@@ -106,27 +86,6 @@ Compilation run_nvcc(const std::vector<std::string>& arguments, const fs::path& 
                                .log = log});
   if (const auto signal = SignalTrap::caught()) throw Interrupted{*signal};
   return {outcome.end.exit_code != 0, report::read_source(log).value_or(report::SourceText{}).text};
-}
-
-// smemkit's own headers come last in the search. They need C++20, which is not nvcc's default.
-Compilation run_nvcc_with_own_headers(std::vector<std::string> arguments, const fs::path& scratch,
-                                      Staging& staging) {
-  const fs::path folder = installation_root() / "include";
-  if (!fs::is_directory(folder / "smemkit")) return run_nvcc(arguments, scratch);
-  // Through a link, since an installation's folder also holds other projects' headers.
-  const fs::path headers = scratch / "include" / "smemkit";
-  fs::create_directory(headers.parent_path());
-  fs::create_directory_symlink(folder / "smemkit", headers);
-  staging.add_stand_in(headers, fs::canonical(headers));
-  arguments.push_back("-I" + headers.parent_path().string());
-
-  Compilation first = run_nvcc(arguments, scratch);
-  const bool names_standard = std::ranges::any_of(arguments, [](const std::string& argument) {
-    return argument.starts_with("-std") || argument.starts_with("--std");
-  });
-  if (names_standard || first.messages.find(headers) == std::string::npos) return first;
-  arguments.emplace_back("-std=c++20");
-  return run_nvcc(arguments, scratch);
 }
 
 }  // namespace
@@ -147,38 +106,85 @@ bool is_source_file(const fs::path& path) {
   });
 }
 
-fs::path compile(const std::vector<std::string>& sources, const CompileOptions& options,
-                 const diag::Architecture& architecture, const fs::path& scratch,
-                 Staging& staging) {
-  require_executable_folder(scratch);
-  fs::path program = scratch / "program";
-  std::vector<std::string> arguments = target_arguments(architecture, options.nvcc_flags);
-  for (const std::string& source : sources) {
-    const auto [file, include_folder] = staging.stage_source(source);
-    arguments.push_back(file);
-    if (!include_folder.empty())
-      arguments.insert(arguments.end(), {"-Xcompiler", "-iquote" + include_folder.string()});
-  }
+Compiler::Compiler(const CompileOptions& options, const diag::Architecture& architecture,
+                   fs::path scratch, Staging& staging)
+    : scratch_(std::move(scratch)),
+      staging_(staging),
+      version_(architecture.name.substr(std::string_view("sm_").size())) {
+  require_executable_folder(scratch_);
   for (const std::string& folder : options.include_folders)
-    arguments.push_back("-I" + staging.stage_folder(folder).string());
-  add_definitions(options.definitions, scratch, arguments);
-  arguments.insert(arguments.end(), options.nvcc_flags.begin(), options.nvcc_flags.end());
-  arguments.insert(arguments.end(), {"-o", program});
+    arguments_.push_back("-I" + staging.stage_folder(folder).string());
+  add_definitions(options.definitions, scratch_, arguments_);
+  arguments_.insert(arguments_.end(), options.nvcc_flags.begin(), options.nvcc_flags.end());
 
-  const auto [failed, log] = run_nvcc_with_own_headers(std::move(arguments), scratch, staging);
-  const std::string messages = staging.restore_paths(log);
-  if (failed && lacks_main(messages)) {
-    throw CannotCheck(fmt::format("no `main` function in {}{}", sources[0],
-                                  sources.size() > 1 ? " or the other files" : ""),
-                      "the checker runs a whole program: add a `main` that launches the kernels on "
-                      "a small input, "
-                      "or list the file that has one too");
-  }
-  std::istringstream lines(messages);
+  // smemkit's own headers come last in the search, and through a link, since an installation's
+  // folder also holds other projects' headers.
+  const fs::path folder = installation_root() / "include" / "smemkit";
+  if (!fs::is_directory(folder)) return;
+  const fs::path headers = scratch_ / "include" / "smemkit";
+  fs::create_directory(headers.parent_path());
+  fs::create_directory_symlink(folder, headers);
+  staging.add_stand_in(headers, fs::canonical(headers));
+  arguments_.push_back("-I" + headers.parent_path().string());
+}
+
+fs::path Compiler::add_source(const std::string& source) {
+  const auto [file, include_folder] = staging_.stage_source(source);
+  if (!include_folder.empty())
+    source_flags_.insert(source_flags_.end(), {"-Xcompiler", "-iquote" + include_folder.string()});
+  return file;
+}
+
+// smemkit's own headers need C++20, which is not nvcc's default.
+Compilation Compiler::run(std::vector<std::string> arguments) {
+  arguments.insert(arguments.end(), source_flags_.begin(), source_flags_.end());
+  arguments.insert(arguments.end(), arguments_.begin(), arguments_.end());
+  Compilation first = run_nvcc(arguments, scratch_);
+  if (has_flag(arguments, {"-std", "--std"}) ||
+      first.messages.find(scratch_ / "include" / "smemkit") == std::string::npos)
+    return first;
+  arguments.push_back(arguments_.emplace_back("-std=c++20"));
+  return run_nvcc(arguments, scratch_);
+}
+
+std::string Compiler::preprocess(const fs::path& file) {
+  const fs::path output = scratch_ / "preprocessed.ii";
+  std::vector<std::string> arguments = {"-E", file, "-o", output};
+  if (!has_flag(arguments_, {"-arch", "--gpu-architecture", "-gencode", "--generate-code"}))
+    arguments.push_back("-arch=compute_" + version_);
+  if (const Compilation result = run(std::move(arguments)); result.failed) show(result);
+  std::ostringstream text;
+  text << std::ifstream(output).rdbuf();
+  return std::move(text).str();
+}
+
+// Machine code is built too: it tells each kernel's registers, and whatever the assembler refuses
+// fails here as it would in the user's own build. The host's flags give each CUDA call its line.
+Compilation Compiler::build(const std::vector<fs::path>& files,
+                            const std::vector<std::string>& flags) {
+  std::vector<std::string> arguments = {
+      "-cudart",    "shared",
+      "-Xcompiler", "-g1,-fno-optimize-sibling-calls",
+      "-gencode",   fmt::format("arch=compute_{0},code=[sm_{0},compute_{0}]", version_),
+      "-o",         scratch_ / "program"};
+  if (std::ranges::count(arguments_, "-G") + std::ranges::count(arguments_, "--device-debug") == 0)
+    arguments.emplace_back("-lineinfo");
+  arguments.insert(arguments.end(), files.begin(), files.end());
+  arguments.insert(arguments.end(), flags.begin(), flags.end());
+  return run(std::move(arguments));
+}
+
+void Compiler::show(const Compilation& result) const {
+  std::istringstream lines(staging_.restore_paths(result.messages));
   for (std::string line; std::getline(lines, line);) std::cerr << report::printable(line) + "\n";
-  if (const auto lack = lack_of_space(scratch, kCompilerBytes); failed && lack)
+  if (const auto lack = lack_of_space(scratch_, kCompilerBytes); result.failed && lack)
     throw CannotCheck("nvcc could not build the program, and " + *lack, kMoreSpaceHelp);
-  if (failed) throw CannotCheck("nvcc could not build the program");
+  if (result.failed) throw CannotCheck("nvcc could not build the program");
+}
+
+fs::path Compiler::accept(const Compilation& build) const {
+  show(build);
+  fs::path program = scratch_ / "program";
   if (!is_executable_file(program))
     throw CannotCheck("nvcc built no program",
                       "leave out any --nvcc-flag that stops before linking");

@@ -27,10 +27,39 @@ bool is_source_file(const std::filesystem::path& path);
 // The assembler beside the nvcc that would be used, if there is one.
 std::optional<std::filesystem::path> find_ptxas();
 
-// Returns the program, which lies in `scratch`. nvcc's own messages go to stderr.
-// Throws CannotCheck or Interrupted.
-std::filesystem::path compile(const std::vector<std::string>& sources,
-                              const CompileOptions& options, const diag::Architecture& architecture,
-                              const std::filesystem::path& scratch, Staging& staging);
+struct Compilation {
+  bool failed = false;
+  std::string messages;  // with the paths that the compiler was given
+};
+
+// Its functions throw CannotCheck or Interrupted.
+class Compiler {
+ public:
+  Compiler(const CompileOptions& options, const diag::Architecture& architecture,
+           std::filesystem::path scratch, Staging& staging);
+
+  // Returns the path under which the compiler is to get that source.
+  std::filesystem::path add_source(const std::string& source);
+
+  std::string preprocess(const std::filesystem::path& file);
+  Compilation build(const std::vector<std::filesystem::path>& files,
+                    const std::vector<std::string>& flags);
+  // Prints a build's messages to stderr, and returns its program, which lies in the scratch folder.
+  std::filesystem::path accept(const Compilation& build) const;
+
+  const std::filesystem::path& scratch() const { return scratch_; }
+  const Staging& staging() const { return staging_; }
+
+ private:
+  Compilation run(std::vector<std::string> arguments);
+  // Prints the messages, and throws if it failed.
+  void show(const Compilation& result) const;
+
+  std::filesystem::path scratch_;
+  Staging& staging_;
+  std::string version_;                 // "90a"
+  std::vector<std::string> arguments_;  // those of every run
+  std::vector<std::string> source_flags_;
+};
 
 }  // namespace smemkit::driver

@@ -10,13 +10,16 @@
 #include "check/driver/collect.hpp"
 #include "check/driver/drop_in_runtime.hpp"
 #include "check/driver/errors.hpp"
+#include "check/driver/launch/launch_program.hpp"
 #include "check/driver/progress_display.hpp"
 #include "check/driver/python.hpp"
 #include "check/driver/report_file.hpp"
 #include "check/driver/scratch_folder.hpp"
 #include "check/report/gates.hpp"
+#include "check/report/grouping.hpp"
 #include "check/report/html/html.hpp"
 #include "check/report/json.hpp"
+#include "check/report/library_code.hpp"
 #include "check/report/sarif.hpp"
 #include "check/report/short_text.hpp"
 #include "check/report/source_files.hpp"
@@ -57,19 +60,32 @@ fs::path find_program(const Options& options) {
   if (!is_executable_file(name)) {
     throw CannotCheck(
         fmt::format("{} is neither a source file nor an executable program", name),
-        "CUDA sources end in .cu; to check a header, include it in a .cu file with a `main`");
+        "CUDA sources end in .cu; to check the kernels of a header, say how to --launch them");
   }
   return has_folder ? name : "./" + name;
 }
 
+fs::path compile(const Options& options, const fs::path& scratch, Staging& staging) {
+  std::vector<LaunchText> launches;
+  std::ranges::transform(options.launches, std::back_inserter(launches), parse_launch);
+  if (!launches.empty() && !options.program_arguments.empty())
+    throw CannotCheck("--launch runs no `main`, so nothing takes the arguments after `--`");
+  for (const std::string& input : options.inputs) {
+    if (!is_source_file(input) && !is_header_file(input))
+      throw CannotCheck(
+          fmt::format("--launch needs CUDA sources or headers, and {} is neither", input));
+    require_file(input);
+  }
+  Compiler compiler(options.compile, *options.settings.architecture, scratch, staging);
+  return build_program(options.inputs, launches, compiler);
+}
+
 fs::path prepare_program(const Options& options, const fs::path& scratch, Staging& staging) {
+  if (!options.launches.empty()) return compile(options, scratch, staging);
   if (options.inputs.empty())
     throw CannotCheck("nothing to check; expected .cu files or a built program");
-  if (!options.is_command && std::ranges::all_of(options.inputs, is_source_file)) {
-    std::ranges::for_each(options.inputs, require_file);
-    return compile(options.inputs, options.compile, *options.settings.architecture, scratch,
-                   staging);
-  }
+  if (!options.is_command && std::ranges::all_of(options.inputs, is_source_file))
+    return compile(options, scratch, staging);
   fs::path program = find_program(options);
   if (!options.compile.empty()) {
     throw CannotCheck(
@@ -156,6 +172,18 @@ std::vector<report::Suppression> read_suppressions(const std::vector<std::string
   return all;
 }
 
+// Suppressions and advice take each finding alone, and at its innermost line.
+void edit_findings(report::Report& report, std::span<const report::Suppression> suppressions,
+                   const report::CodeFolders& folders) {
+  report::Authorship authorship(report, folders);
+  report::suppress(report, suppressions);
+  report::fold_library_warnings(report, authorship);
+  report.advice = advice::advise(report.findings, report.array_uses);
+  report::lead_with_own_lines(report, authorship);
+  report::group_by_cause(report.findings);
+  report::group_by_cause(report.folded);
+}
+
 struct Output {
   ReportFile file;
   void (*write)(const report::Report&, std::ostream&);
@@ -194,8 +222,7 @@ int check(const Options& options) {
     const std::vector<Output> outputs = open_outputs(options);
     const SignalTrap trap;
     report::Report report = make_report(options);
-    report::suppress(report, suppressions);
-    report.advice = advice::advise(report.findings, report.array_uses);
+    edit_findings(report, suppressions, options.code_folders);
     if (options.max_conflicts) report::limit_conflicts(report, *options.max_conflicts);
     std::cerr << (options.is_short ? report::to_short_text : report::to_text)(report, palette);
     for (const Output& output : outputs)

@@ -8,6 +8,7 @@
 #include "check/diag/settings.hpp"
 #include "check/driver/compiler.hpp"
 #include "check/driver/process.hpp"
+#include "check/report/authorship.hpp"
 #include "check/report/report.hpp"
 
 namespace smemkit::driver {
@@ -17,6 +18,8 @@ struct Options {
   bool is_command = false;  // the one input is a command's first word, to be found as a shell would
   std::vector<std::string> program_arguments;
   CompileOptions compile;
+  std::vector<std::string> launches;  // as `--launch` gives them
+  report::CodeFolders code_folders;
   diag::Settings settings;  // but for findings_path, which the driver chooses
   std::optional<Seconds> timeout;
   report::Policy policy;

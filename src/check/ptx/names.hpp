@@ -7,10 +7,8 @@
 namespace smemkit::ptx {
 
 // With its namespaces and template arguments, but no result or parameters: "matmul_tiled<16>".
+// Arguments that are too many, too deep or too long to spell out become "<...>".
 std::string function_name(std::string_view symbol);
-
-// For messages: a long name loses its template arguments.
-std::string abbreviate(const std::string& function);
 
 // Without the function or namespace that holds it: "tile".
 std::string variable_name(std::string_view symbol);

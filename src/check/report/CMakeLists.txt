@@ -21,12 +21,17 @@ string(CONFIGURE "${page}" page @ONLY)
 file(CONFIGURE OUTPUT page.inc CONTENT [[R"page(@page@)page"]] @ONLY)
 
 add_library(smemkit_check_report STATIC
+  authorship.cpp
+  call_chain.cpp
   diagnostic.cpp
   gates.cpp
+  grouping.cpp
   html/html.cpp
   html/pictures.cpp
   json.cpp
   kernel_summary.cpp
+  library_code.cpp
+  remarks.cpp
   report.cpp
   sarif.cpp
   short_text.cpp

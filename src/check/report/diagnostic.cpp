@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <span>
 
+#include "check/report/call_chain.hpp"
+#include "check/report/remarks.hpp"
+
 namespace smemkit::report {
 namespace {
 
@@ -40,12 +43,6 @@ std::string position(const diag::SourceLocation& where) {
   return text;
 }
 
-std::string with_brief_kernel_name(std::string message, const std::string& kernel) {
-  const size_t at = message.rfind(kernel);
-  if (at != std::string::npos) message.replace(at, kernel.size(), brief_kernel_name(kernel));
-  return message;
-}
-
 class Diagnostic {
  public:
   Diagnostic(std::span<const LabelledLocation> locations, Tone tone, SourceFiles& sources,
@@ -73,6 +70,18 @@ class Diagnostic {
     }
     for (const auto& [where, label, callees, callers] : locations_) {
       if (!where.known() && !label.empty()) add_remark("note", label + " (at an unknown line)");
+    }
+  }
+
+  // Where there are several locations, each chain stands under its label.
+  void add_chains() {
+    constexpr std::string_view kKind = "calls";
+    for (const LabelledLocation& location : locations_) {
+      const std::string chain = chain_text(location);
+      if (chain.empty()) continue;
+      add_remark(kKind, locations_.size() == 1 ? chain : location.label);
+      if (locations_.size() > 1)
+        text_ += fmt::format("{:{}}{}\n", "", gutter_ + kKind.size() + 5, printable(chain));
     }
   }
 
@@ -141,9 +150,10 @@ std::string render(const diag::Finding& finding, SourceFiles& sources, Palette p
   const Tone tone = finding.severity == diag::Severity::kError ? Tone::kError : Tone::kWarning;
   Diagnostic diagnostic(finding.locations, tone, sources, palette);
   diagnostic.add_headline(name(finding.severity), name(finding.kind),
-                          with_brief_kernel_name(finding.message, finding.kernel));
+                          brief_message(finding.message, finding.kernel));
   diagnostic.add_excerpts();
-  diagnostic.add_remarks("note", finding.notes);
+  diagnostic.add_chains();
+  diagnostic.add_remarks("note", all_notes(finding));
   if (finding.kernel.empty()) {
     if (finding.count > 1) diagnostic.add_remark("note", "seen " + counted(finding.count, "time"));
   } else if (finding.launch_count > 1) {
@@ -160,9 +170,10 @@ std::string render(const diag::Finding& finding, SourceFiles& sources, Palette p
 std::string render(const diag::Incomplete& reason, SourceFiles& sources, Palette palette) {
   Diagnostic diagnostic(reason.locations, Tone::kWarning, sources, palette);
   diagnostic.add_headline("incomplete", name(reason.cause),
-                          with_brief_kernel_name(reason.message, reason.kernel));
+                          brief_message(reason.message, reason.kernel));
   diagnostic.add_excerpts();
-  diagnostic.add_remarks("note", reason.notes);
+  diagnostic.add_chains();
+  diagnostic.add_remarks("note", all_notes(reason));
   diagnostic.add_remarks("help", reason.help);
   return diagnostic.text();
 }

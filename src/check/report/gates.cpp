@@ -21,9 +21,14 @@ uint64_t conflicts(const diag::Counters& counters) {
 }  // namespace
 
 void suppress(Report& report, std::span<const Suppression> suppressions) {
+  std::map<std::string_view, std::string_view> symbols;
+  for (const diag::Launch& launch : report.launches) symbols[launch.kernel] = launch.symbol;
   for (diag::Finding& finding : std::exchange(report.findings, {})) {
+    const auto launched = symbols.find(finding.kernel);
+    const std::string_view symbol =
+        launched == symbols.end() ? std::string_view() : launched->second;
     const auto suppression = std::ranges::find_if(
-        suppressions, [&](const Suppression& each) { return each.applies_to(finding); });
+        suppressions, [&](const Suppression& each) { return each.applies_to(finding, symbol); });
     if (suppression == suppressions.end()) {
       report.findings.push_back(std::move(finding));
       continue;

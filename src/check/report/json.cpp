@@ -2,6 +2,7 @@
 
 #include <ostream>
 
+#include "check/report/call_chain.hpp"
 #include "check/report/json_values.hpp"
 
 namespace smemkit::report {
@@ -19,6 +20,26 @@ Json to_json(const std::vector<diag::LabelledLocation>& locations) {
     list.push_back(
         {{"file", where.file}, {"line", where.line}, {"column", where.column}, {"label", label}});
   return list;
+}
+
+Json to_json(const diag::SourceLocation& where) {
+  return {{"file", where.file}, {"line", where.line}, {"column", where.column}};
+}
+
+Json accesses(const std::vector<diag::LabelledLocation>& locations) {
+  Json list = Json::array();
+  for (const diag::LabelledLocation& location : locations) {
+    Json access = to_json(location.where);
+    access["label"] = location.label;
+    Json& chain = access["chain"] = Json::array();
+    for (const diag::SourceLocation& line : whole_chain(location)) chain.push_back(to_json(line));
+    list.push_back(std::move(access));
+  }
+  return list;
+}
+
+Json to_json(const diag::HostWork& work) {
+  return {{"library", work.library}, {"operation", work.operation}, {"count", work.count}};
 }
 
 Json to_json(const diag::GlobalCounters& counters) {
@@ -99,23 +120,34 @@ void write_list(std::ostream& out, std::string_view key, const std::vector<Item>
 }  // namespace
 
 Json to_json(const diag::Finding& finding) {
+  Json grouped = Json::array();
+  for (const diag::Finding& member : finding.grouped) grouped.push_back(to_json(member));
   return {{"kind", name(finding.kind)},
           {"severity", name(finding.severity)},
           {"kernel", finding.kernel},
           {"variable", finding.variable},
           {"count", finding.count},
           {"message", finding.message},
-          {"locations", to_json(finding.locations)},
+          {"locations", to_json(flattened(finding))},
           {"notes", finding.notes},
           {"help", finding.help},
           {"launch", finding.launch},
-          {"launch_count", finding.launch_count}};
+          {"launch_count", finding.launch_count},
+          {"accesses", accesses(finding.locations)},
+          {"library", finding.library},
+          {"tests", finding.tests},
+          {"grouped", std::move(grouped)}};
 }
 
 Json to_json(const diag::Incomplete& reason) {
-  return {{"cause", name(reason.cause)}, {"kernel", reason.kernel},
-          {"message", reason.message},   {"locations", to_json(reason.locations)},
-          {"notes", reason.notes},       {"help", reason.help}};
+  return {{"cause", name(reason.cause)},
+          {"kernel", reason.kernel},
+          {"message", reason.message},
+          {"locations", to_json(flattened(reason.locations))},
+          {"notes", reason.notes},
+          {"help", reason.help},
+          {"accesses", accesses(reason.locations)},
+          {"test", reason.test}};
 }
 
 Json with_counters(Json object, const diag::Counters& counters) {
@@ -137,6 +169,8 @@ void write_json(const Report& report, std::ostream& out) {
       << ", \"arch\": " << dump(report.architecture.name) << ", \"program\": " << dump(program);
   write_list(out, "findings", report.findings);
   write_list(out, "suppressed", report.suppressed);
+  write_list(out, "folded", report.folded);
+  write_list(out, "host_work", report.host_work);
   write_list(out, "advice", report.advice);
   write_list(out, "incomplete", report.incomplete);
   write_list(out, "launches", report.launches, report.architecture);

@@ -4,6 +4,8 @@
 
 #include <map>
 
+#include "check/diag/abridged_name.hpp"
+
 namespace smemkit::report {
 namespace {
 
@@ -72,7 +74,8 @@ std::string render(const KernelSummary& summary, const diag::Architecture& archi
           : "of different shapes";
   std::string text =
       fmt::format("{}: {}, {}\n",
-                  palette.paint(Tone::kStrong, "kernel `" + brief_kernel_name(launch.kernel) + "`"),
+                  palette.paint(Tone::kStrong,
+                                "kernel `" + printable(diag::abridged_name(launch.kernel)) + "`"),
                   counted(summary.launch_count, "launch", "launches"), shape);
   text += row("global loads", traffic(counters.global_load));
   text += row("global stores", traffic(counters.global_store));

@@ -26,6 +26,7 @@ struct ProgramEnd {
 struct Policy {
   bool strict = false;            // warnings count as errors
   bool allow_incomplete = false;  // work past a limit that the user set may go unchecked
+  bool shows_library_warnings = false;
 };
 
 struct SuppressedFinding {

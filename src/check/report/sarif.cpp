@@ -7,7 +7,9 @@
 #include <filesystem>
 #include <ostream>
 
+#include "check/report/call_chain.hpp"
 #include "check/report/json_values.hpp"
+#include "check/report/remarks.hpp"
 
 namespace smemkit::report {
 namespace {
@@ -53,10 +55,10 @@ Json message(std::string_view text) {
 
 template <class Diagnostic>
 Json whole_message(const Diagnostic& diagnostic) {
-  std::string text = diagnostic.message;
+  std::string text = brief_message(diagnostic.message, diagnostic.kernel);
   if (!diagnostic.locations.empty() && !diagnostic.locations[0].label.empty())
     text += "\nhere: " + diagnostic.locations[0].label;
-  for (const std::string& note : diagnostic.notes) text += "\nnote: " + note;
+  for (const std::string& note : all_notes(diagnostic)) text += "\nnote: " + note;
   for (const std::string& help : diagnostic.help) text += "\nhelp: " + help;
   return message(text);
 }
@@ -92,9 +94,21 @@ Json locations(const std::vector<diag::LabelledLocation>& all) {
   return list;
 }
 
+Json stacks(const std::vector<diag::LabelledLocation>& all) {
+  Json list = Json::array();
+  for (const diag::LabelledLocation& location : all) {
+    Json frames = Json::array();
+    for (const diag::SourceLocation& line : whole_chain(location))
+      frames.push_back({{"location", {{"physicalLocation", physical_location(line)}}}});
+    if (frames.size() > 1)
+      list.push_back({{"message", message(location.label)}, {"frames", frames}});
+  }
+  return list;
+}
+
 // GitHub refuses a whole file if one result has no physical location.
 Json result(const diag::Finding& finding, const std::string& main_file) {
-  Json related = locations(finding.locations);
+  Json related = locations(flattened(finding));
   Json primary;
   if (related.empty()) {
     primary["physicalLocation"] = physical_location({main_file, 1});
@@ -107,7 +121,8 @@ Json result(const diag::Finding& finding, const std::string& main_file) {
         Json::array({{{"fullyQualifiedName", finding.kernel}, {"kind", "function"}}});
   return {{"ruleId", name(finding.kind)},        {"ruleIndex", static_cast<size_t>(finding.kind)},
           {"level", name(finding.severity)},     {"message", whole_message(finding)},
-          {"locations", Json::array({primary})}, {"relatedLocations", related}};
+          {"locations", Json::array({primary})}, {"relatedLocations", related},
+          {"stacks", stacks(finding.locations)}};
 }
 
 Json tool() {
@@ -130,7 +145,9 @@ Json invocation(const Report& report) {
     notifications.push_back({{"descriptor", {{"id", name(reason.cause)}}},
                              {"level", "warning"},
                              {"message", whole_message(reason)},
-                             {"locations", locations(reason.locations)}});
+                             {"locations", locations(flattened(reason.locations))}});
+  for (const std::string& remark : run_remarks(report))
+    notifications.push_back({{"level", "note"}, {"message", message(remark)}});
   // GitHub drops the results of an unsuccessful run, and an incomplete one's are still right.
   return {{"executionSuccessful", !report.interrupted_by.has_value()},
           {"exitCode", exit_code(report)},
@@ -139,18 +156,19 @@ Json invocation(const Report& report) {
 
 }  // namespace
 
-// Suppressed findings are only counted, so that no reader of the file raises them again.
+// Suppressed and folded findings are only counted, so that no reader of the file raises them again.
 void write_sarif(const Report& report, std::ostream& out) {
   Json results = Json::array();
   for (const diag::Finding& finding : report.findings)
     results.push_back(result(finding, report.main_file));
-  const Json run = {
-      {"tool", tool()},
-      {"invocations", Json::array({invocation(report)})},
-      {"originalUriBaseIds", {{kBase, {{"uri", uri(fs::current_path() / "")}}}}},
-      {"results", results},
-      {"properties",
-       {{"verdict", name(verdict(report))}, {"suppressedCount", report.suppressed.size()}}}};
+  const Json run = {{"tool", tool()},
+                    {"invocations", Json::array({invocation(report)})},
+                    {"originalUriBaseIds", {{kBase, {{"uri", uri(fs::current_path() / "")}}}}},
+                    {"results", results},
+                    {"properties",
+                     {{"verdict", name(verdict(report))},
+                      {"suppressedCount", report.suppressed.size()},
+                      {"foldedCount", report.folded.size()}}}};
   out << dump({{"$schema", kSchema}, {"version", "2.1.0"}, {"runs", Json::array({run})}}) << '\n';
 }
 

@@ -6,6 +6,8 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "check/diag/abridged_name.hpp"
+#include "check/diag/system_headers.hpp"
 #include "check/report/terminal_text.hpp"
 
 namespace smemkit::report {
@@ -91,6 +93,13 @@ bool matches_path(std::string_view pattern, std::string_view path) {
   return true;
 }
 
+bool matches_kernel(std::string_view pattern, std::string_view name, std::string_view symbol) {
+  return matches(pattern, name) || matches(pattern, name.substr(0, name.find('<'))) ||
+         (pattern.find('<') != std::string_view::npos && pattern == diag::abridged_name(name)) ||
+         ((pattern.starts_with("_Z") || diag::was_left_mangled(symbol)) &&
+          matches(pattern, symbol));
+}
+
 }  // namespace
 
 bool matches(std::string_view pattern, std::string_view text) {
@@ -109,15 +118,19 @@ bool matches(std::string_view pattern, std::string_view text) {
   return text.ends_with(pattern);
 }
 
-bool Suppression::applies_to(const diag::Finding& finding) const {
+bool Suppression::applies_to(const diag::Finding& finding, std::string_view symbol) const {
   if (kind && *kind != finding.kind) return false;
-  const std::string_view whole = finding.kernel;
-  if (kernel && !matches(*kernel, whole) && !matches(*kernel, whole.substr(0, whole.find('<'))))
-    return false;
+  if (kernel && !matches_kernel(*kernel, finding.kernel, symbol)) return false;
   if (!file) return true;
   const std::string_view pattern = *file;
+  const auto matches_line = [&](const diag::SourceLocation& line) {
+    return line.known() && matches_path(pattern, line.file);
+  };
+  const auto matches_caller = [&](const diag::SourceLocation& line) {
+    return !diag::is_system_header(line.file) && matches_line(line);
+  };
   return std::ranges::any_of(finding.locations, [&](const diag::LabelledLocation& location) {
-    return location.where.known() && matches_path(pattern, location.where.file);
+    return matches_line(location.where) || std::ranges::any_of(location.callers, matches_caller);
   });
 }
 

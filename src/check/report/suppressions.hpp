@@ -26,7 +26,8 @@ struct Suppression {
   std::optional<std::string> file;    // a pattern for the last parts of any location's path
   std::string reason;
 
-  bool applies_to(const diag::Finding& finding) const;
+  // `symbol` is the mangled name of its kernel.
+  bool applies_to(const diag::Finding& finding, std::string_view symbol = {}) const;
 };
 
 // Throws BadSuppressions, with a printable message.

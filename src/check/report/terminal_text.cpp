@@ -68,21 +68,6 @@ std::string shorten(std::string_view text, size_t max_width) {
   return std::string(text.substr(0, end)).append(kEllipsis);
 }
 
-std::string brief_kernel_name(std::string_view name) {
-  constexpr size_t kMaxWidth = 120;
-  std::string whole = printable(name);
-  const size_t arguments = whole.find('<');
-  if (width(whole) <= kMaxWidth || arguments == std::string::npos) return whole;
-  std::string brief = whole.substr(0, arguments);
-  for (const char c : std::string_view(whole).substr(arguments)) {
-    brief += c;
-    if (!brief.ends_with("::")) continue;
-    const size_t before = brief.find_last_of("<>(), *&");
-    if (brief[before] != '>' && brief[before] != ')') brief.resize(before + 1);
-  }
-  return shorten(brief, std::max(kMaxWidth, arguments + kMaxWidth / 4));
-}
-
 std::string counted(uint64_t count, std::string_view singular, std::string_view plural) {
   if (count == 1) return fmt::format("1 {}", singular);
   return plural.empty() ? fmt::format("{} {}s", count, singular)

@@ -25,10 +25,6 @@ std::string printable(std::string_view text);
 size_t width(std::string_view text);
 std::string shorten(std::string_view text, size_t max_width);
 
-// A kernel's name, made printable. One that is too long to read loses the namespaces in its
-// template arguments, and then, if need be, its end.
-std::string brief_kernel_name(std::string_view name);
-
 // "1 launch", "2 launches". The plural defaults to the singular with an s.
 std::string counted(uint64_t count, std::string_view singular, std::string_view plural = {});
 

@@ -3,10 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <span>
 
 #include "check/report/diagnostic.hpp"
 #include "check/report/kernel_summary.hpp"
+#include "check/report/library_code.hpp"
+#include "check/report/remarks.hpp"
 #include "check/report/trace_story.hpp"
 
 namespace smemkit::report {
@@ -27,6 +30,23 @@ std::string traces(const Report& report, SourceFiles& sources, Palette palette) 
   return text;
 }
 
+std::string kernel_costs(const Report& report, Palette palette) {
+  std::string text;
+  std::map<std::string, size_t> unlisted;  // by library
+  for (const KernelSummary& summary : summarize(report.launches)) {
+    const std::string library = library_of_kernel(report, summary.largest->kernel);
+    if (library.empty() || report.policy.shows_library_warnings) {
+      text += render(summary, report.architecture, palette) + "\n";
+    } else {
+      ++unlisted[library];
+    }
+  }
+  for (const auto& [library, count] : unlisted)
+    text += fmt::format("{}: checked {} of {}'s own too\n", palette.paint(Tone::kStrong, "note"),
+                        counted(count, "kernel"), printable(library));
+  return text;
+}
+
 }  // namespace
 
 std::string conclusion(const Report& report) {
@@ -38,6 +58,8 @@ std::string conclusion(const Report& report) {
   text += " in " + counted(report.launches.size(), "launch", "launches");
   if (!report.suppressed.empty())
     text += fmt::format(" ({} suppressed)", counted(report.suppressed.size(), "finding"));
+  if (!report.folded.empty())
+    text += fmt::format(" ({} folded)", counted(report.folded.size(), "library warning"));
   if (errors == 0 && verdict(report) == Verdict::kErrors) text += "; --strict fails on warnings";
   if (!report.incomplete.empty()) text += ", but the check is incomplete";
   if (report.program.exit_code.value_or(0) != 0)
@@ -67,8 +89,9 @@ std::string to_text(const Report& report, Palette palette) {
 
   for (const diag::Incomplete& reason : report.incomplete)
     text += render(reason, sources, palette) + "\n";
-  for (const KernelSummary& summary : summarize(report.launches))
-    text += render(summary, report.architecture, palette) + "\n";
+  text += kernel_costs(report, palette);
+  for (const std::string& remark : run_remarks(report))
+    text += fmt::format("{}: {}\n", palette.paint(Tone::kStrong, "note"), printable(remark));
   return text + conclusion_line(report, palette);
 }
 

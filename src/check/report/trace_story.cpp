@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 
+#include "check/diag/abridged_name.hpp"
 #include "check/report/trace_steps.hpp"
 
 namespace smemkit::report {
@@ -48,7 +49,7 @@ class Story {
   std::string tell() && {
     text_ = fmt::format("{}: block {} of kernel `{}`, {}, launch {}\n",
                         palette_.paint(Tone::kGood, "trace"), coordinates(trace_.block_index),
-                        brief_kernel_name(trace_.kernel),
+                        printable(diag::abridged_name(trace_.kernel)),
                         counted(diag::volume(trace_.block_size), "thread"), trace_.launch + 1);
     uint64_t cut = trace_.omitted_events;
     for (const TraceStep& step : steps_of(trace_)) {

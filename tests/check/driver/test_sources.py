@@ -95,10 +95,12 @@ def test_what_the_assembler_refuses_does_not_compile(tmp_path):
 
 
 def test_a_file_without_main(tmp_path):
-    (tmp_path / "kernel.cu").write_text("__global__ void k() {}\n")
+    (tmp_path / "kernel.cu").write_text("__global__ void k(const int* x, int n) {}\n")
     result = check("kernel.cu", cwd=tmp_path)
     assert result.code == 2
     assert "no `main` function in kernel.cu" in result.stderr
+    assert "kernel.cu:1: __global__ void k(const int* x, int n)" in result.stderr
+    assert "--launch 'k<<<1, 256>>>(int[256], 256)'" in result.stderr
 
 
 def test_smemkits_own_headers_need_no_flags(tmp_path):

@@ -116,14 +116,6 @@ TEST(Width, CountsColumns) {
   EXPECT_EQ(shorten("\u5171\u4EAB\u5185\u5B58", 6), "\u5171...");
 }
 
-TEST(BriefKernelName, DropsNamespacesFromTheArgumentsOfLongNamesOnly) {
-  EXPECT_EQ(brief_kernel_name("ns::scan<std::plus<int>>"), "ns::scan<std::plus<int>>");
-  const std::string space(100, 'n');
-  EXPECT_EQ(brief_kernel_name("ns::scan<" + space + "::a::Hub<int>::Policy, " + space + "::Op*>"),
-            "ns::scan<Hub<int>::Policy, Op*>");
-  EXPECT_EQ(brief_kernel_name("scan<" + space + space + ">").size(), 120);
-}
-
 diag::TraceEvent access(TraceAction action, uint32_t line, const char* variable, int index,
                         float value, int value_register) {
   return {.action = action,

@@ -70,10 +70,10 @@ TEST(Parser, TakesCallersFromTritonsComments) {
 .file 1 "/mine/norm.py"
 .file 2 "/triton/standard.py")");
   const Body body = parse_body(module, module.functions.at(0));
-  EXPECT_EQ(module.lines.user_lines(body.instructions.at(0).location),
-            (std::vector<diag::SourceLocation>{{"/triton/standard.py", 293, 36},
-                                               {"/mine/norm.py", 6, 21},
-                                               {"/mine/norm.py", 10, 15}}));
+  EXPECT_EQ(
+      module.lines.user_lines(body.instructions.at(0).location),
+      (std::vector<diag::SourceLocation>{
+          {"/triton/standard.py", 293, 36}, {"/mine/norm.py", 6, 21}, {"/mine/norm.py", 10, 15}}));
 }
 
 TEST(Parser, NamesTheLineOfAnError) {
@@ -115,6 +115,20 @@ TEST(Names, AreThoseOfTheSource) {
   EXPECT_EQ(function_name("plain_c"), "plain_c");
   EXPECT_EQ(variable_name("_ZZ13staticReversePiiE1s"), "s");
   EXPECT_EQ(variable_name("_ZZ1kPiE5total_$_0"), "total");
+}
+
+TEST(Names, HaveNoLimitOfLength) {
+  const std::string word(50'000, 'w');
+  EXPECT_EQ(function_name("_Z1kI50000" + word + "Evv"), "k<" + word + ">");
+  const std::string wide = "N3lib4gemmI" + std::string(5000, 'i') + "EEvv";
+  EXPECT_EQ(function_name("_Z" + wide), "lib::gemm<...>");
+  EXPECT_EQ(variable_name("_ZZ" + wide + "E4tile"), "tile");
+  EXPECT_EQ(function_name("_Z1kI" + std::string(100'000, 'P') + "iEvv"), "k<...>");
+  // Each argument holds the one before it twice.
+  std::string doubling = "_Z1kI1pIiiE";
+  for (const char previous : std::string_view("123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"))
+    doubling += std::string("S0_IS") + previous + "_S" + previous + "_E";
+  EXPECT_EQ(function_name(doubling + "Evv"), "k<...>");
 }
 
 }  // namespace

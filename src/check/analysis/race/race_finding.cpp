@@ -49,8 +49,12 @@ std::optional<std::string> place_for_barrier(const Race& race, const Narrator& n
       before.rbegin(), before.rend(), after.rbegin(), after.rend(),
       [](const auto& a, const auto& b) { return a.line == b.line && a.file == b.file; });
   if (from == before.rend() || to == after.rend() || from->file != to->file) return std::nullopt;
-  if (from->line < to->line) return fmt::format("between lines {} and {}", from->line, to->line);
-  return fmt::format("after line {}, before line {} runs again", from->line, to->line);
+  // The finding may show the lines of another file.
+  const bool is_plain = from->file == before.front().file && from->file == before.back().file;
+  const std::string file = is_plain ? "" : " of " + from->file.substr(from->file.rfind('/') + 1);
+  if (from->line < to->line)
+    return fmt::format("between lines {} and {}{}", from->line, to->line, file);
+  return fmt::format("after line {}{}, before line {} runs again", from->line, file, to->line);
 }
 
 // Whether one access loads a value and the other stores to the same address, as `x += y` does.
@@ -156,6 +160,8 @@ diag::Finding describe_race(const Race& race, const Narrator& narrator) {
       cause == Cause::kUnordered ? fmt::format("unordered {} of {}", pair, object.phrase)
                                  : fmt::format(fmt::runtime(words_for(cause).what), object.phrase),
       object.name);
+  finding.pattern = fmt::format("{} {} {}", static_cast<int>(cause), earlier.is_async(),
+                                race.distance() == Distance::kOtherBlock);
   narrator.add_location(finding, later.site, label(race, later, race.conflict.lane, narrator));
   finding.overlap = {.is_shared = race.space == sim::Space::kShared,
                      .object_start = object.start,

@@ -8,6 +8,15 @@
 using namespace smemkit;
 using namespace smemkit::api;
 
+// For the arrays of `--launch`: findings call the allocation `name`.
+SMEMKIT_EXPORT void smemkit_check_name_memory(const void* address, const char* name) {
+  query([&](Device& gpu) {
+    if (sim::Allocation* const allocation =
+            gpu.memory.find_live(reinterpret_cast<uint64_t>(address)))
+      allocation->name = name;
+  });
+}
+
 namespace {
 
 using Kind = sim::Allocation::Kind;

@@ -5,9 +5,12 @@
 #include <ostream>
 #include <set>
 
+#include "check/diag/abridged_name.hpp"
+#include "check/report/call_chain.hpp"
 #include "check/report/html/allowance.hpp"
 #include "check/report/html/pictures.hpp"
 #include "check/report/kernel_summary.hpp"
+#include "check/report/remarks.hpp"
 #include "check/report/source_files.hpp"
 #include "check/report/text.hpp"
 #include "check/report/trace_steps.hpp"
@@ -46,6 +49,7 @@ class PageData {
     Json data = {{"subject", shorten(printable(report_.subject), kMaxLineWidth)},
                  {"verdict", name(verdict(report_))},
                  {"conclusion", conclusion(report_)},
+                 {"remarks", run_remarks(report_)},
                  {"arch", report_.architecture.name},
                  {"findings", findings()},
                  {"incomplete", incomplete()},
@@ -74,9 +78,16 @@ class PageData {
 
   template <class Diagnostic>
   Json describe(const Diagnostic& diagnostic) {
-    for (const auto& location : diagnostic.locations)
-      named_lines_.push_back({location.where.file, location.where.line});
     Json object = to_json(diagnostic);
+    for (const Json& location : object["locations"])
+      named_lines_.push_back(
+          {location["file"].get<std::string>(), location["line"].get<uint32_t>()});
+    object.erase("grouped");
+    object.erase("tests");
+    for (size_t index = 0; index < diagnostic.locations.size(); ++index)
+      object["accesses"][index]["chain"] = chain_text(diagnostic.locations[index]);
+    object["message"] = brief_message(diagnostic.message, diagnostic.kernel);
+    object["notes"] = all_notes(diagnostic);
     object["kernel"] = index_of(diagnostic.kernel);
     return object;
   }
@@ -106,7 +117,7 @@ class PageData {
     for (const KernelSummary& summary : kernels_) {
       const diag::Launch& launch = *summary.largest;
       const std::vector<advice::Array>& arrays = arrays_of(launch.kernel);
-      Json kernel = with_counters({{"name", brief_kernel_name(launch.kernel)},
+      Json kernel = with_counters({{"name", printable(diag::abridged_name(launch.kernel))},
                                    {"launch_count", summary.launch_count},
                                    {"grid", summary.same_shape ? Json(launch.grid) : Json()},
                                    {"block", summary.same_shape ? Json(launch.block) : Json()},

@@ -19,8 +19,10 @@ function explanation(diagnostic) {
   const item = (kind) => (text) => html("li", { class: kind }, prose(text));
   return html("article", {}, html("p", {}, headline(diagnostic)),
     html("ul", {},
-      !diagnostic.race && diagnostic.locations.filter(({ label }) => label)
+      !diagnostic.race && diagnostic.accesses.filter(({ label, chain }) => label && !chain)
         .map(({ line, label }) => item("note")(line ? `line ${line}: ${label}` : label)),
+      diagnostic.accesses.filter(({ chain }) => chain)
+        .map(({ label, chain }) => item("note")(`${label}: ${chain}`)),
       diagnostic.notes.map(item("note")), diagnostic.help.map(item("help"))),
     diagnostic.race && racePicture(diagnostic.race));
 }
@@ -96,6 +98,7 @@ const omitted = [
 replace(byId("omitted"), omitted.length > 0
   ? `The page has no room for ${omitted.join(" and ")}; --json lists everything.`
   : diagnostics.length === 0 && "None.");
+replace(byId("remarks"), report.remarks.map((remark) => html("p", { class: "quiet" }, prose(remark))));
 
 replace(byId("kernel"), report.kernels.map(({ name }, index) => html("option", { value: index }, name)));
 byId("kernel").addEventListener("change", (event) => showHottestLine(Number(event.target.value)));

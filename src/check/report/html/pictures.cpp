@@ -5,6 +5,8 @@
 
 #include "check/advice/wording.hpp"
 
+#include "check/report/call_chain.hpp"
+
 namespace smemkit::report {
 namespace {
 
@@ -47,12 +49,13 @@ Json proposed_pictures(const advice::Array& array, const advice::Request& reques
   return list;
 }
 
-// A request from this line in which `lane` touches `offset`.
-Json footprint(const advice::Array& array, const diag::SourceLocation& where, bool writes,
-               uint32_t lane, uint64_t offset) {
+// A request from one of these lines in which `lane` touches `offset`.
+Json footprint(const advice::Array& array, const std::vector<diag::SourceLocation>& chain,
+               bool writes, uint32_t lane, uint64_t offset) {
   for (const advice::Request& request : array.requests) {
     const diag::AccessSite& site = array.sites[request.site];
-    if (is_at(site, where.file, where.line) && (site.action != Action::kLoad) == writes &&
+    const auto is_site = [&](const auto& where) { return is_at(site, where.file, where.line); };
+    if (std::ranges::any_of(chain, is_site) && (site.action != Action::kLoad) == writes &&
         (request.lanes >> lane & 1) != 0 && offset - request.offsets[lane] < site.width)
       return {{"offsets", lane_offsets(request.offsets, request.lanes)}, {"width", site.width}};
   }
@@ -111,8 +114,9 @@ Json race_picture(const diag::Finding& finding, std::span<const advice::Array> a
         {{"label", label},
          {"line", where.line},
          {"warp", array == arrays.end() ? Json()
-                                        : footprint(*array, where, overlap.writes[side],
-                                                    overlap.lanes[side], overlap.offset_bytes)}});
+                                        : footprint(*array, whole_chain(finding.locations[index]),
+                                                    overlap.writes[side], overlap.lanes[side],
+                                                    overlap.offset_bytes)}});
   }
   const Json flat = {{"name", finding.variable},
                      {"bytes", overlap.object_bytes},

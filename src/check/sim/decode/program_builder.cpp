@@ -4,6 +4,7 @@
 #include <deque>
 #include <set>
 
+#include "check/diag/abridged_name.hpp"
 #include "check/ptx/given_names.hpp"
 #include "check/ptx/names.hpp"
 #include "check/ptx/parser.hpp"
@@ -127,7 +128,7 @@ Program build_program(Module& module, const ptx::Function& kernel) {
                   .constants = std::vector<Row>(kZeroRows),
                   .variables = {dependencies.variables.begin(), dependencies.variables.end()},
                   .reserved_shared_bytes = module.reserved_shared_bytes()};
-  program.short_name = ptx::abbreviate(program.name);
+  program.short_name = diag::abridged_name(program.name);
   const SharedAddresses shared_addresses = lay_out_shared(dependencies, program);
   ConstantRows constant_rows;
   for (const auto& [syntax, body] : dependencies.functions) {

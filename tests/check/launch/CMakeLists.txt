@@ -1,0 +1,1 @@
+smemkit_check_pytest(launch test_launch.py)
