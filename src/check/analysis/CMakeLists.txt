@@ -37,6 +37,7 @@ add_library(smemkit_check_analysis STATIC
   race/races.cpp
   race/releases.cpp
   race/shared_history.cpp
+  race/tensor_map_fences.cpp
   race/volatile_locks.cpp
   skipped_work.cpp
   streams/offset_set.cpp

@@ -53,7 +53,7 @@ class BadAccesses final : public FaultAnalysis {
 
   static Object local_object(const sim::BadAccess& access) {
     const uint32_t tag = sim::local_tag(access.address);
-    const sim::Slot array = access.who.warp.frame().local_array(tag);
+    const sim::Slot array = access.who.warp.local_array(tag, sim::first_lane(access.who.lanes));
     return {.phrase = tag != 0 ? "a local array" : "local memory",
             .start = array.offset,
             .size = array.size};

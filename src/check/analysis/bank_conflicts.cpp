@@ -40,7 +40,7 @@ class BankConflicts final : public CostAnalysis {
  private:
   static void add_request(BankConflicts& self, const sim::WarpAccess& access) {
     const sim::MemoryMode& mode = access.instruction->memory;
-    if (mode.role != sim::LoadRole::kEcho) self.log_.add(access);
+    if (mode.has_cost()) self.log_.add(access);
     if (access.kind == sim::AccessKind::kAtomic) return;
     const uint32_t width = std::min<uint32_t>(mode.issued_width, 16);
     self.add(access, width, std::max(width, kBankBytes), [&] {

@@ -112,6 +112,14 @@ constexpr BreachWording kWordings[] = {
     {.rule = kFragmentSpace,
      .what = "a `wmma` matrix is in local memory",
      .help = "keep it in shared or global memory, where the whole warp can reach it"},
+    {.rule = kRemoteStoreSpace,
+     .what = "`st.async` or `red.async` is applied outside shared memory",
+     .note = kInSpace,
+     .help = "pass an address that `mapa` has made"},
+    {.rule = kDiscardSpace,
+     .what = "`discard` is applied outside global memory",
+     .note = kInSpace,
+     .help = "discard only lines of global memory"},
 
     {.rule = kFragmentOperandsAgree,
      .what = "the lanes of a warp give `wmma` different pointers or strides",
@@ -131,6 +139,19 @@ constexpr BreachWording kWordings[] = {
      .note = "its stride is {0} elements, and a row has {1}",
      .help = "pass the distance between rows, in elements",
      .severity = diag::Severity::kWarning},
+
+    {.rule = kSparseMetadata,
+     .what = "a sparse matrix's metadata is invalid",
+     .note = "this thread's has {0:#06b} from bit {1} on",
+     .help =
+         "name two different places of each four, the lower first for `::ordered_metadata`; for "
+         "tf32, use 0b0100 or 0b1110"},
+    {.rule = kScaleSelector,
+     .what = "the selector of a matrix's scales is out of range",
+     .note = "it names byte {0} and thread {1}",
+     .help =
+         "name a byte below 4 that is a multiple of the number of scales, and thread 0 or 1 for "
+         "A, or 0 to 3 for B"},
 
     {.rule = kDescriptorsAgree,
      .what = "the threads of a warpgroup give `wgmma` different descriptors",
@@ -179,8 +200,21 @@ constexpr BreachWording kWordings[] = {
     {.rule = kCallPrototype,
      .what = "a function is called with other parameters than it has",
      .help = "call it through a pointer, or a declaration, of its own type"},
+    {.rule = kStackRoom,
+     .what = "`alloca` overflows the stack",
+     .note = "the thread's arrays come to {0} bytes, and its stack has {1}",
+     .help = "raise the limit with cudaDeviceSetLimit(cudaLimitStackSize, bytes)",
+     .kind = diag::Kind::kOutOfBounds},
+    {.rule = kRemoteStoreInCluster,
+     .what = "`st.async` or `red.async` is run in a launch without clusters",
+     .help = "give the kernel `__cluster_dims__`, or the launch a cluster dimension"},
+    {.rule = kReductionType,
+     .what = "a tensor reduction does not exist for its map's element type",
+     .help =
+         "floats can only be added, or compared if they have 16 bits; integers need 32 bits, or "
+         "64 for all but `.inc`, `.dec` and a signed `.add`"},
     {.rule = kCopyMbarrierBlock,
-     .what = "a bulk copy's mbarrier is not in the block that it copies to",
+     .what = "a copy's or store's mbarrier is not in the block that it writes to",
      .note = "the mbarrier is in the block of rank {0}, and the destination in that of rank {1}",
      .help = "map both addresses to the same rank"},
     {.rule = kStoreCoordinate,

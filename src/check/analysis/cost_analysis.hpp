@@ -49,7 +49,7 @@ class CostAnalysis : public Analysis {
   // multiple of `period` bytes.
   template <class Model>
   void add(const sim::WarpAccess& access, uint32_t width, uint32_t period, Model model) {
-    if (access.instruction->memory.role == sim::LoadRole::kEcho) return;
+    if (!access.instruction->memory.has_cost()) return;
     Tally& tally = tally_of(access.site, access.kind == sim::AccessKind::kLoad);
     tally.elements += sim::count_lanes(access.lanes) * access.instruction->memory.elements;
     if (width == 0) return;

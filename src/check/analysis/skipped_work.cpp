@@ -21,7 +21,8 @@ class StaleDataWatch final : public Analysis {
   }
 
   void on_bulk_range(const sim::BulkRange& range) override {
-    (range.writes ? seen_.written : seen_.read).insert(&range.allocation);
+    if (range.kind != sim::AccessKind::kStore) seen_.read.insert(&range.allocation);
+    if (range.writes()) seen_.written.insert(&range.allocation);
   }
 
   void on_undefined_use(const sim::UndefinedUse& use) override {

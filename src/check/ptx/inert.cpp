@@ -23,10 +23,9 @@ constexpr Inert kInertParts[] = {
 
     {kInstruction, "prefetch prefetchu applypriority cp.async.bulk.prefetch", "",
      "They only move data into a cache, or keep it there."},
+    {kInstruction, "pmevent", "", "It only counts for a profiler."},
     {kInstruction, "fence.proxy.alias membar.proxy.alias", "",
      "No memory can be mapped at two addresses here."},
-    {kInstruction, "fence.proxy.tensormap::generic", "",
-     "Each copy reads its tensor map afresh, so a stale one is not looked for."},
 
     {kModifier, "ca cg cs lu cv wb wt", "ld st cp", "They choose a cache."},
     {kModifier,
@@ -42,14 +41,14 @@ constexpr Inert kInertParts[] = {
     {kModifier, "cta", "bar barrier", "It is the default."},
     {kModifier, "tile", "cp", "It is the default."},
     {kModifier, "rn", "mma wmma", "It is the default."},
-    {kModifier, "noftz", "atom red", "It is required, and 16-bit subnormals are always kept."},
+    {kModifier, "noftz", "atom red cp", "It is required, and 16-bit subnormals are always kept."},
     {kModifier, "approx full", "div rcp sqrt rsqrt sin cos lg2 ex2 tanh",
      "The result is within the error that they allow."},
     {kModifier, "uni", "bra brx call ret", "Each lane is followed, whichever way it goes."},
     {kModifier, "row col", "wmma",
      "In `wmma.mma`, a fragment holds the same elements whichever way it was loaded."},
     {kModifier, "acquire release cluster", "fence",
-     "On a proxy fence they narrow it, and it is taken at its widest."},
+     "On a fence of the async proxy they narrow it, and it is taken at its widest."},
 
     {kOperand, "suspendTimeHint", "mbarrier", "A wait may fail at any time, so it is retried."},
     {kOperand, "prototype", "call", "A call is compared with the function that it reaches."},

@@ -11,12 +11,13 @@ struct TypeRow {
 };
 
 // In the order of Type.
-constexpr TypeRow kTypes[] = {{"pred", 4},  {"b8", 1},  {"b16", 2},   {"b32", 4},    {"b64", 8},
-                              {"b128", 16}, {"u8", 1},  {"u16", 2},   {"u32", 4},    {"u64", 8},
-                              {"u16x2", 4}, {"s8", 1},  {"s16", 2},   {"s32", 4},    {"s64", 8},
-                              {"s16x2", 4}, {"f16", 2}, {"f16x2", 4}, {"bf16", 2},   {"bf16x2", 4},
-                              {"tf32", 4},  {"f32", 4}, {"f64", 8},   {"e4m3x2", 2}, {"e5m2x2", 2}};
-static_assert(std::size(kTypes) == static_cast<size_t>(Type::kE5m2x2) + 1);
+constexpr TypeRow kTypes[] = {
+    {"pred", 4},   {"b8", 1},     {"b16", 2},    {"b32", 4},    {"b64", 8},    {"b128", 16},
+    {"u8", 1},     {"u16", 2},    {"u32", 4},    {"u64", 8},    {"u16x2", 4},  {"s8", 1},
+    {"s16", 2},    {"s32", 4},    {"s64", 8},    {"s16x2", 4},  {"f16", 2},    {"f16x2", 4},
+    {"bf16", 2},   {"bf16x2", 4}, {"tf32", 4},   {"f32", 4},    {"f32x2", 8},  {"f64", 8},
+    {"e4m3x2", 2}, {"e5m2x2", 2}, {"e2m3x2", 2}, {"e3m2x2", 2}, {"e2m1x2", 1}, {"ue8m0x2", 2}};
+static_assert(std::size(kTypes) == static_cast<size_t>(Type::kUe8m0x2) + 1);
 
 }  // namespace
 

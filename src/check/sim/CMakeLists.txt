@@ -22,6 +22,7 @@ add_library(smemkit_check_sim STATIC
   decode/speculated_loads.cpp
   decode/symbols.cpp
   definedness.cpp
+  device_runtime.cpp
   executor.cpp
   frame.cpp
   global_memory.cpp
@@ -42,6 +43,7 @@ add_library(smemkit_check_sim STATIC
   isa/matrix.cpp
   isa/matrix_memory.cpp
   isa/matrix_product.cpp
+  isa/matrix_selection.cpp
   isa/mbarrier.cpp
   isa/memory.cpp
   isa/move.cpp
@@ -49,8 +51,11 @@ add_library(smemkit_check_sim STATIC
   isa/packed_integer.cpp
   isa/product_registers.cpp
   isa/register_limit.cpp
+  isa/remote_store.cpp
   isa/shared_address.cpp
   isa/special_registers.cpp
+  isa/stack.cpp
+  isa/tensor_map_edits.cpp
   isa/warp_wide.cpp
   isa/warpgroup.cpp
   journal.cpp
@@ -78,7 +83,8 @@ target_link_libraries(smemkit_check_sim PUBLIC smemkit_check_ptx)
 target_compile_options(smemkit_check_sim PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math)
 smemkit_compile_together(smemkit_check_sim "^decode/")
 smemkit_compile_together(smemkit_check_sim "^[^/]*$")
-# Each instruction family is compiled alone. A compiler cache does better without these.
+smemkit_compile_together(smemkit_check_sim "^isa/(matrix_selection|remote_store|stack|tensor_map_edits)")
+# Each other instruction family is compiled alone. A compiler cache does better without these.
 if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
   target_precompile_headers(smemkit_check_sim PRIVATE
     <algorithm> <any> <array> <atomic> <cmath> <deque> <functional> <map> <memory> <mutex>

@@ -50,6 +50,10 @@ constexpr uint32_t shared_tag(uint64_t address) {
   return is_shared(address) ? windows_past_shared(address) : 0;
 }
 
+constexpr uint64_t generic_in_rank(uint64_t address, uint32_t rank) {
+  return generic_shared(with_rank(address, rank), shared_tag(address));
+}
+
 // Constant memory counts as global.
 constexpr ptx::Space space_of_generic(uint64_t address) {
   if (is_shared(address)) return ptx::Space::kShared;

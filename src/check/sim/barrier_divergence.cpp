@@ -80,8 +80,11 @@ void Block::check_convergence(uint32_t waiting_warps, bool is_stuck) {
   thread_local std::vector<Standing> standings;  // Allocating would slow every barrier.
   standings.clear();
   for (const uint32_t index : Each(waiting_warps)) add_standings(warps_[index], standings);
-  const auto differ = [](const Standing& a, const Standing& b) {
-    return a.at != b.at || a.rounds != b.rounds;
+  // Only inline PTX names another barrier than 0, and does so for warps with different roles.
+  const bool is_named =
+      !is_stuck && warps_[std::countr_zero(waiting_warps)].paths().front().barrier != 0;
+  const auto differ = [&](const Standing& a, const Standing& b) {
+    return a.at != b.at ? !is_named || a.warp == b.warp : a.rounds != b.rounds;
   };
   if (std::ranges::adjacent_find(standings, differ) == standings.end()) return;
   const auto split_warp = [&](const Standing& a, const Standing& b) {

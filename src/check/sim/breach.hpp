@@ -32,16 +32,21 @@ enum class Rule : uint8_t {
   kMbarrierPhaseAwaited,  // the phase
 
   kOwnSharedMemory,  // the address's rank, and the block's
-  kMbarrierSpace,    // the Space, here and in the next four
+  kMbarrierSpace,    // the Space, here and in the next six
   kAtomicSpace,
   kVectorAtomicSpace,
   kMatrixRowSpace,
   kFragmentSpace,
+  kRemoteStoreSpace,
+  kDiscardSpace,
 
   kFragmentOperandsAgree,
   kFragmentAlignment,        // the excess bytes, and the alignment
   kFragmentStrideAlignment,  // the stride's bytes, and the alignment
   kFragmentStride,           // the stride, and the least
+
+  kSparseMetadata,  // the four bits, and where they start
+  kScaleSelector,   // the byte and the thread
 
   kDescriptorsAgree,  // the starts that two of them give
   kProductAfterFence,
@@ -55,6 +60,9 @@ enum class Rule : uint8_t {
   kBranchIndex,
   kBitPosition,
   kCallPrototype,
+  kStackRoom,  // the bytes that are needed, and the limit
+  kRemoteStoreInCluster,
+  kReductionType,
   kCopyMbarrierBlock,  // the ranks of the mbarrier and of the destination
   kStoreCoordinate,    // the axis and the coordinate
 };

@@ -66,7 +66,7 @@ Executor::Executor(const Launch& launch, std::vector<Observer*> observers, Journ
       supervise_(std::move(supervise)),
       schedule_(launch),
       shared_layout_(*launch.program, launch.dynamic_shared_bytes),
-      frames_(*launch.program),
+      frames_(*launch.program, launch.stack_limit_bytes),
       shapes_(launch.program->code.size()),
       threads_(launch.warps()) {
   for (Observer* observer : observers_) {

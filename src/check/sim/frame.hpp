@@ -13,9 +13,11 @@ namespace smemkit::sim {
 inline constexpr uint32_t kScratchRows = 8;
 
 // A local address is an offset in the thread's stack. Its top bits number the array that it was
-// derived from, from 1 along the chain of calls. Tag 0 stands for the whole stack.
+// derived from, from 1 along the chain of calls. Tag 0 stands for the whole stack, and the
+// last tags for the thread's arrays from `alloca`, which lie below the kernel's frame.
 inline constexpr uint32_t kLocalTagShift = 22;
-inline constexpr uint32_t kMaxLocalTag = 1022;
+inline constexpr uint32_t kDynamicTags = 64;
+inline constexpr uint32_t kMaxLocalTag = 1022 - kDynamicTags;
 inline constexpr uint32_t kMaxLocalBytes = 1U << (kLocalTagShift - 1);
 
 constexpr uint32_t local_tag(uint32_t address) {
@@ -24,6 +26,11 @@ constexpr uint32_t local_tag(uint32_t address) {
 constexpr int32_t local_offset(uint32_t address) {
   return static_cast<int32_t>(address - (local_tag(address) << kLocalTagShift));
 }
+
+struct DynamicArray {
+  Slot slot;
+  uint32_t depth = 0;  // of the frame that made it
+};
 
 struct Frame {
   const Frame* caller = nullptr;
@@ -52,9 +59,10 @@ struct Position {
 
 class Frames {
  public:
-  explicit Frames(const Program& program);
+  Frames(const Program& program, uint64_t stack_limit_bytes);
 
   const Frame& root() const { return root_; }
+  uint32_t dynamic_bytes() const { return dynamic_bytes_; }  // the room for `alloca`
   const Frame& callee(Position call, const Function& function);
 
   // The site that reports name: code of the toolkit is told as the user's call to it.
@@ -68,6 +76,7 @@ class Frames {
   bool reaches(Site from, Site to);
 
   const Program& program_;
+  uint32_t dynamic_bytes_;
   Frame root_;
   std::map<std::tuple<const Frame*, Site, const Function*>, Frame> callees_;
   std::map<std::pair<Site, Site>, bool> reaches_;

@@ -136,6 +136,7 @@ struct MemoryMode {
   bool is_matrix : 1 = false;        // ldmatrix or stmatrix
   bool is_fragment : 1 = false;      // part of a `wmma` load or store
   bool in_frame : 1 = false;         // the address is relative to the function's local frame
+  bool is_uncounted : 1 = false;     // it stands for something that is no request of a warp
   // The width that the assembler gives a shared access: larger if it absorbs neighbours, and 0 if
   // it is absorbed.
   uint8_t issued_width = 4;
@@ -144,6 +145,8 @@ struct MemoryMode {
   LoadRole role = LoadRole::kPlain;
   uint32_t used_bytes = ~0U;
   int64_t offset = 0;
+
+  bool has_cost() const { return role != LoadRole::kEcho && !is_uncounted; }
 };
 
 enum class BarrierKind : uint8_t { kSync, kArrive, kCount, kAll, kAny };

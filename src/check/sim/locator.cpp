@@ -68,7 +68,7 @@ bool Locator::sift_shared() {
 
 bool Locator::sift_local() {
   for (const uint32_t lane : Each(part_.lanes)) {
-    const Slot array = part_.warp->frame().local_array(local_tag(low_[lane]));
+    const Slot array = part_.warp->local_array(local_tag(low_[lane]), lane);
     const int64_t offset = local_offset(low_[lane]);
     if (offset < array.offset || offset + reach_ > array.offset + array.size) {
       refuse(lane, Problem::kOutOfBounds);

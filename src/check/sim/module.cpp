@@ -8,6 +8,7 @@
 #include "check/ptx/parser.hpp"
 #include "check/sim/address_space.hpp"
 #include "check/sim/decode/program_builder.hpp"
+#include "check/sim/device_runtime.hpp"
 
 namespace smemkit::sim {
 namespace {
@@ -21,7 +22,7 @@ typename Map::mapped_type find_or_null(const Map& map, std::string_view name) {
 }  // namespace
 
 Module::Module(std::string text, GlobalMemory& memory, uint32_t reserved_shared_bytes)
-    : text_(std::move(text)),
+    : text_(with_device_runtime(std::move(text))),
       syntax_(ptx::parse_module(text_)),
       memory_(memory),
       reserved_shared_bytes_(reserved_shared_bytes) {

@@ -141,8 +141,9 @@ struct MbarrierEvent {
   MemoryMode mode;  // of an arrival or a wait
 };
 
-// The units that work on shared memory in the background, through the async proxy.
-enum class Engine : uint8_t { kBulkCopy, kWgmma };
+// The units that work on shared memory in the background. All but that of `st.async` and
+// `red.async` go through the async proxy.
+enum class Engine : uint8_t { kBulkCopy, kWgmma, kRemoteStore };
 inline constexpr uint32_t kChunkBytes = 16;
 
 // A write ends with its mbarrier's phase. So does a read that has one; other reads end with their
@@ -150,21 +151,27 @@ inline constexpr uint32_t kChunkBytes = 16;
 struct EngineAccess {
   Culprits who;
   Engine engine;
-  bool writes;
+  AccessKind kind;
   const Block& owner;
   std::span<const uint32_t> chunks;  // their offsets
   const Block* mbarrier_owner = nullptr;
   uint32_t mbarrier = 0;
+  uint32_t chunk_bytes = kChunkBytes;
+
+  bool writes() const { return kind != AccessKind::kLoad; }
 };
 
-// The part of a bulk copy that lies in global memory, or a piece of it.
+// The part of a bulk copy that lies in global memory, or a piece of it; or the copy's tensor map.
 struct BulkRange {
   Culprits who;
-  bool writes;
+  AccessKind kind;
   Allocation& allocation;
   uint64_t offset;
   uint64_t bytes;
-  const std::byte* stored = nullptr;  // what a write is about to put there
+  const std::byte* stored = nullptr;  // what a store is about to put there
+  bool is_tensor_map = false;
+
+  bool writes() const { return kind != AccessKind::kLoad; }
 };
 
 struct EngineWait {
@@ -202,6 +209,8 @@ class Observer {
   virtual void on_cluster_barrier(const Culprits&, PhaseStep, const MemoryMode&) {}
   // For the async proxy. kGeneric stands for all spaces.
   virtual void on_proxy_fence(const Culprits&, Space) {}
+  // It either releases, or acquires the map at the address.
+  virtual void on_tensor_map_fence(const Culprits&, const MemoryMode&, uint64_t /*address*/) {}
   virtual void on_engine_access(const EngineAccess&) {}
   virtual void on_bulk_range(const BulkRange&) {}
   virtual void on_engine_commit(const Culprits&, Engine) {}

@@ -73,6 +73,7 @@ struct Program {
   bool blocks_communicate = false;  // it has global atomics or the like, or prints
   bool has_fine_ordering = false;   // it orders threads by more than block and warp barriers
   bool uses_async_proxy = false;    // it has bulk copies or wgmma
+  bool has_dynamic_arrays = false;  // it has `alloca`
 
   uint32_t largest_register_limit = 0;  // that a `setmaxnreg` names
   uint32_t product_registers = 0;       // how many are followed for the sake of `wgmma`

@@ -133,6 +133,31 @@ void update_atomically(const WarpAccess& access) {
   if (changed && access.space == Space::kGlobal) warp.executor().note_global_write();
 }
 
+// Of 128 bits, there are only an exchange and a compare-and-swap.
+void swap_atomically(const WarpAccess& access) {
+  using Words = std::array<uint32_t, 4>;
+  Warp& warp = *access.warp;
+  const Instruction& instruction = *access.instruction;
+  bool changed = false;
+  for (const uint32_t lane : Each(access.lanes)) {
+    const auto words_of = [&](const Operand& operand) {
+      const Row* const rows = warp.rows(operand);
+      return Words{rows[0][lane], rows[1][lane], rows[2][lane], rows[3][lane]};
+    };
+    Words old;
+    std::memcpy(old.data(), access.memory + access.offsets[lane], sizeof old);
+    const bool swaps = !instruction.memory.compares || old == words_of(instruction.input(1));
+    const Words result = swaps ? words_of(instruction.operands.back()) : old;
+    swap_undefined(access, lane, swaps);
+    std::memcpy(access.memory + access.offsets[lane], result.data(), sizeof result);
+    changed |= result != old;
+    for (const Operand& output : instruction.outputs())
+      for (uint32_t word = 0; word < old.size(); ++word) warp.rows(output)[word][lane] = old[word];
+  }
+  if (changed) warp.block().note_signal();
+  if (changed && access.space == Space::kGlobal) warp.executor().note_global_write();
+}
+
 }  // namespace
 
 Handler store_handler() { return vectorized<&store>(); }
@@ -146,6 +171,7 @@ void run_atomic(Warp& warp, const Instruction& instruction, LaneMask lanes) {
     if (access->width == 2) update_atomically<uint16_t>(*access);
     if (access->width == 4) update_atomically<uint32_t>(*access);
     if (access->width == 8) update_atomically<uint64_t>(*access);
+    if (access->width == 16) swap_atomically(*access);
     warp.executor().announce(*access);
     warp.note_memory_use(instruction, access->space, access->lanes);
     warp.note_poll(access->base_address() + access->lowest);

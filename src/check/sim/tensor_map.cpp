@@ -1,33 +1,99 @@
 #include "check/sim/tensor_map.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <iterator>
 
 namespace smemkit::sim {
 
-bool TensorMap::is_valid() const {
-  return magic == kMagic && rank >= 1 && rank <= kMaxRank && line_bytes() % 16 == 0 &&
-         std::ranges::max(box) <= 256 && box_bytes() != 0;
+namespace {
+
+using enum ptx::Type;
+
+// By PTX's `.elemtype`. The second float32 and the second tf32 flush subnormals.
+constexpr ptx::Type kElementTypes[] = {kU8,  kU16, kU32, kS32,  kU64,  kS64, kF16,
+                                       kF32, kF32, kF64, kBf16, kTf32, kTf32};
+
+}  // namespace
+
+uint32_t TensorMap::choices(Field field) {
+  if (field == Field::kElement) return std::size(kElementTypes);
+  return field == Field::kSwizzle ? 4 : field == Field::kFill ? 2 : 1;
+}
+
+void TensorMap::replace(Field field, uint32_t axis, uint64_t value) {
+  const auto small = static_cast<uint16_t>(std::min<uint64_t>(value, UINT16_MAX));
+  switch (field) {
+    case Field::kAddress:
+      address = value;
+      break;
+    case Field::kRank:
+      rank = std::min<uint32_t>(small, kMaxRank) + 1;
+      break;
+    case Field::kBoxSide:
+      sides[axis] = small;
+      break;
+    case Field::kExtent:
+      extents[axis] = value;
+      break;
+    case Field::kStride:  // the first axis has none
+      if (axis + 1 < kMaxRank) strides_bytes[axis + 1] = value;
+      break;
+    case Field::kStep:
+      steps[axis] = small;
+      break;
+    case Field::kElement:
+      type = kElementTypes[value];
+      flushes_subnormals = value != 0 && kElementTypes[value - 1] == type;
+      break;
+    case Field::kSwizzle:
+      swizzle_bytes = 16 << value;
+      break;
+    case Field::kFill:
+      fills_with_nan = value != 0;
+      break;
+    default:
+      break;
+  }
+}
+
+std::string_view TensorMap::broken_rule() const {
+  if (magic != kMagic || std::ranges::count(kElementTypes, type) == 0 ||
+      !std::has_single_bit(swizzle_bytes) || swizzle_bytes < 16 || swizzle_bytes > 128)
+    return "the bytes hold a tensor map";
+  if (rank - 1U >= kMaxRank) return "the tensor map's rank is from 1 to 5";
+  for (uint32_t axis = 0; axis < rank; ++axis) {
+    if (sides[axis] - 1U >= 256) return "the tensor map's box has sides from 1 to 256";
+    if (steps[axis] - 1U >= 8) return "the tensor map's element strides are from 1 to 8";
+    if (extents[axis] > 1 && (strides_bytes[axis] % 16 != 0 || strides_bytes[axis] >> 40 != 0))
+      return "the tensor map's strides, in bytes, are multiples of 16 below 2^40";
+  }
+  if (line_bytes() % 16 != 0)
+    return "the first side of the tensor map's box is a multiple of 16 bytes";
+  if (swizzle_bytes != 16 && line_bytes() > swizzle_bytes)
+    return "the first side of the tensor map's box is at most the swizzle's bytes";
+  return {};
 }
 
 uint64_t TensorMap::box_bytes() const {
-  uint64_t bytes = element_bytes;
-  for (uint32_t axis = 0; axis < rank; ++axis) bytes *= box[axis];
+  uint64_t bytes = element_bytes();
+  for (uint32_t axis = 0; axis < rank; ++axis) bytes *= box(axis);
   return bytes;
 }
 
 std::vector<Chunk> TensorMap::chunks(const Coordinates& corner, uint32_t offset) const {
-  const auto extent_bytes = static_cast<int64_t>(extents[0] * element_bytes);
+  const auto extent_bytes = static_cast<int64_t>(extents[0] * element_bytes());
   std::vector<Chunk> found;
   for (uint64_t line = 0; line < lines(); ++line, offset += pitch_bytes()) {
     uint64_t start = address, rest = line;
     bool is_inside = true;
-    for (uint32_t axis = 1; axis < rank; rest /= box[axis++]) {
-      const uint64_t index = int64_t{corner[axis]} + rest % box[axis] * steps[axis];
+    for (uint32_t axis = 1; axis < rank; rest /= box(axis++)) {
+      const uint64_t index = int64_t{corner[axis]} + rest % box(axis) * steps[axis];
       is_inside &= index < extents[axis];
       start += index * strides_bytes[axis];
     }
     for (uint32_t byte = 0; byte < line_bytes(); byte += 16) {
-      const int64_t first = int64_t{corner[0]} * element_bytes + byte;
+      const int64_t first = int64_t{corner[0]} * element_bytes() + byte;
       const auto clip = [&](int64_t edge) -> uint8_t {
         return is_inside ? std::clamp<int64_t>(edge - first, 0, 16) : 0;
       };

@@ -67,6 +67,12 @@ uint64_t spoiled_halves(uint64_t bits) {
   return ((bits & kLower) != 0 ? kLower : 0) | ((bits & kUpper) != 0 ? kUpper : 0);
 }
 
+uint64_t of_pair(Type type, Partial upper, Partial lower) {
+  const uint32_t bits = 4 * ptx::size_bytes(type);
+  return (all_if(upper.undefined != 0) & low_bits(bits)) << bits |
+         (all_if(lower.undefined != 0) & low_bits(bits));
+}
+
 uint64_t by_algebra(const Instruction& instruction, const PartialInputs& x) {
   const uint64_t any = x[0].undefined | x[1].undefined | x[2].undefined;
   switch (instruction.algebra) {
@@ -101,7 +107,7 @@ uint64_t undefined_result(const Instruction& instruction, const PartialInputs& x
     case Dataflow::kHalves:
       return spoiled_halves(x[0].undefined | x[1].undefined | x[2].undefined);
     case Dataflow::kPair:
-      return (x[0].undefined != 0 ? 0xFFFF'0000 : 0) | (x[1].undefined != 0 ? 0xFFFF : 0);
+      return of_pair(instruction.mode.type, x[0], x[1]);
     case Dataflow::kAnd:
       return of_and(x[0], x[1]);
     case Dataflow::kOr:

@@ -28,17 +28,6 @@ UndefinedStores& stores_of(const Culprits& who) {
   return who.warp.executor().launch().memory->undefined_stores();
 }
 
-Origin origin_in_global(const Culprits& who, const Allocation& allocation, uint64_t offset) {
-  const StoreId store = allocation.definedness.store_at(offset);
-  if (store > kPaddingStore)
-    return read_by(who, {.address = store,
-                         .cause = Origin::Cause::kStore,
-                         .is_computed = stores_of(who)[store].is_computed});
-  return read_by(who, {.address = allocation.address + offset,
-                       .cause = Origin::Cause::kGlobalMemory,
-                       .is_padding = store == kPaddingStore});
-}
-
 void leave_in_shared(SharedMemory& memory, uint32_t offset, uint32_t bytes,
                      const Undefined& undefined) {
   std::memcpy(&memory.undefined_bits[offset], &undefined.bits, bytes);
@@ -111,6 +100,21 @@ bool follows_defined_byte(const WarpAccess& access, uint32_t lane, uint32_t byte
   for (uint32_t back = bytes_before(access, lane, byte); back != 0; --back)
     if (bits_in_memory(access, lane, access.offsets[lane] + byte - back, 1) == 0) return true;
   return false;
+}
+
+// Calls leave(offset in the element, bytes, undefined, use) for each word of an updated element.
+void leave_updated(const Update& update, const Contribution& old, const Contribution& given,
+                   auto leave) {
+  const uint64_t bits =
+      undefined_update({.algebra = update.algebra, .mode = update.mode}, {old.bits, given.bits});
+  const Origin& origin = given.bits.undefined != 0 ? given.origin : old.origin;
+  const bool sets_bits = update.algebra == Algebra::kAnd || update.algebra == Algebra::kOr;
+  const uint32_t bytes = std::min(update.bytes(), 4U);
+  for (uint32_t at = 0; at < update.bytes(); at += 4)
+    leave(at, bytes,
+          Undefined{static_cast<uint32_t>(bits >> 8 * at) & low_bits(8 * bytes),
+                    update.algebra == Algebra::kCopy ? origin : origin.computed()},
+          sets_bits && given.bits.undefined == 0 ? Use::kBitUpdate : Use::kGlobalStore);
 }
 
 }  // namespace
@@ -202,6 +206,77 @@ Undefined undefined_in_memory(const WarpAccess& access, uint32_t lane, uint32_t 
     for (const Operand& output : atomic.outputs())
       warp.registers().set_undefined(warp.register_row(output) + word, lane, old[word]);
   }
+}
+
+// A comparison with undefined bits leaves all of them undefined.
+void swap_undefined(const WarpAccess& access, uint32_t lane, bool swaps) {
+  Warp& warp = *access.warp;
+  const Instruction& atomic = *access.instruction;
+  std::array<Undefined, 4> old, fresh;
+  Undefined doubt = atomic.memory.compares ? warp.undefined(atomic.input(1), lane) : Undefined{};
+  for (uint32_t word = 0; word < old.size(); ++word) {
+    fresh[word] = old[word] = undefined_in_memory(access, lane, word);
+    if (atomic.memory.compares && old[word].bits != 0) doubt = old[word];
+    if (const Operand& given = atomic.operands.back(); swaps)
+      fresh[word] = given.is_register()
+                        ? warp.registers().undefined(warp.register_row(given) + word, lane)
+                        : Undefined{};
+  }
+  for (uint32_t word = 0; word < old.size(); ++word) {
+    const auto [bits, origin] =
+        doubt.bits != 0 ? Undefined{~0U, doubt.origin.computed()} : fresh[word];
+    leave_in_memory(access, lane, word, {bits, read_by(lane_of(access, lane), origin)});
+    for (const Operand& output : atomic.outputs())
+      warp.registers().set_undefined(warp.register_row(output) + word, lane, old[word]);
+  }
+}
+
+Contribution contribution_at(const Culprits& who, const SharedMemory& memory, uint32_t offset,
+                             uint32_t bytes) {
+  Contribution found;
+  std::memcpy(&found.bits.value, &memory.data[offset], bytes);
+  std::memcpy(&found.bits.undefined, &memory.undefined_bits[offset], bytes);
+  if (found.bits.undefined != 0)
+    found.origin =
+        origin_in_shared(who, memory, offset + std::countr_zero(found.bits.undefined) / 8);
+  return found;
+}
+
+void update_undefined(const Culprits& who, const Update& update, Allocation& to, uint64_t offset,
+                      const Contribution& given) {
+  const uint32_t missing = to.definedness.undefined_bytes(offset, update.bytes());
+  if (missing == 0 && given.bits.undefined == 0) return;
+  Contribution old;
+  std::memcpy(&old.bits.value, to.data + offset, update.bytes());
+  for (const uint32_t byte : Each(missing)) {
+    old.bits.undefined |= uint64_t{to.definedness.undefined_bits(offset + byte, 1)} << 8 * byte;
+    old.origin = origin_in_global(who, to, offset + byte);
+  }
+  leave_updated(update, old, given,
+                [&](uint32_t at, uint32_t bytes, const Undefined& undefined, Use use) {
+                  leave_in_global(who, to, offset + at, bytes, undefined, use);
+                });
+}
+
+void update_undefined(const Culprits& who, const Update& update, SharedMemory& to, uint32_t offset,
+                      const Contribution& given) {
+  const Contribution old = contribution_at(who, to, offset, update.bytes());
+  if (old.bits.undefined == 0 && given.bits.undefined == 0) return;
+  leave_updated(update, old, given,
+                [&](uint32_t at, uint32_t bytes, const Undefined& undefined, Use) {
+                  leave_in_shared(to, offset + at, bytes, undefined);
+                });
+}
+
+Origin origin_in_global(const Culprits& who, const Allocation& allocation, uint64_t offset) {
+  const StoreId store = allocation.definedness.store_at(offset);
+  if (store > kPaddingStore)
+    return read_by(who, {.address = store,
+                         .cause = Origin::Cause::kStore,
+                         .is_computed = stores_of(who)[store].is_computed});
+  return read_by(who, {.address = allocation.address + offset,
+                       .cause = Origin::Cause::kGlobalMemory,
+                       .is_padding = store == kPaddingStore});
 }
 
 // Never-written bytes among written ones may be a struct's padding.

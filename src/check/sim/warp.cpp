@@ -44,6 +44,7 @@ Warp::Warp(Block& block, Executor& executor, uint32_t index)
 void Warp::start() {
   registers_.define_all();
   locals_.define_all();
+  dynamic_arrays_.clear();
   last_shared_use_.clear();
   live_ = existing_;
   can_run_ = true;
@@ -68,6 +69,13 @@ void Warp::open_frame(const Frame& frame, LaneMask lanes) {
   locals_.grow(frame.local_end() / 4);
   for (uint32_t row = frame.first_local_byte / 4; row < frame.local_end() / 4; ++row)
     locals_.clear(row, lanes);
+}
+
+Slot Warp::local_array(uint32_t tag, uint32_t lane) const {
+  if (tag <= kMaxLocalTag) return frame_->local_array(tag);
+  const size_t index = tag - kMaxLocalTag - 1;
+  const bool exists = !dynamic_arrays_.empty() && index < dynamic_arrays_[lane].size();
+  return exists ? dynamic_arrays_[lane][index].slot : Slot{};
 }
 
 void Warp::push(Position at, LaneMask lanes, Path::State state) {
@@ -270,6 +278,9 @@ void Warp::call(Position at, LaneMask lanes) {
 void Warp::return_from(const Frame& frame, LaneMask lanes) {
   const Call& call = executor_->program().calls[code_[frame.call].target];
   copy_slots(*frame.caller, call.results, frame, frame.function->results, lanes);
+  for (const uint32_t lane : Each(dynamic_arrays_.empty() ? 0 : lanes))
+    std::erase_if(dynamic_arrays_[lane],
+                  [&](const DynamicArray& array) { return array.depth == frame.depth; });
   push({frame.caller, frame.call + 1}, lanes);
 }
 

@@ -103,6 +103,12 @@ class Warp {
   }
   RowFile& registers() { return registers_; }
   RowFile& locals() { return locals_; }
+  std::vector<DynamicArray>& dynamic_arrays(uint32_t lane) {
+    dynamic_arrays_.resize(kWarpSize);
+    return dynamic_arrays_[lane];
+  }
+  // The part of a lane's stack that a tag stands for; empty if that array is gone.
+  Slot local_array(uint32_t tag, uint32_t lane) const;
   // The index in registers() of a register operand.
   size_t register_row(const Operand& operand) const { return frame_->first_register + operand.row; }
 
@@ -211,6 +217,7 @@ class Warp {
   std::vector<Path> paths_;
   RowFile registers_{Origin::Cause::kRegister};
   RowFile locals_{Origin::Cause::kLocalMemory};
+  std::vector<std::vector<DynamicArray>> dynamic_arrays_;  // by lane, once there are any
   LastUse last_shared_use_;
 
   uint32_t iterations_ = 0;

@@ -8,7 +8,7 @@ endforeach()
 
 smemkit_check_pytest(cases test_cases.py)
 
-set(features cub_algorithms hopper_layouts language linked_main many_blocks pipelines runtime_calls
+set(features cub_algorithms hopper_layouts hopper_updates language linked_main many_blocks pipelines runtime_calls
              stages streams_and_graphs synchronisation thrust_algorithms unclear)
 if(TARGET CUDA::cublas)
   list(APPEND features cublas_products)
@@ -30,8 +30,8 @@ foreach(name language pipelines synchronisation)
   set_target_properties(smemkit_debug_${name} PROPERTIES OUTPUT_NAME ${name}_debug)
   add_dependencies(smemkit_cases smemkit_debug_${name})
 endforeach()
-set_target_properties(smemkit_feature_hopper_layouts smemkit_feature_pipelines
-  smemkit_debug_pipelines PROPERTIES CUDA_ARCHITECTURES 90a-virtual)
+set_target_properties(smemkit_feature_hopper_layouts smemkit_feature_hopper_updates
+  smemkit_feature_pipelines smemkit_debug_pipelines PROPERTIES CUDA_ARCHITECTURES 90a-virtual)
 
 if(TARGET CUDA::cuda_driver)
   add_executable(smemkit_feature_driver_calls features/driver_calls.cpp)

@@ -41,10 +41,11 @@ def test_results_and_report_do_not_depend_on_the_number_of_threads():
         assert (result.stdout, result.report) == (alone.stdout, alone.report)
 
 
-def test_tensor_copies_and_wgmma_lay_data_out_as_an_h100_does():
-    result = check(BUILT / "hopper_layouts")
+@pytest.mark.parametrize("name", ["hopper_layouts", "hopper_updates"])
+def test_background_work_gives_what_an_h100_does(name):
+    result = check(BUILT / name)
     assert result.code == 0, result.stderr
-    assert result.stdout == (FEATURES / "hopper_layouts.txt").read_text()
+    assert result.stdout == (FEATURES / f"{name}.txt").read_text()
 
 
 @pytest.mark.skipif(not (BUILT / "cublas_products").exists(), reason="the toolkit has no cuBLAS")

@@ -1,7 +1,7 @@
 """An instruction form, whose results are compared with a GPU's.
 
 A form's code reads registers i0, i1, ... and writes o0, o1, ...; `slot` is a thread's own 16 bytes
-of shared memory, `scratch` its own 8 of global memory, and `tile` is 8 KiB of shared memory.
+of shared memory, `scratch` its outputs in global memory, and `tile` is 8 KiB of shared memory.
 """
 
 from collections.abc import Iterator
@@ -16,6 +16,7 @@ class Form:
     inputs: tuple[str, ...]  # PTX types, or other kinds of value that probe.py knows
     code: str
     approximate: bool = False
+    threads: int = 32  # of a block
 
 
 def plain(name: str, output: str, *inputs: str, approximate: bool = False) -> Form:

@@ -168,6 +168,11 @@ def conversion_forms() -> Iterator[Form]:
         yield plain(f"cvt.rn.satfinite.{t}.f32", "u16", "f32", "f32")
         yield plain(f"cvt.rn.satfinite.{t}.f16x2", "u16", "f16x2")
         yield plain(f"cvt.rn.f16x2.{t}", "u32", "u16")
+        yield plain(f"cvt.rn.satfinite.relu.{t}.f32", "u16", "f32", "f32")
+        yield plain(f"cvt.rn.relu.f16x2.{t}", "u32", "u16")
+    yield from (plain(f"cvt.pack.sat.{t}.s32", "u32", "s32", "s32") for t in ("u16", "s16"))
+    for name in spellings("cvt.pack.sat", ".u|.s", "2|4|8", ".s32.b32"):
+        yield plain(name, "u32", "s32", "s32", "u32")
 
 
 def memory_forms() -> Iterator[Form]:
@@ -194,6 +199,41 @@ def memory_forms() -> Iterator[Form]:
     yield Form("ld and st of parts", ("s64",) * 2 + ("s32",) * 6, ("u64",) * 2, code)
 
 
+def wide_atomic_forms() -> Iterator[Form]:
+    for (space, at), update in product(
+        (("global", "scratch"), ("shared", "slot")), ("cas", "exch")
+    ):
+        code = (
+            f"{{ .reg .b128 old, expected, new; st.{space}.v2.b64 [{at}], {{i0, i1}};"
+            "mov.b128 expected, {i2, i3}; mov.b128 new, {i3, 77};"
+            f"atom.{space}.{update}.b128 old, [{at}], {'expected, ' * (update == 'cas')}new;"
+            f"mov.b128 {{o0, o1}}, old; ld.{space}.v2.b64 {{o2, o3}}, [{at}]; }}"
+        )
+        yield Form(f"atom.{space}.{update}.b128", ("u64",) * 4, ("u64",) * 4, code)
+
+
+def bulk_reduction_forms() -> Iterator[Form]:
+    for update in (
+        *spellings("add", ".u32|.s32|.u64|.f32|.f64|.noftz.f16|.noftz.bf16"),
+        *spellings("min|max", ".u32|.s32|.u64|.s64|.f16|.bf16"),
+        *spellings("and|or|xor", ".b32|.b64"),
+        *("inc.u32", "dec.u32"),
+    ):
+        t = update.rsplit(".", 1)[1]
+        kind = t + "x2" if t.endswith("16") else "u" + t[1:] if t[0] == "b" else t
+        words = "v2.b64" if t.endswith("64") else "v4.b32"
+        count = int(words[1])
+        name = f"cp.reduce.async.bulk.global.shared::cta.bulk_group.{update}"
+        old, given = (", ".join([a, b] * (count // 2)) for a, b in (("i0", "i1"), ("i1", "i0")))
+        code = (
+            f"st.global.{words} [scratch], {{{old}}}; st.shared.{words} [slot], {{{given}}};"
+            f"fence.proxy.async; {name} [scratch], [slot], 16;"
+            "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;"
+            "ld.global.v2.b64 {o0, o1}, [scratch];"
+        )
+        yield Form(name, ("u64",) * 2, (kind,) * 2, code)
+
+
 FORMS = [
     *integer_forms(),
     *bit_forms(),
@@ -201,4 +241,6 @@ FORMS = [
     *comparison_forms(),
     *conversion_forms(),
     *memory_forms(),
+    *wide_atomic_forms(),
+    *bulk_reduction_forms(),
 ]

@@ -11,19 +11,20 @@ from array import array
 from pathlib import Path
 
 import lane_forms
+import product_forms
 import warp_forms
 from form import Form
 from values import bits_of, cases
 
-FORMS = [*lane_forms.FORMS, *warp_forms.FORMS]
+FORMS = [*lane_forms.FORMS, *warp_forms.FORMS, *product_forms.FORMS]
 
-HEADER = ".version 8.1\n.target sm_90\n.address_size 64\n"
+HEADER = ".version 8.7\n.target sm_90a\n.address_size 64\n"
 KERNEL = """
 .visible .entry form{index}(.param .u64 inputs, .param .u64 outputs) {{
-  .shared .align 128 .b8 tile[8192];
+  .shared .align 1024 .b8 tile[8192];
   .reg .b32 thread, slot, word; .reg .b64 from, to, scratch, wide;
   mov.u32 word, %tid.x; mov.u32 slot, tile; mad.lo.u32 slot, word, 16, slot;
-  mov.u32 thread, %ctaid.x; mad.lo.u32 thread, thread, 32, word;
+  mov.u32 thread, %ctaid.x; mad.lo.u32 thread, thread, {threads}, word;
   ld.param.u64 from, [inputs]; mad.wide.u32 from, thread, {input_bytes}, from;
   ld.param.u64 to, [outputs]; mad.wide.u32 to, thread, {output_bytes}, to; mov.b64 scratch, to;
   {body}
@@ -53,6 +54,7 @@ def kernel(index: int, form: Form) -> str:
         body.append(f"st.global.b64 [to+{8 * n}], wide;")
     return KERNEL.format(
         index=index,
+        threads=form.threads,
         input_bytes=8 * len(form.inputs),
         output_bytes=8 * len(form.outputs),
         body="\n  ".join(body),
@@ -60,7 +62,8 @@ def kernel(index: int, form: Form) -> str:
 
 
 def cases_of(form: Form) -> list[tuple[int, ...]]:
-    return cases(form.inputs, form.approximate)
+    chosen = cases(form.inputs, form.approximate)
+    return chosen[: len(chosen) // form.threads * form.threads]
 
 
 def run(runner: list[str]) -> "list[array[int]]":
@@ -69,7 +72,8 @@ def run(runner: list[str]) -> "list[array[int]]":
     launches = array("Q")
     for form, count in zip(FORMS, counts, strict=True):
         chosen = cases_of(form)
-        launches.extend([len(chosen) // 32, len(chosen) * len(form.inputs), count])
+        blocks = len(chosen) // form.threads
+        launches.extend([blocks, form.threads, len(chosen) * len(form.inputs), count])
         launches.extend([value for case in chosen for value in case])
     with tempfile.TemporaryDirectory() as folder:
         module, given, taken = (Path(folder, name) for name in ("module", "launches", "outputs"))

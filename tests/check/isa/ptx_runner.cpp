@@ -1,7 +1,7 @@
 // Launches the kernels form0, form1, ... of a PTX module, on a GPU or under the checker.
 // Usage: ptx_runner MODULE LAUNCHES OUTPUTS
-// LAUNCHES holds 64-bit words: for each kernel, the numbers of warps, of input words and of output
-// words, and then the inputs.
+// LAUNCHES holds 64-bit words: for each kernel, the numbers of blocks, of a block's threads, of
+// input words and of output words, and then the inputs.
 #include <cuda_runtime_api.h>
 
 #include <cstdint>
@@ -34,7 +34,7 @@ int main(int argc, char** argv) {
   std::ifstream launches(argv[2], std::ios::binary);
   std::ofstream results(argv[3], std::ios::binary);
   struct {
-    uint64_t warps, inputs, outputs;
+    uint64_t blocks, threads, inputs, outputs;
   } counts{};
   for (int index = 0; launches.read(reinterpret_cast<char*>(&counts), sizeof counts); ++index) {
     const std::string name = "form" + std::to_string(index);
@@ -47,7 +47,7 @@ int main(int argc, char** argv) {
     check(cudaMalloc(&inputs, given.size()), name);
     check(cudaMalloc(&outputs, taken.size()), name);
     check(cudaMemcpy(inputs, given.data(), given.size(), cudaMemcpyHostToDevice), name);
-    check(cudaLaunchKernel(kernel, dim3(counts.warps), dim3(32), arguments, 0, nullptr), name);
+    check(cudaLaunchKernel(kernel, counts.blocks, counts.threads, arguments, 0, nullptr), name);
     check(cudaMemcpy(taken.data(), outputs, taken.size(), cudaMemcpyDeviceToHost), name);
     results.write(taken.data(), taken.size());
     check(cudaFree(inputs), name);

@@ -6,11 +6,19 @@ from itertools import product
 
 # The bits of the exponent and of the fraction.
 FLOATS = {"f16": (5, 10), "bf16": (8, 7), "f32": (8, 23), "tf32": (8, 23), "f64": (11, 52)}
+FLOATS |= {"e4m3": (4, 3), "e5m2": (5, 2)}
+# The four bits that a sparse matrix's metadata may have for each chunk of a row.
+ORDERED = (0b0100, 0b1000, 0b1001, 0b1100, 0b1101, 0b1110)
+METADATA = {
+    "ordered": ORDERED,
+    "unordered": (*ORDERED, 0b0001, 0b0010, 0b0110, 0b0011, 0b0111, 0b1011),
+    "one of two": (0b0100, 0b1110),
+}
 
 
 def bits_of(kind: str) -> int:
     kind = kind.removeprefix("moderate ")
-    if kind in ("count", "pred", "angle") or kind.endswith("x2"):
+    if kind in ("count", "pred", "angle", *METADATA) or kind.endswith(("x2", "x4")):
         return 32
     return 1 + sum(FLOATS[kind]) if kind in FLOATS else int(kind[1:])
 
@@ -32,7 +40,7 @@ def edges(kind: str) -> list[int]:
         return [0, 1]
     if kind == "count":
         return [0, 1, 31, 32, 33, 63, 64, 8, 15, 16, 255, 256, 257, 0xFFFFFFFF, 0x80000000]
-    if kind == "angle" or kind.startswith("moderate"):
+    if kind in ("angle", *METADATA) or kind.startswith("moderate") or kind.endswith("x4"):
         return []
     if kind.endswith("x2"):
         halves = edges(kind[:-2])
@@ -48,6 +56,10 @@ def edges(kind: str) -> list[int]:
 def random_value(kind: str, source: random.Random) -> int:
     if kind in ("pred", "count"):
         return source.getrandbits(1 if kind == "pred" else 6)
+    if kind in METADATA:
+        return sum(source.choice(METADATA[kind]) << shift for shift in range(0, 32, 4))
+    if kind.endswith("x4"):
+        return sum(random_value(kind[:-2], source) << shift for shift in range(0, 32, 8))
     if kind.endswith("x2"):
         return random_value(kind[:-2], source) | random_value(kind[:-2], source) << 16
     name = "f32" if kind == "angle" else kind.removeprefix("moderate ")

@@ -1,4 +1,6 @@
 add_executable(smemkit_check_unit_tests
+  background_test.cpp
+  blackwell_test.cpp
   breach_test.cpp
   fatbin_test.cpp
   inert_test.cpp
@@ -11,7 +13,7 @@ add_executable(smemkit_check_unit_tests
   shared_address_test.cpp
   undefined_test.cpp)
 target_link_libraries(smemkit_check_unit_tests PRIVATE
-  smemkit_check_analysis smemkit_check_driver smemkit_check_fatbin GTest::gtest_main)
+  smemkit_check_analysis smemkit_check_driver smemkit_check_fatbin CUDA::toolkit GTest::gtest_main)
 set_target_properties(smemkit_check_unit_tests PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_options(smemkit_check_unit_tests PRIVATE -O1)

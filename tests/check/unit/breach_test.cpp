@@ -61,6 +61,9 @@ std::vector<Twins> all_twins() {
       "{r4, r4, r4, r4}, w0, 1; wgmma.commit_group.sync.aligned;";
   const std::string wait = "wgmma.wait_group.sync.aligned 0;";
   const std::string limit = ".sync.aligned.u32 ";
+  const std::string sparse = "mma.sp::ordered_metadata.sync.aligned.row.col.";
+  const std::string remote = " st.async.mbarrier::complete_tx::bytes.u32 ";
+  const std::string replace = "tensormap.replace.tile.b1024.";
   return {
       {kWholeWarp, "setp.ge.u32 p0, t, ?; @p0 ret;" + mma, "16", "32", 64},
       {kWholeWarp, "setp.ge.u32 p0, t, ?; @p0 bra on;" + mma + "on: bar.sync 0;", "16", "32", 64},
@@ -178,6 +181,30 @@ std::vector<Twins> all_twins() {
            "again:" +
            test + "@!p1 bra again;" + sync,
        "b", "r0", 1, pair},
+      {kSparseMetadata,
+       sparse + "m16n8k32.s32.u8.u8.s32 {r0, r1, r2, r3}, {t, t}, {t, t}, {t, t, t, t}, ?, 0;",
+       "0x44444441", "0x44444444"},
+      {kSparseMetadata,
+       sparse + "m16n8k32.s32.u8.u8.s32 {r0, r1, r2, r3}, {0, ?}, {t, t}, {t, t, t, t}, 0, 0;", "t",
+       "0"},
+      {kScaleSelector,
+       "mma.sync.aligned.m16n8k64.row.col.kind::mxf4.block_scale.f32.e2m1.e2m1.f32.ue8m0"
+       "{r0, r1, r2, r3}, {t, t, t, t}, {t, t}, {t, t, t, t}, t, {?, 0}, t, {0, 0};",
+       "1", "2"},
+      {kDiscardSpace, generic + "discard.L2 [?], 128;", "w2", "out", 1},
+      {kStackRoom, "alloca.u64 w0, 512; alloca.u64 w1, ?;", "520", "512"},
+      {kRemoteStoreSpace, init + generic + remote + "[?+16], t, [w2];", "out", "w2", 1, pair},
+      {kRemoteStoreInCluster,
+       init + generic + "setp.eq.u32 p1, t, ?; @p1" + remote + "[w2+16], t, [w2];", "0", "1", 1},
+      {kReductionType,
+       filled + "setp.ne.u32 p0, t, 0; @p0 ret; add.u64 w0, out, 1024;" + replace +
+           "global_address.b64 [w0], out;" + replace + "box_dim.b32 [w0], 0, 16;" + replace +
+           "elemtype.b32 [w0], ?;"
+           "fence.proxy.tensormap::generic.release.gpu; fence.proxy.tensormap::generic.acquire.gpu "
+           "[w0], 128;"
+           "cp.reduce.async.bulk.tensor.1d.global.shared::cta.min.bulk_group [w0, {0}], [tile];"
+           "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;",
+       "7", "2"},
   };
 }
 
@@ -241,6 +268,13 @@ TEST(BarrierDivergence, EndsTheLaunchOnlyIfAWarpIsSplit) {
       EXPECT_EQ(ran.out[63] == 7, limit == "32") << parting;
     }
   }
+}
+
+TEST(BarrierDivergence, WholeWarpsMayMeetAtANamedBarrierFromDifferentPlaces) {
+  const std::string meet = "; @p0 bar.sync 15; @!p0 bar.sync 15;";
+  EXPECT_TRUE(faults_of(run_ptx("setp.lt.u32 p0, t, 32" + meet, 64)).empty());
+  EXPECT_EQ(run_ptx("setp.lt.u32 p0, t, 16" + meet, 64).kinds(),
+            std::set<std::string>{"barrier-divergence"});
 }
 
 TEST(BarrierDivergence, AnInnerLoopMayShareItsHeadOrItsWayBack) {

@@ -78,7 +78,7 @@ TEST(Inert, HintsRunAsNothing) {
   const Ran ran = run_ptx(R"(
       prefetch.global.L2 [own]; prefetchu.L1 [own]; applypriority.global.L2::evict_normal [out], 128;
       cp.async.bulk.prefetch.L2.global [out], 16; fence.proxy.alias;
-      fence.proxy.tensormap::generic.acquire.gpu [out], 128;
+      pmevent 1;
       createpolicy.range.global.L2::evict_last.b64 w0, [out], 128, 256; membar.proxy.alias;
       createpolicy.fractional.L2::evict_last.L2::evict_first.b64 w0, 0.5;)");
   EXPECT_FALSE(ran.stop);

@@ -46,11 +46,10 @@ TEST(Unsupported, AnInstructionOnlyMattersIfItIsReached) {
 
 TEST(Unsupported, AsynchronousFormsAreNotTakenForTheirPlainKin) {
   for (const char* const instruction :
-       {"st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.u32 [tile], 1, [tile+8];",
-        "red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.add.u32 [tile], 1, "
-        "[tile+8];",
-        "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32 [out], [tile], 16;",
-        "wgmma.mma_async.sync.aligned.m64n8k32.f32.e4m3.e4m3 {r0, r1, r2, r3}, w0, w0, 1, 1, 1;"})
+       {"st.async.release.gpu.global.u32 [out], 1;",
+        "red.async.release.gpu.global.add.u32 [out], 1;", "st.bulk.weak.shared::cta [tile], 64, 0;",
+        "tensormap.replace.tile.interleave_layout.b1024.b32 [out], 1;",
+        "cp.reduce.async.shared.global.add.u32 [tile], [out], 16;"})
     EXPECT_EQ(run_ptx(instruction, 128).stop, sim::Stop::Reason::kUnsupported) << instruction;
 }
 
@@ -109,6 +108,30 @@ TEST(Merging, FollowsTheAssembler) {
   EXPECT_EQ(requests(12, load(0) + load(1)), 2U);
   EXPECT_EQ(requests(16, store(0) + store(1) + store(2)), 2U);
   EXPECT_EQ(requests(16, load(0) + store(3) + load(1)), 3U);
+}
+
+TEST(Interpreter, AParametersAddressFitsIn32Bits) {
+  for (const std::string load :
+       {"cvt.u64.u32 w0, r0; cvta.param.u64 w0, w0; ld.u64 w1, [w0];", "ld.param.u64 w1, [r0];"})
+    EXPECT_EQ(run_ptx("mov.b32 r0, buffer;" + load + "st.global.u32 [w1], 7;", 1).out[0], 7U)
+        << load;
+}
+
+// Each thread's first array has its own length.
+TEST(Interpreter, ArraysFromAllocaHaveTheirOwnBounds) {
+  const auto faults = [](const std::string& use) {
+    return run_ptx(
+               "mad.lo.u32 r0, t, 4, 4; alloca.u32 r1, r0; add.u32 r1, r1, r0; stacksave.u32 r2;"
+               "alloca.u32 r3, 16;" +
+                   use,
+               32, 1, {.functions = ".func take() { .reg .b32 a; alloca.u32 a, 800; ret; }"})
+        .kinds();
+  };
+  const std::set<std::string> outside = {"out-of-bounds"};
+  EXPECT_TRUE(faults("st.local.u32 [r1+-4], t; st.local.u32 [r3+12], t;").empty());
+  EXPECT_TRUE(faults("call take; call take; st.local.u32 [r3], t;").empty());
+  EXPECT_EQ(faults("st.local.u32 [r1], t;"), outside);
+  EXPECT_EQ(faults("stackrestore.u32 r2; st.local.u32 [r3], t;"), outside);
 }
 
 }  // namespace

@@ -213,5 +213,23 @@ TEST(Clock, TakesNearlyLinearWorkAtGridWideBarriers) {
   EXPECT_LT(clock_steps(1024), 2 * 16 * clock_steps(64));
 }
 
+// As in CuPy's scans: each lane reads its word, and later writes its neighbour's.
+TEST(Ordering, AReadThatAShuffleTakesComesBeforeTheWarpsLaterWrites) {
+  const auto races = [](const std::string& between, uint32_t threads = 32) {
+    return run_ptx(
+               "st.shared.u32 [slot], t; bar.sync 0; ld.shared.u32 r0, [slot]; add.u32 r0, r0, 1;" +
+                   between + "st.shared.u32 [slot+4], r0;",
+               threads)
+        .kinds()
+        .contains("race");
+  };
+  const std::string shuffle = "shfl.sync.up.b32 r0, r0, 1, 0, -1;";
+  EXPECT_FALSE(races(shuffle));
+  EXPECT_TRUE(races(shuffle, 64));
+  EXPECT_TRUE(races("shfl.sync.up.b32 r1, t, 1, 0, -1; add.u32 r0, r0, r1;"));
+  EXPECT_TRUE(races("setp.eq.u32 p0, b, 0; @p0 bra on;" + shuffle + "on:"));
+  EXPECT_TRUE(races(shuffle + "ld.shared.u32 r0, [slot];"));
+}
+
 }  // namespace
 }  // namespace smemkit::test

@@ -52,6 +52,7 @@ inline Ran run_ptx(const std::string& body, uint32_t threads = 32, uint32_t bloc
                            .grid = {blocks, 1, 1},
                            .block = {threads, 1, 1},
                            .cluster = {arrangement.cluster_blocks, 1, 1},
+                           .has_explicit_cluster = arrangement.cluster_blocks > 1,
                            .schedule = arrangement.schedule};
   const sim::Allocation& out = memory.allocate(sim::Allocation::Kind::kVariable, 4 * kWords, "out");
   std::memcpy(launch.program->arguments->data, &out.address, sizeof out.address);

@@ -26,6 +26,32 @@ TEST(Undefined, FollowsEachBit) {
       {"prmt.b32 r1, r0, t, 0x5410;", false},
       {"prmt.b32 r1, r0, t, 0x5420;", true},
       {"mul.lo.u32 r1, r0, 0;", true},
+      {"cvt.pack.sat.u8.s32.b32 r1, t, t, r0;", false},
+      {"cvt.pack.sat.u8.s32.b32 r1, r0, t, t; shr.u32 r1, r1, 8;", true},
+      {"cvt.pack.sat.u8.s32.b32 r1, r0, t, t; and.b32 r1, r1, 0xFFFF00FF;", false},
+      {"cvt.rn.satfinite.e4m3x2.f32 r1, r0, t; and.b32 r1, r1, 0xFF;", false},
+      {"cvt.rn.satfinite.e4m3x2.f32 r1, t, r0; and.b32 r1, r1, 0xFF;", true},
+      {"alloca.u32 r2, 8; st.local.u32 [r2], t; ld.local.u32 r1, [r2];", false},
+      {"alloca.u32 r2, 8; st.local.u32 [r2], t; ld.local.u32 r1, [r2+4];", true},
+      {"setp.eq.u32 p0, t, 0; @p0 discard.global.L2 [out+128], 128; bar.sync 0; ld.global.u32 r1, "
+       "[own+128];",
+       true},
+      {"mov.b64 w0, {r0, t}; .reg .b128 q; mov.b128 q, {w0, w0}; mad.wide.u32 w1, t, 16, out;"
+       "atom.global.exch.b128 q, [w1], q; ld.global.u32 r1, [w1+8];",
+       true},
+      {"mov.b64 w0, {r0, t}; .reg .b128 q; mov.b128 q, {w0, w0}; mad.wide.u32 w1, t, 16, out;"
+       "atom.global.exch.b128 q, [w1], q; ld.global.u32 r1, [w1+12];",
+       false},
+      {"mma.sync.aligned.m8n8k32.row.col.s32.s4.s4.s32 {r1, r2}, {r0}, {t}, {t, t};", true},
+      {"mma.sp.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32 {r1, r2, r3, r4}, {t, t}, {t, r0},"
+       "{t, t, t, t}, 0x44444444, 0;",
+       false},
+      {"mma.sp.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32 {r1, r2, r3, r4}, {t, t}, {t, r0},"
+       "{t, t, t, t}, 0x88888888, 0;",
+       true},
+      {"mma.sp.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32 {r1, r2, r3, r4}, {t, t}, {t, t},"
+       "{t, t, t, t}, r0, 0;",
+       true},
       {"setp.lt.u32 p0, t, 99; selp.b32 r1, t, r0, p0;", false},
       {"setp.lt.u32 p0, t, 9; selp.b32 r1, t, r0, p0;", true},
       {"setp.eq.u32 p0, r0, 1; setp.gt.u32 p1, t, 99; and.pred p0, p0, p1; selp.b32 r1, 1, 0, p0;",

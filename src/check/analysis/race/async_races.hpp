@@ -45,6 +45,7 @@ class AsyncRaces : public FaultAnalysis {
                                      uint32_t offset);
   Milestone end_of_phase(AsyncState::Mbarrier& mbarrier, const sim::Block& owner);
   Milestone end_of(const sim::EngineAccess& access);
+  void release_by_remote_store(const sim::EngineAccess& access);
   void wait_for_bulk_stores(const sim::EngineWait& wait);
   void track_copies(const sim::MbarrierEvent& event, Milestone end);
   Clock fenced_for(const Clock& known, Reach reach, const sim::Block& block);

@@ -26,9 +26,16 @@ uint32_t committed_groups(const sim::Warp& warp) {
 
 // What must have been ordered before an access, or of an operation that it follows.
 Reach reach_needed(Role earlier, Role later) {
-  const bool is_refill =
-      later == Role::kBulkWrite || earlier == Role::kBulkRead || earlier == Role::kWgmmaRead;
+  const bool is_refill = later == Role::kBulkWrite || later == Role::kRemoteStore ||
+                         earlier == Role::kBulkRead || earlier == Role::kWgmmaRead;
   return is_refill ? Reach::kHandBack : Reach::kSharedMemory;
+}
+
+Role role_of(const sim::EngineAccess& access) {
+  if (access.engine == sim::Engine::kWgmma) return Role::kWgmmaRead;
+  if (access.kind == sim::AccessKind::kAtomic) return Role::kRemoteUpdate;
+  if (access.engine == sim::Engine::kRemoteStore) return Role::kRemoteStore;
+  return access.writes() ? Role::kBulkWrite : Role::kBulkRead;
 }
 
 }  // namespace
@@ -55,7 +62,7 @@ void AsyncRaces::check_ordinary_access(const sim::WarpAccess& access, const Stam
   LaneMask too_early = 0;
   for (const uint32_t lane : Each(access.lanes)) {
     const uint32_t offset = access.offsets[lane] + first;
-    engines.for_each_rival(offset, bytes, stamp.writes(), [&](const Operation& rival) {
+    engines.for_each_rival(offset, bytes, stamp.kind, [&](const Operation& rival) {
       if (std::exchange(latest, &rival) != &rival)
         too_early = ordering.lanes_before(rival.end, reach_needed(rival.party.role, Role::kWrite),
                                           access.warp->index(), access.lanes);
@@ -104,7 +111,8 @@ void AsyncRaces::check_ordinary_history(const sim::EngineAccess& access, const P
                                         const Clock& known) {
   BlockState& home = state_of(access.owner);
   const Reach reach = reach_needed(Role::kWrite, party.role);
-  const bool needs_fence = !access.writes || !is_chosen_by_toolkit(party.site);
+  const bool needs_fence = access.engine != sim::Engine::kRemoteStore &&
+                           (party.role != Role::kBulkWrite || !is_chosen_by_toolkit(party.site));
   std::optional<Clock> fenced;
   for (const uint32_t offset : access.chunks) {
     const auto conflict = [&](Hazard::Kind kind, const Stamp& stamp, LaneMask lanes) {
@@ -113,19 +121,21 @@ void AsyncRaces::check_ordinary_history(const sim::EngineAccess& access, const P
             {kind, party, Party::of(stamp, sim::first_lane(lanes)), access.owner.index(), offset});
       return lanes != 0;
     };
-    if (const auto copy = home.copies.in_flight_at(offset, sim::kChunkBytes))
+    if (const auto copy = home.copies.in_flight_at(offset, access.chunk_bytes))
       conflict(Hazard::Kind::kUnordered, copy->first, sim::lane_bit(copy->second));
-    home.shared.for_each_in_chunk(offset, [&](const Stamp& stamp, LaneMask lanes) {
-      if (!access.writes && !stamp.writes()) return;
-      if (conflict(Hazard::Kind::kUnordered, stamp,
-                   unknown_to(known, reach, stamp.warp, lanes, stamp.time)) ||
-          !needs_fence)
-        return;
-      if (!fenced) fenced = fenced_for(known, reach, access.owner);
-      conflict(Hazard::Kind::kUnfenced, stamp,
-               unknown_to(*fenced, reach, stamp.warp, lanes, stamp.time));
-    });
-    if (access.writes) home.shared.forget_chunk(offset);
+    home.shared.for_each_in_chunk(
+        offset, access.chunk_bytes, [&](const Stamp& stamp, LaneMask lanes) {
+          if (stamp.kind == access.kind && access.kind != sim::AccessKind::kStore) return;
+          if (conflict(Hazard::Kind::kUnordered, stamp,
+                       unknown_to(known, reach, stamp.warp, lanes, stamp.time)) ||
+              !needs_fence)
+            return;
+          if (!fenced) fenced = fenced_for(known, reach, access.owner);
+          conflict(Hazard::Kind::kUnfenced, stamp,
+                   unknown_to(*fenced, reach, stamp.warp, lanes, stamp.time));
+        });
+    if (access.kind == sim::AccessKind::kStore)
+      home.shared.forget_chunk(offset, access.chunk_bytes);
   }
 }
 
@@ -142,10 +152,7 @@ Milestone AsyncRaces::end_of(const sim::EngineAccess& access) {
 
 void AsyncRaces::on_engine_access(const sim::EngineAccess& access) {
   const sim::Culprits& who = access.who;
-  const Party party = Party::of(access.engine == sim::Engine::kWgmma ? Role::kWgmmaRead
-                                : access.writes                      ? Role::kBulkWrite
-                                                                     : Role::kBulkRead,
-                                who);
+  const Party party = Party::of(role_of(access), who);
   const uint64_t owner = access.owner.index();
   if (access.owner.has_finished() && !access.chunks.empty())
     note_hazard({Hazard::Kind::kOutlivesOwner, party, party, owner, access.chunks.front()});
@@ -156,7 +163,7 @@ void AsyncRaces::on_engine_access(const sim::EngineAccess& access) {
   EngineHistory& engines = state_of(access.owner).engines;
   const Operation* over = nullptr;  // the latest rival, if it is known to be
   for (const uint32_t offset : engines.empty() ? std::span<const uint32_t>() : access.chunks) {
-    engines.for_each_rival(offset, sim::kChunkBytes, access.writes, [&](const Operation& rival) {
+    engines.for_each_rival(offset, access.chunk_bytes, access.kind, [&](const Operation& rival) {
       if (&rival == over ||
           known.time(rival.end.key, reach_needed(rival.party.role, party.role)) >= rival.end.time) {
         over = &rival;
@@ -165,9 +172,23 @@ void AsyncRaces::on_engine_access(const sim::EngineAccess& access) {
       }
     });
   }
-  for (const uint32_t offset : access.chunks)
-    access.writes ? engines.add_write(offset, sim::kChunkBytes, operation)
-                  : engines.add_read(offset, operation);
+  for (const uint32_t offset : access.chunks) {
+    if (access.kind == sim::AccessKind::kLoad) engines.add_read(offset, operation);
+    if (access.kind == sim::AccessKind::kStore)
+      engines.add_write(offset, access.chunk_bytes, operation);
+    if (access.kind == sim::AccessKind::kAtomic)
+      engines.add_update(offset, access.chunk_bytes, operation);
+  }
+  if (access.engine == sim::Engine::kRemoteStore) release_by_remote_store(access);
+}
+
+// PTX ISA, "st.async": the count of its bytes is a release at the cluster's scope.
+void AsyncRaces::release_by_remote_store(const sim::EngineAccess& access) {
+  const sim::Culprits& who = access.who;
+  note_visit(deed_of(role_of(access), who, access.chunks.front()), access.owner);
+  AsyncState::Mbarrier& mbarrier = state_of(access.owner).async.mbarriers.at(access.mbarrier);
+  (&access.owner == &who.warp.block() ? mbarrier.own : mbarrier.peers)
+      .arrived.join(state_of(who.warp.block()).ordering.knowledge(who.warp.index(), who.lanes));
 }
 
 void AsyncRaces::on_engine_commit(const sim::Culprits& who, sim::Engine engine) {

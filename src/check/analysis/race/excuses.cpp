@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <set>
 
 #include "check/diag/system_headers.hpp"
 
@@ -42,6 +43,33 @@ bool seeds_swap(const Stamp& read, const Stamp& swap, const sim::Program& progra
                       });
 }
 
+// Whether every way from a load to a later site leads through a shuffle, vote or the like of the
+// whole warp that takes the loaded value.
+bool is_shuffled_between(sim::Site load, sim::Site later, const sim::Program& program) {
+  std::set<uint32_t> rows;  // that depend on the load
+  const auto depends = [&](const sim::Operand& operand) {
+    return operand.is_register() && rows.contains(operand.row);
+  };
+  sim::Site skipped_until = 0;
+  for (sim::Site site = load; site < later; ++site) {
+    const sim::Instruction& step = program.code[site];
+    if (step.flow == sim::Flow::kBranch && step.target <= later)
+      skipped_until = std::max(skipped_until, step.target);
+    const bool is_certain = !step.is_guarded && site >= skipped_until;
+    const bool passes_on = site == load || std::ranges::any_of(step.inputs(), depends);
+    if (step.flow == sim::Flow::kCollective && is_certain && passes_on) {
+      const sim::Operand& mask = step.operands.back();
+      if (!mask.is_register() && program.constants[mask.row][0] == sim::kAllLanes) return true;
+    }
+    for (const sim::Operand& output : step.outputs())
+      for (uint32_t row = output.row; row < output.row + output.rows; ++row) {
+        if (passes_on) rows.insert(row);
+        if (!passes_on && is_certain) rows.erase(row);
+      }
+  }
+  return false;
+}
+
 }  // namespace
 
 Race::Excuse excuse_for(const sim::WarpAccess& access, const Stamp& stamp,
@@ -58,7 +86,8 @@ Race::Excuse excuse_for(const sim::WarpAccess& access, const Stamp& stamp,
 
 Race::Excuse excuse_for(const sim::BulkRange& range, const Conflict& conflict) {
   if (conflict.earlier.manner == Manner::kDropped) return Race::Excuse::kReadIsDropped;
-  if (!range.writes || conflict.earlier.kind != sim::AccessKind::kStore) return Race::Excuse::kNone;
+  if (range.kind != sim::AccessKind::kStore || conflict.earlier.kind != sim::AccessKind::kStore)
+    return Race::Excuse::kNone;
   const uint32_t start = conflict.offset - range.offset % sim::kSectorBytes;
   const bool agree = std::memcmp(range.allocation.data + range.offset + start, range.stored + start,
                                  conflict.bytes) == 0;
@@ -84,10 +113,21 @@ bool Exemptions::is_in_group_scratch(const Race& race) {
           (is_by_groups(race.later.site) && is_by_groups(race.conflict.earlier.site)));
 }
 
+// A shuffle orders no memory, but no lane leaves it before all have the values that it takes.
+bool Exemptions::follows_shuffled_read(const Race& race) {
+  const Stamp& read = race.conflict.earlier;
+  if (race.distance() != Race::Distance::kSameWarp || read.writes() ||
+      program_.code[read.site].memory.kind != sim::AccessKind::kLoad)
+    return false;
+  const auto [known, is_new] = is_shuffled_between_.try_emplace({+read.site, +race.later.site});
+  if (is_new) known->second = is_shuffled_between(read.site, race.later.site, program_);
+  return known->second;
+}
+
 bool Exemptions::covers(const Race& race) {
   const bool raises_flag_again = race.excuse == Race::Excuse::kValuesAgree &&
                                  race.later.is_volatile() && race.conflict.earlier.is_atomic();
-  return raises_flag_again || is_in_group_scratch(race);
+  return raises_flag_again || is_in_group_scratch(race) || follows_shuffled_read(race);
 }
 
 }  // namespace smemkit::analysis

@@ -1,7 +1,9 @@
 // Which races do no harm.
 #pragma once
 
+#include <map>
 #include <unordered_map>
+#include <utility>
 
 #include "check/analysis/race/race_finding.hpp"
 
@@ -22,9 +24,11 @@ class Exemptions {
  private:
   bool is_in_group_scratch(const Race& race);
   bool is_by_groups(sim::Site site);
+  bool follows_shuffled_read(const Race& race);
 
   const sim::Program& program_;
   std::unordered_map<sim::Site, bool> is_by_groups_;  // a racy kernel asks millions of times
+  std::map<std::pair<sim::Site, sim::Site>, bool> is_shuffled_between_;
 };
 
 }  // namespace smemkit::analysis

@@ -30,6 +30,16 @@ class GlobalHistory {
   void add(const Footprint& access, GlobalWatch::Target& target, uint64_t window,
            const Ordering& ordering, std::vector<Conflict>& conflicts);
 
+  // Calls visit(record) for those of a sector that are kept.
+  template <class Visit>
+  void for_each_in_sector(const sim::Allocation& allocation, uint64_t offset, Visit visit) {
+    const uint64_t page_bytes = uint64_t{kPageSectors} * sim::kSectorBytes;
+    const auto page = pages_.find(allocation.address + offset / page_bytes * page_bytes);
+    if (page != pages_.end())
+      history_.for_each(page->second.lists[offset % page_bytes / sim::kSectorBytes], visit);
+  }
+  bool keeps_all_blocks() const { return watch_.plan().keeps_all_blocks; }
+
   // Unless all blocks are kept, hands the finished block's accesses to the watch and forgets them.
   void end_block();
 

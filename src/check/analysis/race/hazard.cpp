@@ -19,6 +19,9 @@ const Words& words_for(const Party& party) {
   constexpr std::string_view kRelease =
       "make the thread that starts the later operation wait, at a barrier or an mbarrier, for "
       "every thread that uses these bytes";
+  constexpr std::string_view kWaitForPhase =
+      "wait for the phase of its mbarrier first; check the wait's parity, and that the expected "
+      "bytes cover every write";
   static constexpr Words kWords[] = {
       {"read", "read", kRelease},
       {"write", "written", kRelease},
@@ -27,6 +30,8 @@ const Words& words_for(const Party& party) {
       {"bulk copy", "copied",
        "wait for the phase of the copy's mbarrier first; check the wait's parity, and that the "
        "expected bytes cover every copy"},
+      {"asynchronous store", "written", kWaitForPhase},
+      {"asynchronous reduction", "updated", kWaitForPhase},
       {"bulk copy's read", "copied out",
        "let the copy's thread wait for it, as with `cp.async.bulk.wait_group.read`, and then meet "
        "the writers at a barrier"},
@@ -122,7 +127,8 @@ diag::Finding describe_hazard(const Hazard& hazard, const Narrator& narrator) {
   finding.notes.push_back(fmt::format(
       "both touch {}; a barrier alone does not order ordinary accesses before the async proxy's",
       place));
-  if (hazard.later.role == Role::kBulkWrite || hazard.earlier.role == Role::kAsyncCopy) {
+  if (hazard.later.role == Role::kBulkWrite || hazard.earlier.role == Role::kAsyncCopy ||
+      (hazard.later.role == Role::kRemoteUpdate && hazard.earlier.role == Role::kRead)) {
     finding.severity = diag::Severity::kWarning;
     finding.notes.emplace_back(
         "widely used pipelines leave this fence out, so it is only a warning");

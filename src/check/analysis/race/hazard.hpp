@@ -14,6 +14,8 @@ struct Party {
     kUpdate,
     kAsyncCopy,
     kBulkWrite,
+    kRemoteStore,
+    kRemoteUpdate,  // by `red.async` or a bulk reduction
     kBulkRead,
     kWgmmaRead,
     kInitialization,

@@ -73,6 +73,7 @@ class Judge {
         relation.is_ordered || is_one_thread
             ? 0
             : find_unordered(old, relation.overlap & must_be_ordered(old.stamp));
+    if (old.stamp.kind == AccessKind::kAtomic && stamp.kind == AccessKind::kAtomic) return racing;
     if (old.stamp.writes() && (old.stamp.manner == Manner::kBulk || stamp.manner == Manner::kBulk ||
                                stamp.manner == Manner::kReadOnly))
       find_incoherent(old, relation.overlap & ~racing);
@@ -203,7 +204,9 @@ class Pruner {
 
   // The bytes in which newer records stand for an alike one.
   uint32_t stood_for(const Stamp& old, const Relation& relation) {
-    if (relation.is_ordered || relation.is_repeat) return ~0U;
+    // A bulk reduction may still be in flight when another thread's later one is over.
+    const bool is_over = relation.is_ordered && !(old.manner == Manner::kBulk && old.writes());
+    if (is_over || relation.is_repeat) return ~0U;
     const bool is_own = ordering_.is_own(old.warp);
     if (has_fine_ordering_) return !is_own && ++foreign_records_ > kForeignRecordsKept ? ~0U : 0;
     if (old.warp == fresh_.warp) return 0;

@@ -15,6 +15,7 @@ using sim::AccessKind;
 
 std::string_view noun(const Stamp& stamp) {
   if (stamp.is_async()) return "asynchronous copy";
+  if (stamp.manner == Manner::kBulk && stamp.is_atomic()) return "bulk reduction";
   if (stamp.manner == Manner::kBulk) return stamp.writes() ? "bulk store" : "bulk load";
   return stamp.kind == AccessKind::kLoad    ? "read"
          : stamp.kind == AccessKind::kStore ? "write"

@@ -5,6 +5,8 @@
 #include "check/analysis/race/async_races.hpp"
 #include "check/analysis/race/excuses.hpp"
 #include "check/analysis/race/global_history.hpp"
+#include "check/analysis/race/tensor_map_fences.hpp"
+#include "check/sim/tensor_map.hpp"
 #include "check/sim/vectorized.hpp"
 
 namespace smemkit::analysis {
@@ -62,34 +64,31 @@ class Races final : public AsyncRaces {
 
   void on_block_end(const sim::Block& block) override {
     AsyncRaces::on_block_end(block);
+    map_fences_.end_block(block, global_.keeps_all_blocks());
     if (launch_.blocks() > 1) global_.end_block();
   }
 
-  // In global memory, a bulk load counts as over at once.
+  // In global memory, a bulk load counts as over at once, and so does the read of a tensor map.
   void on_bulk_range(const sim::BulkRange& range) override {
-    GlobalWatch::Target& target = global_.target(range.allocation);
-    if (!target.must_record(range.writes)) return;
-    const sim::Warp& warp = range.who.warp;
-    const Ordering& ordering = state_of(warp.block()).ordering;
-    const uint32_t start = range.offset % sim::kSectorBytes;
-    const Footprint footprint{
-        .offsets = {},
-        .stamp = {.warp = warp_id(warp.block().index(), warp.index()),
-                  .time = ordering.now(),
-                  .observes = true,
-                  .site = range.who.site,
-                  .width_log = std::countr_zero(sim::kSectorBytes),
-                  .kind = range.writes ? sim::AccessKind::kStore : sim::AccessKind::kLoad,
-                  .manner = Manner::kBulk},
-        .lanes = range.who.lanes,
-        .used_bytes = sim::low_bits(range.bytes) << start};
-    global_.add(footprint, target, range.offset - start, ordering, conflicts_);
-    const uint64_t object = range.allocation.address;
-    for (const Conflict& conflict : std::exchange(conflicts_, {}))
-      if (conflict.cause != Conflict::Cause::kNoProxyFence || !is_chosen_by_toolkit(range.who.site))
-        note_race({footprint.stamp, conflict, sim::Space::kGlobal,
-                   object + range.offset - start + conflict.offset, excuse_for(range, conflict)},
-                  object);
+    if (!range.is_tensor_map) return check_bulk_range(range);
+    sim::for_each_sector(range.offset, range.bytes, [&](uint64_t offset, uint32_t bytes) {
+      check_bulk_range({range.who, range.kind, range.allocation, offset, bytes, nullptr, true});
+    });
+    if (range.allocation.kind == sim::Allocation::Kind::kConstant) return;
+    const uint64_t address = range.allocation.address + range.offset;
+    const std::optional<MissingMapFence> missing = map_fences_.check_use(
+        range.who, state_of(range.who.warp.block()).ordering, address, writes_to_map(address));
+    if (missing)
+      note({range.who.site, range.who.site, range.allocation.address + 1}, 1,
+           missing->write ? 1 : 0,
+           [&] { return describe_missing_fence(*missing, range.who, address, narrator()); });
+  }
+
+  void on_tensor_map_fence(const sim::Culprits& who, const sim::MemoryMode& mode,
+                           uint64_t address) override {
+    Ordering& ordering = state_of(who.warp.block()).ordering;
+    if (mode.releases) return map_fences_.release(who, mode.scope, ordering);
+    map_fences_.acquire(who, mode.scope, ordering, address, writes_to_map(address));
   }
 
   void on_barrier_arrival(const sim::Warp& warp, uint32_t barrier) override {
@@ -139,6 +138,49 @@ class Races final : public AsyncRaces {
   }
 
  private:
+  void check_bulk_range(const sim::BulkRange& range) {
+    GlobalWatch::Target& target = global_.target(range.allocation);
+    if (!target.must_record(range.writes())) return;
+    const sim::Warp& warp = range.who.warp;
+    const Ordering& ordering = state_of(warp.block()).ordering;
+    const uint32_t start = range.offset % sim::kSectorBytes;
+    const bool reduces = range.kind == sim::AccessKind::kAtomic;
+    const Footprint footprint{
+        .offsets = {},
+        .stamp = {.warp = warp_id(warp.block().index(), warp.index()),
+                  .time = ordering.now(),
+                  .observes = !reduces,
+                  .site = range.who.site,
+                  .width_log = std::countr_zero(sim::kSectorBytes),
+                  .kind = range.kind,
+                  .scope = reduces ? sim::Scope::kDevice : sim::Scope::kNone,
+                  .manner = range.is_tensor_map ? Manner::kPlain : Manner::kBulk},
+        .lanes = range.who.lanes,
+        .used_bytes = sim::low_bits(range.bytes) << start};
+    global_.add(footprint, target, range.offset - start, ordering, conflicts_);
+    const uint64_t object = range.allocation.address;
+    for (const Conflict& conflict : std::exchange(conflicts_, {}))
+      if (conflict.cause != Conflict::Cause::kNoProxyFence || !is_chosen_by_toolkit(range.who.site))
+        note_race({footprint.stamp, conflict, sim::Space::kGlobal,
+                   object + range.offset - start + conflict.offset, excuse_for(range, conflict)},
+                  object);
+  }
+
+  std::vector<MapWrite> writes_to_map(uint64_t address) {
+    std::vector<MapWrite> writes;
+    const sim::Allocation* const allocation = launch_.memory->find(address);
+    if (allocation == nullptr) return writes;
+    for (uint32_t byte = 0; byte < sim::TensorMap::kBytes; byte += sim::kSectorBytes)
+      global_.for_each_in_sector(*allocation, address - allocation->address + byte,
+                                 [&](const Record& record) {
+                                   if (!record.stamp.writes()) return;
+                                   MapWrite& write = writes.emplace_back(MapWrite{record.stamp, 0});
+                                   for (const uint32_t written : sim::Each(record.bytes))
+                                     write.lanes |= record.lanes_at(written);
+                                 });
+    return writes;
+  }
+
   static void check(Races& self, const sim::WarpAccess& access) {
     check_as(self, access, manner_of(access));
   }
@@ -261,6 +303,7 @@ class Races final : public AsyncRaces {
   GlobalHistory global_;
   Exemptions exemptions_{*launch_.program};
   Locations locations_;
+  TensorMapFences map_fences_;
   std::vector<Conflict> conflicts_;
 };
 

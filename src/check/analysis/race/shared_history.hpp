@@ -31,23 +31,23 @@ class SharedHistory {
 
   // Calls visit(stamp, lanes) for the accesses to a chunk. These two need an empty log.
   template <class Visit>
-  void for_each_in_chunk(uint32_t offset, Visit visit) {
+  void for_each_in_chunk(uint32_t offset, uint32_t bytes, Visit visit) {
     history_.for_each(lists_[offset / sim::kSectorBytes], [&](const Record& record) {
       sim::LaneMask lanes = 0;
-      for (const uint32_t byte : sim::Each(record.bytes & chunk_bytes(offset)))
+      for (const uint32_t byte : sim::Each(record.bytes & chunk_bytes(offset, bytes)))
         lanes |= record.lanes_at(byte);
       if (lanes != 0) visit(record.stamp, lanes);
     });
   }
-  void forget_chunk(uint32_t offset) {
-    history_.forget(lists_[offset / sim::kSectorBytes], chunk_bytes(offset));
+  void forget_chunk(uint32_t offset, uint32_t bytes) {
+    history_.forget(lists_[offset / sim::kSectorBytes], chunk_bytes(offset, bytes));
   }
 
   void clear();
 
  private:
-  static uint32_t chunk_bytes(uint32_t offset) {
-    return sim::low_bits(sim::kChunkBytes) << offset % sim::kSectorBytes;
+  static uint32_t chunk_bytes(uint32_t offset, uint32_t bytes) {
+    return sim::low_bits(bytes) << offset % sim::kSectorBytes;
   }
 
   void add_now(uint64_t regions, const Ordering& ordering, std::vector<Conflict>& conflicts);

@@ -143,7 +143,10 @@ class TouchRecorder final : public DependentLaunchWatch {
 
   void on_bulk_range(const sim::BulkRange& range) override {
     if (range.bytes == 0) return;
-    bitmap_for(range.allocation, range.who.site, {.writes = range.writes}, stage_of(range.who.warp))
+    const bool reduces = range.kind == sim::AccessKind::kAtomic;
+    const Manner manner{.writes = range.writes(),
+                        .strength = reduces ? Manner::Strength::kDevice : Manner::Strength::kWeak};
+    bitmap_for(range.allocation, range.who.site, manner, stage_of(range.who.warp))
         .add(range.offset, range.bytes);
   }
 

@@ -11,7 +11,7 @@ using namespace smemkit::api;
 namespace {
 
 // By CUtensorMapDataType.
-constexpr uint8_t kElementBytes[] = {1, 2, 4, 4, 8, 8, 2, 4, 8, 2, 4, 4, 4};
+constexpr uint8_t kPtxElementTypes[] = {0, 1, 2, 3, 4, 5, 6, 7, 9, 10, 8, 11, 12};
 
 }  // namespace
 
@@ -26,15 +26,14 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap* result, CUtensorMapDataType type, c
     const auto address = reinterpret_cast<uintptr_t>(data);
     require(result != nullptr && extents != nullptr && box != nullptr && steps != nullptr &&
             rank - 1 < sim::TensorMap::kMaxRank && (rank == 1 || strides_bytes != nullptr));
-    require(type < std::size(kElementBytes) && swizzle <= CU_TENSOR_MAP_SWIZZLE_128B);
+    require(type < std::size(kPtxElementTypes) && swizzle <= CU_TENSOR_MAP_SWIZZLE_128B);
     require(address % 16 == 0, "a tensor's address must be a multiple of 16");
     if (interleave != CU_TENSOR_MAP_INTERLEAVE_NONE) gpu.refuse("interleaved tensor map");
     sim::TensorMap map{.rank = static_cast<uint8_t>(rank),
-                       .element_bytes = kElementBytes[type],
-                       .swizzle_bytes = static_cast<uint8_t>(16 << swizzle),
-                       .rounds_to_tf32 = type >= CU_TENSOR_MAP_DATA_TYPE_TFLOAT32,
                        .fills_with_nan = fill != CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE,
                        .address = address};
+    map.replace(sim::TensorMap::Field::kElement, 0, kPtxElementTypes[type]);
+    map.replace(sim::TensorMap::Field::kSwizzle, 0, swizzle);
     require(!map.fills_with_nan || type >= CU_TENSOR_MAP_DATA_TYPE_FLOAT16,
             "a tensor of integers cannot be filled with NaN");
     for (uint32_t axis = 0; axis < rank; ++axis) {
@@ -43,12 +42,12 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap* result, CUtensorMapDataType type, c
       require(steps[axis] - 1 < 8, "a tensor map's element strides must be from 1 to 8");
       map.extents[axis] = extents[axis];
       map.strides_bytes[axis] = axis == 0 ? 0 : strides_bytes[axis - 1];
-      map.steps[axis] = axis == 0 ? 1 : steps[axis];
-      map.box[axis] = (box[axis] + map.steps[axis] - 1) / map.steps[axis];
+      map.steps[axis] = steps[axis];
+      map.sides[axis] = box[axis];
       require(map.strides_bytes[axis] % 16 == 0 && map.strides_bytes[axis] < uint64_t{1} << 40,
               "a tensor's strides, in bytes, must be multiples of 16 below 2^40");
     }
-    const uint32_t line_bytes = box[0] * map.element_bytes;
+    const uint32_t line_bytes = map.line_bytes();
     const bool is_swizzled = swizzle != CU_TENSOR_MAP_SWIZZLE_NONE;
     require(line_bytes % 16 == 0,
             "the first side of a tensor map's box must be a multiple of 16 bytes");

@@ -243,6 +243,8 @@ Operand Decoder::address(const ptx::Operand& operand, MemoryMode& mode) {
   if (!found) refuse(std::string(operand.name));
   switch (found->kind) {
     case Symbol::Kind::kRegister:
+      if (mode.space == Space::kParam && symbols_.is_in_kernel())
+        return isa::argument_address(*this, found->operand);
       require(found->operand.rows == 2 || mode.space == Space::kShared ||
               mode.space == Space::kLocal);
       return found->operand;

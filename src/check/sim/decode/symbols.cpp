@@ -17,6 +17,7 @@ Symbols::Symbols(Module& module, const SharedAddresses& shared_addresses,
     : module_(module),
       shared_addresses_(shared_addresses),
       body_(body),
+      is_in_kernel_(function.is_kernel),
       scopes_(body.scopes.size()) {
   const auto kind = function.is_kernel ? Symbol::Kind::kArgument : Symbol::Kind::kInFrame;
   for (const ptx::Variable& parameter : function.parameters)

@@ -54,6 +54,7 @@ class Symbols {
   const std::vector<VirtualRegister>& registers() const { return registers_; }
   uint32_t register_count() const { return registers_.size(); }
 
+  bool is_in_kernel() const { return is_in_kernel_; }
   // The function's parameters and local memory.
   const Function& frame_layout() const { return layout_; }
   uint32_t argument_bytes() const { return argument_bytes_; }
@@ -75,6 +76,7 @@ class Symbols {
   Module& module_;
   const SharedAddresses& shared_addresses_;
   const ptx::Body& body_;
+  bool is_in_kernel_;
   std::vector<Scope> scopes_;
   std::vector<VirtualRegister> registers_;
   Function layout_;

@@ -1,4 +1,6 @@
 // Atomics, fences, and the modifiers that order memory accesses.
+#include "check/sim/isa/atomic.hpp"
+
 #include <algorithm>
 #include <cmath>
 
@@ -12,22 +14,11 @@
 namespace smemkit::sim::isa {
 namespace {
 
-enum Update : uint8_t {
-  kAdd,
-  kMin,
-  kMax,
-  kAnd,
-  kOr,
-  kXor,
-  kIncrement,
-  kDecrement,
-  kExchange,
-  kCompareAndSwap
-};
+using enum UpdateKind;
 
 uint64_t update_integer(const Mode& mode, const Arguments& x) {
   const Wide old = integer_value(mode.type, x[0]), value = integer_value(mode.type, x[1]);
-  switch (mode.variant) {
+  switch (UpdateKind{mode.variant}) {
     case kAdd:
       return old + value;
     case kMin:
@@ -59,33 +50,26 @@ uint64_t update_float(const Mode& mode, const Arguments& x) {
     if (is_global && mode.type == Type::kF64 && std::isnan(std::bit_cast<double>(bits)))
       return bits;
   Mode flushing = mode;
-  flushing.flush_subnormals = is_global && mode.type == Type::kF32;
+  flushing.flush_subnormals = is_global && mode.flush_subnormals;
   return float_arithmetic(flushing, {x[1], x[0]});
 }
 
-std::optional<Scope> accept_scope(Decoder& decoder) {
-  constexpr Scope kScopes[] = {Scope::kBlock, Scope::kCluster, Scope::kDevice, Scope::kSystem,
-                               Scope::kDevice};
-  const auto scope = decoder.accept_any({"cta", "cluster", "gpu", "sys", "gl"});
-  if (!scope) return std::nullopt;
-  return kScopes[*scope];
+bool exists(UpdateKind kind, Type type) {
+  if (type == Type::kB128) return kind >= kExchange;
+  return ptx::size_bytes(type) > 1 && (!ptx::is_float(type) || kind <= kMax);
 }
 
 // A vector atomic is one atomic for each element.
 void define_update(Decoder& decoder, bool has_result) {
-  const uint8_t update =
-      decoder.expect_any({"add", "min", "max", "and", "or", "xor", "inc", "dec", "exch", "cas"});
-  Mode mode{.type = decoder.type(), .variant = update};
-  const bool is_float = ptx::is_float(mode.type);
-  Decoder::require(mode.type != Type::kB128 && ptx::size_bytes(mode.type) > 1 &&
-                   (!is_float || update <= kMax));
-  constexpr FloatOperation kFloatUpdates[] = {FloatOperation::kAdd, FloatOperation::kMin,
-                                              FloatOperation::kMax};
-  if (is_float) mode.variant = static_cast<uint8_t>(kFloatUpdates[update]);
+  const UpdateKind kind = accept_update_kind(decoder);
+  const Type type = decoder.type();
+  Decoder::require(exists(kind, type));
+  const Update update = update_of(kind, type);
+  const Mode& mode = update.mode;
   MemoryMode memory{.kind = AccessKind::kAtomic,
                     .space = decoder.accept_space(),
                     .width = static_cast<uint8_t>(ptx::size_bytes(mode.type))};
-  memory.compares = update == kCompareAndSwap;
+  memory.compares = kind == kCompareAndSwap;
   accept_ordering(decoder, memory);
   const auto vector = decoder.accept_any({"v2", "v4", "v8"});
 
@@ -100,16 +84,13 @@ void define_update(Decoder& decoder, bool has_result) {
   }
   for (size_t i = 0; i < values.size(); ++i, memory.offset += memory.width) {
     std::vector<Operand> outputs, inputs = {address, decoder.input(values[i], mode.type)};
-    if (update == kCompareAndSwap) inputs.push_back(decoder.input(first + 2, mode.type));
+    if (kind == kCompareAndSwap) inputs.push_back(decoder.input(first + 2, mode.type));
     if (has_result) outputs.push_back(decoder.output(decoder.members(0)[i], mode.type));
     Instruction& instruction = decoder.emit(run_atomic, outputs, inputs, Dataflow::kCustom);
-    instruction.lane_function = is_float ? update_float : update_integer;
+    instruction.lane_function = update.function;
     instruction.mode = mode;
     instruction.memory = memory;
-    if (update == kExchange) instruction.algebra = Algebra::kCopy;
-    if (update == kAnd) instruction.algebra = Algebra::kAnd;
-    if (update == kOr) instruction.algebra = Algebra::kOr;
-    if (update == kXor) instruction.algebra = Algebra::kXor;
+    instruction.algebra = update.algebra;
   }
 }
 
@@ -124,6 +105,7 @@ void run_proxy_fence(Warp& warp, const Instruction& instruction, LaneMask lanes)
 }
 
 void define_proxy_fence(Decoder& decoder) {
+  if (decoder.accept("tensormap::generic")) return define_tensor_map_fence(decoder);
   Decoder::require(decoder.accept_any({"async", "async::generic"}).has_value());
   const bool is_restricted = decoder.accept_prefix("sync_restrict::").has_value();
   const Space space = is_restricted ? Space::kShared : decoder.accept_space();
@@ -146,7 +128,8 @@ void define_fence(Decoder& decoder) {
 
 constexpr InstructionDef kInstructions[] = {
     {"atom", [](Decoder& d) { define_update(d, true); }},
-    {"red", [](Decoder& d) { define_update(d, false); }},
+    {"red",
+     [](Decoder& d) { d.accept("async") ? define_remote_reduction(d) : define_update(d, false); }},
     {"fence", define_fence},
     {"membar", define_fence},
 };
@@ -154,6 +137,44 @@ constexpr InstructionDef kInstructions[] = {
 }  // namespace
 
 Family atomic_instructions() { return kInstructions; }
+
+UpdateKind accept_update_kind(Decoder& decoder) {
+  return UpdateKind{
+      decoder.expect_any({"add", "min", "max", "and", "or", "xor", "inc", "dec", "exch", "cas"})};
+}
+
+Update update_of(UpdateKind kind, Type type) {
+  if (ptx::is_float(type)) {
+    const FloatOperation operation = kind == kAdd   ? FloatOperation::kAdd
+                                     : kind == kMin ? FloatOperation::kMin
+                                                    : FloatOperation::kMax;
+    return {update_float,
+            {.type = type,
+             .variant = static_cast<uint8_t>(operation),
+             .flush_subnormals = type == Type::kF32}};
+  }
+  const Algebra algebra = kind == kExchange ? Algebra::kCopy
+                          : kind == kAnd    ? Algebra::kAnd
+                          : kind == kOr     ? Algebra::kOr
+                          : kind == kXor    ? Algebra::kXor
+                                            : Algebra::kOther;
+  return {update_integer, {.type = type, .variant = static_cast<uint8_t>(kind)}, algebra};
+}
+
+Update accept_reduction(Decoder& decoder) {
+  const UpdateKind kind = accept_update_kind(decoder);
+  const Type type = decoder.type();
+  Decoder::require(kind < kExchange && exists(kind, type));
+  return update_of(kind, type);
+}
+
+std::optional<Scope> accept_scope(Decoder& decoder) {
+  constexpr Scope kScopes[] = {Scope::kBlock, Scope::kCluster, Scope::kDevice, Scope::kSystem,
+                               Scope::kDevice};
+  const auto scope = decoder.accept_any({"cta", "cluster", "gpu", "sys", "gl"});
+  if (!scope) return std::nullopt;
+  return kScopes[*scope];
+}
 
 void accept_ordering(Decoder& decoder, MemoryMode& mode) {
   const auto ordering = decoder.accept_any({"relaxed", "acquire", "release", "acq_rel"});

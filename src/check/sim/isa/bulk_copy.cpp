@@ -1,4 +1,4 @@
-// cp.async.bulk, of plain bytes and of a tensor's boxes.
+// cp.async.bulk and cp.reduce.async.bulk, of plain bytes and of a tensor's boxes.
 #include <algorithm>
 #include <cstring>
 
@@ -6,8 +6,10 @@
 #include "check/sim/breach.hpp"
 #include "check/sim/bulk_transfer.hpp"
 #include "check/sim/executor.hpp"
+#include "check/sim/isa/atomic.hpp"
 #include "check/sim/isa/instruction_set.hpp"
 #include "check/sim/isa/shared_address.hpp"
+#include "check/sim/undefined_memory.hpp"
 
 namespace smemkit::sim::isa {
 namespace {
@@ -26,7 +28,18 @@ struct BulkCopy {
   bool is_multicast = false;
   uint32_t rank = 0;  // 0 for plain bytes
   int64_t global_offset = 0;
+  AccessKind kind = AccessKind::kStore;         // at the destination
+  Update update;                                // of a reduction of plain bytes
+  UpdateKind tensor_update = UpdateKind::kAdd;  // whose type is the map's
 };
+
+// PTX ISA, "cp.reduce.async.bulk.tensor".
+bool tensor_update_exists(UpdateKind kind, Type type) {
+  using enum UpdateKind;
+  if (ptx::is_float(type)) return kind == kAdd || (kind <= kMax && ptx::size_bytes(type) == 2);
+  if (kind >= kIncrement) return type == Type::kU32;
+  return ptx::size_bytes(type) >= 4 && (kind != kAdd || type != Type::kS64);
+}
 
 // One thread's copy. One that is refused moves nothing, but is still counted by its mbarrier.
 class Issue {
@@ -42,15 +55,12 @@ class Issue {
     if (copy_.to_global) return store();
     if (!copy_.is_multicast) return deliver(input(kTo), input(kMbarrier));
     for (const uint32_t rank : Each(input(kRanks) & 0xFFFF))
-      deliver(in_rank(kTo, rank), in_rank(kMbarrier, rank));
+      deliver(generic_in_rank(input(kTo), rank), generic_in_rank(input(kMbarrier), rank));
   }
 
  private:
   uint64_t input(size_t index) const {
     return who_.warp.value(instruction_.input(index), first_lane(who_.lanes));
-  }
-  uint64_t in_rank(Input address, uint32_t rank) const {
-    return generic_shared(with_rank(input(address), rank), shared_tag(input(address)));
   }
   uint64_t global_address() const {
     return input(copy_.to_global ? kTo : kFrom) + copy_.global_offset;
@@ -59,21 +69,33 @@ class Issue {
 
   void read_map() {
     const uint64_t address = global_address();
-    const Allocation* const allocation = executor().launch().memory->find(address);
-    if (allocation == nullptr || !allocation->contains(address, sizeof map_)) trap();
-    std::memcpy(&map_, allocation->data + (address - allocation->address), sizeof map_);
-    if (!map_.is_valid() || map_.rank != copy_.rank) trap();
-    if (address % kMapAlignment != 0)
+    Allocation* const allocation = executor().launch().memory->find(address);
+    if (allocation == nullptr || !allocation->contains(address, TensorMap::kBytes))
+      trap("the tensor map is in global, constant or __grid_constant__ memory");
+    const uint64_t offset = address - allocation->address;
+    if (address % kMapAlignment != 0) {
       executor().notify(&Observer::on_bad_access,
                         BadAccess{who_, BadAccess::Problem::kMisaligned, Space::kGlobal,
                                   AccessKind::kLoad, kMapAlignment, address});
+    } else if (allocation != executor().program().arguments) {
+      executor().notify(&Observer::on_bulk_range,
+                        BulkRange{who_, AccessKind::kLoad, *allocation, offset, TensorMap::kBytes,
+                                  nullptr, true});
+    }
+    const uint64_t end = offset + TensorMap::kBytes;
+    if (const uint64_t missing = allocation->definedness.next_undefined(offset, end);
+        missing != end)
+      executor().notify(&Observer::on_undefined_use,
+                        UndefinedUse{who_, UndefinedUse::Use::kAddress,
+                                     origin_in_global(who_, *allocation, missing).computed()});
+    std::memcpy(&map_, allocation->data + offset, sizeof map_);
+    if (const std::string_view rule = map_.broken_rule(); !rule.empty()) trap(rule);
+    if (map_.rank != copy_.rank) trap("the tensor map has the copy's rank");
     bytes_ = std::min<uint64_t>(map_.box_bytes(), kMaxBoxBytes);
   }
 
-  [[noreturn]] void trap() const {
-    executor().notify(&Observer::on_trap, who_,
-                      "the tensor map is valid, has this rank, and is in global, constant or "
-                      "__grid_constant__ memory");
+  [[noreturn]] void trap(std::string_view assertion) const {
+    executor().notify(&Observer::on_trap, who_, assertion);
     throw Stop{Stop::Reason::kTrap};
   }
 
@@ -102,18 +124,18 @@ class Issue {
     if (copy_.to_global || copy_.from_global)
       executor().notify(&Observer::on_bad_access,
                         BadAccess{who_, BadAccess::Problem::kMisaligned, Space::kGlobal,
-                                  copy_.to_global ? AccessKind::kStore : AccessKind::kLoad,
-                                  kChunkBytes, chunks[0].address});
+                                  copy_.to_global ? copy_.kind : AccessKind::kLoad, kChunkBytes,
+                                  chunks[0].address});
     for (Chunk& chunk : chunks) chunk.end = 0;
     return chunks;
   }
 
-  void announce(const Block& owner, std::span<const Chunk> chunks, bool writes,
+  void announce(const Block& owner, std::span<const Chunk> chunks, AccessKind kind,
                 SharedPlace mbarrier = {}) const {
     std::vector<uint32_t> offsets;
     for (const Chunk& chunk : chunks) offsets.push_back(chunk.offset);
     executor().notify(&Observer::on_engine_access,
-                      EngineAccess{who_, Engine::kBulkCopy, writes, owner, offsets, mbarrier.owner,
+                      EngineAccess{who_, Engine::kBulkCopy, kind, owner, offsets, mbarrier.owner,
                                    mbarrier.offset});
   }
 
@@ -124,24 +146,36 @@ class Issue {
     const std::optional<SharedPlace> from = locate(input(kFrom), AccessKind::kLoad);
     if (!from) return;
     const std::vector<Chunk> chunks = chunks_at(from->offset);
-    announce(*from->owner, chunks, false);
-    store_chunks(who_, chunks, from->owner->shared());
+    announce(*from->owner, chunks, AccessKind::kLoad);
+    if (copy_.kind == AccessKind::kStore) return store_chunks(who_, chunks, from->owner->shared());
+    reduce_chunks(who_, chunks, from->owner->shared(),
+                  copy_.rank != 0 ? tensor_update() : copy_.update);
+  }
+
+  Update tensor_update() const {
+    if (!tensor_update_exists(copy_.tensor_update, map_.type))
+      report_and_stop({who_, Rule::kReductionType});
+    Update update =
+        update_of(copy_.tensor_update, map_.type == Type::kTf32 ? Type::kF32 : map_.type);
+    update.mode.flush_subnormals = map_.flushes_subnormals;
+    return update;
   }
 
   void deliver(uint64_t address, uint64_t mbarrier_address) const {
     const SharedPlace mbarrier = locate_mbarrier(who_, mbarrier_address);
     const MbarrierAccess counter(who_, mbarrier);
-    if (const std::optional<SharedPlace> to = locate(address, AccessKind::kStore)) {
+    if (const std::optional<SharedPlace> to = locate(address, copy_.kind)) {
       if (to->owner != mbarrier.owner)
         report_and_stop(
             {who_, Rule::kCopyMbarrierBlock, {mbarrier.owner->rank(), to->owner->rank()}});
       const std::vector<Chunk> chunks = chunks_at(to->offset);
-      announce(*to->owner, chunks, true, mbarrier);
+      announce(*to->owner, chunks, copy_.kind, mbarrier);
       if (copy_.from_global) {
         load_chunks(who_, chunks, copy_.rank != 0 ? &map_ : nullptr, to->owner->shared());
       } else if (const std::optional<SharedPlace> from = locate(input(kFrom), AccessKind::kLoad)) {
-        announce(*from->owner, chunks_at(from->offset), false, mbarrier);
-        copy_shared(*to, *from, bytes_);
+        announce(*from->owner, chunks_at(from->offset), AccessKind::kLoad, mbarrier);
+        copy_.kind == AccessKind::kStore ? copy_shared(*to, *from, bytes_)
+                                         : reduce_shared(who_, copy_.update, *to, *from, bytes_);
       }
     }
     counter.add_pending(0, -int64_t{bytes_});
@@ -177,6 +211,19 @@ bool accept_side(Decoder& decoder) {
   return decoder.expect_any({"global", "shared::cluster", "shared::cta", "shared"}) == 0;
 }
 
+void accept_bulk_reduction(Decoder& decoder, BulkCopy& copy) {
+  copy.kind = AccessKind::kAtomic;
+  if (copy.rank == 0) {
+    copy.update = accept_reduction(decoder);
+    copy.update.mode.flush_subnormals = false;  // as on an H100, though the manual says otherwise
+  } else {
+    copy.tensor_update = accept_update_kind(decoder);
+  }
+  Decoder::require(!copy.from_global && !copy.is_multicast &&
+                   copy.tensor_update < UpdateKind::kExchange);
+  decoder.program().blocks_communicate |= copy.to_global;
+}
+
 void define_transfer(Decoder& decoder) {
   BulkCopy copy{.to_global = accept_side(decoder),
                 .from_global = accept_side(decoder),
@@ -184,6 +231,7 @@ void define_transfer(Decoder& decoder) {
   if (decoder.accept("tensor")) copy.rank = 1 + decoder.expect_any({"1d", "2d", "3d", "4d", "5d"});
   Decoder::require(decoder.accept(copy.to_global ? "bulk_group" : "mbarrier::complete_tx::bytes") &&
                    (copy.to_global != copy.from_global || (copy.rank == 0 && !copy.to_global)));
+  if (decoder.accept("reduce")) accept_bulk_reduction(decoder, copy);
 
   std::vector<Operand> inputs(kCoordinates, decoder.constant(0));
   size_t next = 0;

@@ -69,17 +69,41 @@ uint64_t convert_float(Mode mode, uint64_t bits) {
   return infinity | quiet << 12 >> (64 - fraction_bits);
 }
 
-bool is_pair(Type type) {
-  return ptx::is_packed(type) || type == Type::kE4m3x2 || type == Type::kE5m2x2;
+uint64_t to_scale(const Mode& mode, uint64_t bits) {
+  const double value = std::clamp(std::abs(source_value(mode, bits)), 0x1p-127, 0x1p128);
+  if (std::isnan(value)) return kNanScale;
+  const int exponent = std::ilogb(value);
+  const bool goes_up = mode.rounding == Rounding::kUp && value > std::ldexp(1.0, exponent);
+  return std::min<uint64_t>(exponent + kScaleBias + (goes_up ? 1 : 0),
+                            mode.finite ? kNanScale - 1 : kNanScale);
 }
+
+uint64_t convert_element(const Mode& mode, uint64_t bits) {
+  if (mode.type == Type::kUe8m0x2) return to_scale(mode, bits);
+  if (mode.source_type == Type::kUe8m0x2) return to_bits(mode.type, scale_value(bits));
+  return convert_float(mode, bits);
+}
+
+bool is_pair(Type type) { return ptx::is_packed(type) || ptx::is_narrow_pair(type); }
 
 // A pair is made from a pair, or from two values of which the first goes in the upper half.
 uint64_t float_to_float(const Mode& mode, const Arguments& x) {
   if (!is_pair(mode.type)) return convert_float(mode, x[0]);
   const bool from_pair = is_pair(mode.source_type);
   const uint64_t upper = from_pair ? x[0] >> 4 * ptx::size_bytes(mode.source_type) : x[0];
-  return convert_float(mode, x[from_pair ? 0 : 1]) | convert_float(mode, upper)
-                                                         << 4 * ptx::size_bytes(mode.type);
+  const uint64_t lower = x[from_pair ? 0 : 1];
+  return convert_element(mode, upper) << 4 * ptx::size_bytes(mode.type) |
+         convert_element(mode, lower);
+}
+
+// The variant is the bits that it has.
+uint64_t narrow_integer(const Mode& mode, const Arguments& x) {
+  const int32_t lowest = ptx::is_signed(mode.type) ? -(1 << (mode.variant - 1)) : 0;
+  return std::clamp(static_cast<int32_t>(x[0]), lowest, lowest + (1 << mode.variant) - 1);
+}
+
+uint32_t join_fields(uint32_t rest, uint32_t upper, uint32_t lower, uint32_t bits) {
+  return (rest << bits | (upper & low_bits(bits))) << bits | (lower & low_bits(bits));
 }
 
 // Vector loops for the commonest conversions.
@@ -157,7 +181,24 @@ void define_between_integers(Decoder& decoder, Type to, Type from, const Operand
   emit_extend(decoder, output, value, from);
 }
 
+// Each value is packed by a step of its own, so that only its bits can be undefined.
+void define_pack(Decoder& decoder) {
+  decoder.expect({"sat", "s32"});
+  const uint8_t index = decoder.expect_any({"u2", "s2", "u4", "s4", "u8", "s8", "u16", "s16"});
+  const uint8_t bits = 2 << index / 2;
+  const Mode mode{.type = index % 2 != 0 ? Type::kS32 : Type::kU32, .variant = bits};
+  const Operand upper = decoder.temporary(), lower = decoder.temporary();
+  emit_per_lane(decoder, narrow_integer, mode, upper, {decoder.input(1, Type::kS32)});
+  emit_per_lane(decoder, narrow_integer, mode, lower, {decoder.input(2, Type::kS32)});
+  const Operand rest =
+      bits == 16 ? decoder.constant(0) : decoder.input(3, decoder.type({Type::kB32}));
+  emit_lanewise<join_fields>(decoder, decoder.output(0, Type::kU32),
+                             {rest, upper, lower, decoder.constant(bits)}, Dataflow::kMove)
+      .moved_inputs = 3;
+}
+
 void define_cvt(Decoder& decoder) {
+  if (decoder.accept("pack")) return define_pack(decoder);
   Mode mode{.type = decoder.type(), .source_type = decoder.type()};
   const bool from_float = ptx::is_float(mode.source_type), to_float = ptx::is_float(mode.type);
   const Operand output = decoder.wide_output(decoder.operand(0), mode.type);
@@ -179,7 +220,7 @@ void define_cvt(Decoder& decoder) {
                                            : (to_float ? integer_to_float : saturate_integer);
   Instruction& instruction = emit_per_lane(
       decoder, function, mode, output, all_inputs(decoder, std::vector(count, mode.source_type)));
-  if (count == 2 && ptx::is_packed(mode.type)) instruction.dataflow = Dataflow::kPair;
+  if (count == 2) instruction.dataflow = Dataflow::kPair;
   if (mode.rounding == Rounding::kAway && mode.finite)
     instruction.run = Lanewise<round_away_to_tf32<true>>::handler();
   for (const FastConversion& fast : kFastConversions)

@@ -1,9 +1,12 @@
 // Floating-point instructions. The common forms have vector loops, which give the same bits as
 // float_arithmetic does for all forms.
+#include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "check/sim/isa/float_arithmetic.hpp"
+#include "check/sim/isa/float_format.hpp"
 #include "check/sim/isa/instruction_set.hpp"
 #include "check/sim/isa/lanewise.hpp"
 
@@ -75,25 +78,65 @@ Handler host_handler(const Mode& mode) {
   return run_per_lane;
 }
 
-Instruction& define_operation(Decoder& decoder, FloatOperation operation, size_t inputs) {
-  Mode mode{.type = decoder.type(),
-            .rounding = Rounding{decoder.accept_any({"rn", "rz", "rm", "rp"}).value_or(0)},
-            .variant = static_cast<uint8_t>(operation),
-            .flush_subnormals = decoder.accept("ftz"),
-            .saturate = decoder.accept("sat"),
-            .relu = decoder.accept("relu"),
-            .propagate_nan = decoder.accept("NaN"),
-            .xor_sign = decoder.accept("xorsign") && decoder.accept("abs")};
-  Instruction& instruction =
-      define_per_lane(decoder, float_arithmetic, mode, mode.type, std::vector(inputs, mode.type));
-  if (ptx::is_packed(mode.type)) instruction.dataflow = Dataflow::kHalves;
-  return instruction;
+Mode accept_mode(Decoder& decoder, FloatOperation operation) {
+  return {.type = decoder.type(),
+          .rounding = Rounding{decoder.accept_any({"rn", "rz", "rm", "rp"}).value_or(0)},
+          .variant = static_cast<uint8_t>(operation),
+          .flush_subnormals = decoder.accept("ftz"),
+          .saturate = decoder.accept("sat"),
+          .relu = decoder.accept("relu"),
+          .propagate_nan = decoder.accept("NaN"),
+          .xor_sign = decoder.accept("xorsign") && decoder.accept("abs")};
+}
+
+uint64_t widen(const Mode& mode, const Arguments& x) {
+  return to_bits(Type::kF32, to_double(mode.source_type, x[0]));
+}
+
+// In a form such as `add.f32.f16`, all inputs but the last are of the second type.
+std::vector<Operand> read_inputs(Decoder& decoder, Type type, size_t count) {
+  std::vector types(count, type);
+  if (type == Type::kF32 && decoder.peek_type())
+    std::fill_n(types.begin(), count - 1, decoder.type({Type::kF16, Type::kBf16}));
+  std::vector<Operand> inputs = all_inputs(decoder, types);
+  for (size_t i = 0; types[i] != type; ++i) {
+    const Operand narrow = std::exchange(inputs[i], decoder.temporary());
+    emit_per_lane(decoder, widen, {.source_type = types[i]}, inputs[i], {narrow});
+  }
+  return inputs;
+}
+
+void define_operation(Decoder& decoder, FloatOperation operation, size_t count,
+                      Handler (*handler_for)(const Mode&)) {
+  Mode mode = accept_mode(decoder, operation);
+  const auto emit = [&](const Operand& output, const std::vector<Operand>& inputs) {
+    Instruction& instruction = emit_per_lane(decoder, float_arithmetic, mode, output, inputs);
+    instruction.run = handler_for(mode);
+    if (ptx::is_packed(mode.type)) instruction.dataflow = Dataflow::kHalves;
+    return output;
+  };
+  const bool takes_three = (operation == kMin || operation == kMax) && decoder.operand_count() == 4;
+  const Operand output = decoder.output(0, mode.type);
+  const std::vector<Operand> inputs = read_inputs(decoder, mode.type, takes_three ? 3 : count);
+  if (takes_three) {
+    emit(output, {emit(decoder.temporary(mode.type), {inputs[0], inputs[1]}), inputs[2]});
+  } else if (mode.type == Type::kF32x2) {
+    mode.type = Type::kF32;
+    std::vector<Operand> results;
+    for (const uint32_t word : {0, 1}) {
+      std::vector<Operand> words;
+      for (const Operand& input : inputs) words.push_back(input.word(word));
+      results.push_back(emit(decoder.temporary(), words));
+    }
+    emit_pack(decoder, std::array{output.word(0), output.word(1)}, results, Type::kU32);
+  } else {
+    emit(output, inputs);
+  }
 }
 
 template <FloatOperation kOperation, size_t kInputs>
 void define(Decoder& decoder) {
-  Instruction& instruction = define_operation(decoder, kOperation, kInputs);
-  instruction.run = host_handler<kOperation, kInputs>(instruction.mode);
+  define_operation(decoder, kOperation, kInputs, host_handler<kOperation, kInputs>);
 }
 
 void define_div(Decoder& decoder) {

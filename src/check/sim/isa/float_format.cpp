@@ -12,13 +12,14 @@ namespace {
 struct Format {
   int exponent_bits;
   int fraction_bits;
-  int padding_bits = 0;      // below the fraction
-  bool has_infinity = true;  // if not, only the very last code is not a number
+  int padding_bits = 0;  // below the fraction
+  // The magnitudes that are no finite number. Without infinities, that is the last one or none.
+  uint64_t nonfinite_codes = unit();
 
   int bias() const { return (1 << (exponent_bits - 1)) - 1; }
   uint64_t sign() const { return uint64_t{1} << (exponent_bits + fraction_bits); }
   uint64_t unit() const { return uint64_t{1} << fraction_bits; }
-  uint64_t first_nonfinite() const { return sign() - (has_infinity ? unit() : 1); }
+  uint64_t first_nonfinite() const { return sign() - nonfinite_codes; }
 };
 
 Format format_of(Type type) {
@@ -34,9 +35,15 @@ Format format_of(Type type) {
     case Type::kF64:
       return {11, 52};
     case Type::kE4m3x2:
-      return {4, 3, 0, false};
+      return {4, 3, 0, 1};
     case Type::kE5m2x2:
       return {5, 2};
+    case Type::kE2m3x2:
+      return {2, 3, 0, 0};
+    case Type::kE3m2x2:
+      return {3, 2, 0, 0};
+    case Type::kE2m1x2:
+      return {2, 1, 0, 0};
     default:
       return {8, 23};
   }
@@ -59,6 +66,11 @@ bool rounds_away(Rounding rounding, bool is_negative, bool is_odd, uint64_t rest
 
 }  // namespace
 
+double scale_value(uint8_t bits) {
+  return bits == kNanScale ? std::numeric_limits<double>::quiet_NaN()
+                           : power_of_two(bits - kScaleBias);
+}
+
 uint64_t sign_bit(Type type) { return format_of(type).sign() << format_of(type).padding_bits; }
 
 uint64_t canonical_nan(Type type) {
@@ -69,6 +81,8 @@ uint64_t canonical_nan(Type type) {
 double largest_finite(Type type) {
   return to_double(type, (format_of(type).first_nonfinite() - 1) << format_of(type).padding_bits);
 }
+
+int least_normal_exponent(Type type) { return 1 - format_of(type).bias(); }
 
 bool is_subnormal(Type type, uint64_t bits) {
   const Format format = format_of(type);

@@ -22,9 +22,16 @@ inline uint32_t widen_half(uint16_t half) {
   return magnitude > 0x7C00 ? 0x7FFF'FFFF : sign | (magnitude < 0x400 ? subnormal : normal);
 }
 
+// A `ue8m0` scale is a bare exponent, of which the last is a NaN. The functions below do not take
+// it.
+inline constexpr int kScaleBias = 127;
+inline constexpr uint8_t kNanScale = 0xFF;
+double scale_value(uint8_t bits);
+
 uint64_t sign_bit(Type type);
 uint64_t canonical_nan(Type type);
 double largest_finite(Type type);
+int least_normal_exponent(Type type);
 bool is_subnormal(Type type, uint64_t bits);
 inline uint64_t flush_subnormal(Type type, uint64_t bits) {
   return is_subnormal(type, bits) ? bits & sign_bit(type) : bits;

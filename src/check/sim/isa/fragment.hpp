@@ -12,9 +12,16 @@ struct MatrixShape {
   uint32_t m = 0, n = 0, k = 0;
 };
 
-// Accepts a modifier such as `m16n8k16`, of any size or of one that a warp multiplies by itself.
-MatrixShape accept_any_matrix_shape(Decoder& decoder);
+// Accepts a modifier such as `m16n8k16`.
 MatrixShape accept_matrix_shape(Decoder& decoder);
+
+// A float of at most 8 bits has the type of its pair, and a narrower integer that of a byte.
+struct Element {
+  Type type;
+  uint32_t bits = 8 * ptx::size_bytes(type);
+};
+
+Element accept_element(Decoder& decoder);
 
 enum class MatrixRole : uint8_t { kA, kB, kAccumulator };
 
@@ -25,25 +32,34 @@ struct Fragment {
 
   MatrixRole role;
   Type type;
+  uint32_t element_bits;
   uint32_t rows, columns;
 
-  Fragment(MatrixRole matrix, Type element, const MatrixShape& shape)
+  Fragment(MatrixRole matrix, Element element, const MatrixShape& shape)
       : role(matrix),
-        type(element),
+        type(element.type),
+        element_bits(element.bits),
         rows(matrix == MatrixRole::kB ? shape.k : shape.m),
         columns(matrix == MatrixRole::kA ? shape.k : shape.n) {}
 
-  uint32_t element_bytes() const { return ptx::size_bytes(type); }
+  uint32_t element_bytes() const { return element_bits / 8; }
   uint32_t elements() const { return rows * columns / kWarpSize; }  // per lane
-  uint32_t words() const { return elements() * element_bytes() / 4; }
+  uint32_t words() const { return elements() * element_bits / 32; }
+  uint32_t depth() const { return role == MatrixRole::kA ? columns : rows; }  // of A or B
   // How many neighbours along a row (for B, a column) one lane holds.
   uint32_t run_length() const {
-    return role == MatrixRole::kAccumulator ? 2 : (4 + element_bytes() - 1) / element_bytes();
+    return role == MatrixRole::kAccumulator ? 2 : (32 + element_bits - 1) / element_bits;
   }
   bool is_valid() const {
     const uint32_t across = role == MatrixRole::kB ? columns : rows,
                    along = rows * columns / across;
     return across % 8 == 0 && along % (4 * run_length()) == 0;
+  }
+
+  // Elements of under a byte lie in memory, and in registers, as the bytes that they fill would.
+  Fragment in_whole_bytes() const {
+    if (element_bits >= 8) return *this;
+    return {role, {Type::kU8}, {rows, columns, depth() * element_bits / 8}};
   }
 
   // The matrix is cut into tiles of 8 runs by 4, which are numbered downwards first.

@@ -26,7 +26,8 @@ Definition find_definition(std::string_view opcode, bool has_float_type) {
                 comparison_instructions(), conversion_instructions(), move_instructions(),
                 memory_instructions(), atomic_instructions(), control_instructions(),
                 warp_instructions(), matrix_memory_instructions(), matrix_instructions(),
-                mbarrier_instructions(), shared_address_instructions(), warpgroup_instructions()}));
+                mbarrier_instructions(), shared_address_instructions(), warpgroup_instructions(),
+                tensor_map_instructions(), launch_control_instructions(), stack_instructions()}));
   if (const auto found = floats.find(opcode); has_float_type && found != floats.end())
     return found->second;
   if (const auto found = others.find(opcode); found != others.end()) return found->second;

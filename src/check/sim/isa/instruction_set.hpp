@@ -32,10 +32,17 @@ Family matrix_instructions();
 Family mbarrier_instructions();
 Family shared_address_instructions();
 Family warpgroup_instructions();
+Family tensor_map_instructions();
+Family launch_control_instructions();
+Family stack_instructions();
 
-// Forms of `cp` and `barrier`, once the modifiers that tell them apart are accepted.
+// Forms of `cp`, `st`, `red`, `fence` and `barrier`, once the modifiers that tell them apart are
+// accepted.
 void define_bulk_copy(Decoder& decoder);
 void define_copy_arrival(Decoder& decoder);
+void define_remote_store(Decoder& decoder);
+void define_remote_reduction(Decoder& decoder);
+void define_tensor_map_fence(Decoder& decoder);
 void define_cluster_barrier(Decoder& decoder);
 
 // For an unknown opcode, a definition that refuses.
@@ -59,7 +66,10 @@ Instruction& emit_access(Decoder& decoder, MemoryMode mode, const Operand& addre
 Operand negate(Decoder& decoder, const Operand& predicate);
 Operand equals(Decoder& decoder, const Operand& value, uint32_t constant);
 Operand local_address(Decoder& decoder, uint64_t offset_in_frame);
+// The generic address of a kernel's parameter, from one that may have been cut to 32 bits.
+Operand argument_address(Decoder& decoder, const Operand& address);
 Operand read_special_register(Decoder& decoder, const ptx::Operand& name);
+std::optional<Scope> accept_scope(Decoder& decoder);
 // Accepts an access's ordering and scope, and notes in the program what they imply.
 void accept_ordering(Decoder& decoder, MemoryMode& mode);
 // The same for a polled barrier, whose arrival releases and whose wait acquires unless relaxed.

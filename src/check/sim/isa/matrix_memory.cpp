@@ -93,16 +93,6 @@ void emit_matrix_access(Decoder& decoder, MemoryMode mode, const Operand& addres
     emit_rearrangement<kRowsToFragment>(decoder, fragment, rows, transposed);
 }
 
-void sync_whole_warp(Warp& warp, const Instruction& instruction, LaneMask lanes) {
-  const Culprits who = warp.culprits(instruction, lanes);
-  require_whole_warp(who);
-  warp.executor().notify(&Observer::on_warp_sync, who);
-}
-
-void emit_whole_warp_sync(Decoder& decoder) {
-  emit_for_whole_warp(decoder, sync_whole_warp, {}, {});
-}
-
 void accept_8x8(Decoder& decoder) { decoder.expect({"sync", "aligned", "m8n8", "b16"}); }
 
 template <AccessKind kKind>
@@ -134,6 +124,11 @@ void define_movmatrix(Decoder& decoder) {
 // `place` packs an element's major index above its minor one.
 uint64_t element_offset(uint32_t stride, uint32_t place, uint32_t element_bytes) {
   return (uint64_t{place >> 16} * stride + (place & 0xFFFF)) * element_bytes;
+}
+
+// A part of a byte makes the result odd, and so misaligned.
+uint32_t stride_in_bytes(uint32_t elements, uint32_t element_bits) {
+  return elements * element_bits / 8 | (elements * element_bits % 8 != 0 ? 1 : 0);
 }
 
 // A `wmma` matrix in memory.
@@ -254,10 +249,11 @@ Family matrix_memory_instructions() { return kInstructions; }
 void define_wmma_access(Decoder& decoder, AccessKind kind) {
   const bool loads = kind == AccessKind::kLoad;
   const MatrixRole role{std::min<uint8_t>(decoder.expect_any({"a", "b", "c", "d"}), 2)};
-  const Type type = decoder.type();
-  StoredMatrix matrix{.fragment = Fragment(role, type, accept_matrix_shape(decoder)),
-                      .is_column_major = decoder.expect_any({"row", "col"}) == 1,
-                      .mode = {.kind = kind, .space = decoder.accept_space(), .is_fragment = true}};
+  const Element element = accept_element(decoder);
+  StoredMatrix matrix{
+      .fragment = Fragment(role, element, accept_matrix_shape(decoder)).in_whole_bytes(),
+      .is_column_major = decoder.expect_any({"row", "col"}) == 1,
+      .mode = {.kind = kind, .space = decoder.accept_space(), .is_fragment = true}};
   const Fragment& fragment = matrix.fragment;
   Operand base = decoder.address(decoder.operand(loads ? 1 : 0), matrix.mode);
   if (matrix.mode.tag != 0) base = emit_generic_address(decoder, base, {.space = Space::kShared});
@@ -265,6 +261,11 @@ void define_wmma_access(Decoder& decoder, AccessKind kind) {
   emit_extend(decoder, matrix.base, base, base.rows == 1 ? Type::kU32 : Type::kU64);
   matrix.stride = decoder.operand_count() > 2 ? decoder.input(2, Type::kU32)
                                               : decoder.constant(matrix.line_elements());
+  if (element.bits < 8 && decoder.operand_count() > 2) {
+    const Operand elements = std::exchange(matrix.stride, decoder.temporary());
+    emit_lanewise<stride_in_bytes>(decoder, matrix.stride,
+                                   {elements, decoder.constant(element.bits)});
+  }
   const std::vector<Operand> all_words = fragment_words(decoder, loads ? 0 : 1, fragment, loads);
   const std::span<const Operand> words = std::span(all_words).first(fragment.words());
   emit_whole_warp_sync(decoder);

@@ -85,6 +85,7 @@ void define_ld(Decoder& decoder) {
 }
 
 void define_st(Decoder& decoder) {
+  if (decoder.accept("async")) return define_remote_store(decoder);
   Shape shape = accept_shape(decoder, AccessKind::kStore);
   const Operand address = decoder.address(decoder.operand(0), shape.mode);
   std::vector<Operand> elements, words;
@@ -163,7 +164,7 @@ void wait_for_groups(Warp& warp, const Instruction& instruction, LaneMask lanes)
 }
 
 void define_cp(Decoder& decoder) {
-  Decoder::require(decoder.accept("async") && !decoder.accept("reduce"));
+  decoder.expect({"async"});
   if (decoder.accept("bulk")) return define_bulk_copy(decoder);
   if (decoder.accept("mbarrier")) return define_copy_arrival(decoder);
   const auto step = decoder.accept_any({"commit_group", "wait_all", "wait_group"});
@@ -173,6 +174,38 @@ void define_cp(Decoder& decoder) {
   if (step != 0) decoder.emit(wait_for_groups, {}, {}).target = left_pending;
 }
 
+constexpr uint32_t kLineBytes = 128;
+
+// The host's writes to its own memory cannot be seen, so that stays defined.
+void forget_lines(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  for (const uint32_t lane : Each(lanes)) {
+    const uint64_t address = warp.value(instruction.input(0), lane) + instruction.memory.offset;
+    Allocation* const allocation = warp.executor().launch().memory->find(address);
+    if (allocation == nullptr || !allocation->contains(address, kLineBytes) ||
+        address % kLineBytes != 0 || allocation->kind > Allocation::Kind::kVariable)
+      continue;
+    for (uint32_t byte = 0; byte < kLineBytes; byte += 4)
+      allocation->definedness.assign(address - allocation->address + byte, 4, ~0U, kNoStore);
+  }
+}
+
+// It writes a line, which then counts as never written.
+void define_discard(Decoder& decoder) {
+  decoder.expect({"L2"});
+  Decoder::require(decoder.integer(1) == kLineBytes);
+  MemoryMode mode{.kind = AccessKind::kStore,
+                  .space = decoder.accept_space(),
+                  .width = kSectorBytes,
+                  .is_uncounted = true};
+  const Operand address = decoder.address(decoder.operand(0), mode);
+  emit_space_check(decoder, address, mode, Rule::kDiscardSpace);
+  emit_alignment_check(decoder, address, mode, kLineBytes);
+  for (MemoryMode piece = mode; piece.offset < mode.offset + kLineBytes;
+       piece.offset += kSectorBytes)
+    emit_access(decoder, piece, address, std::vector(kSectorBytes / 4, decoder.constant(0)));
+  decoder.emit(forget_lines, {}, {address}, Dataflow::kCustom).memory.offset = mode.offset;
+}
+
 void define_createpolicy(Decoder& decoder) {
   decoder.expect({"b64"});
   decoder.skip_operands(1, "policy");
@@ -180,11 +213,8 @@ void define_createpolicy(Decoder& decoder) {
 }
 
 constexpr InstructionDef kInstructions[] = {
-    {"ld", define_ld},
-    {"ldu", define_ld},
-    {"st", define_st},
-    {"cp", define_cp},
-    {"createpolicy", define_createpolicy},
+    {"ld", define_ld}, {"ldu", define_ld},          {"st", define_st},
+    {"cp", define_cp}, {"discard", define_discard}, {"createpolicy", define_createpolicy},
 };
 
 }  // namespace

@@ -63,6 +63,9 @@ uint32_t join_bytes(uint8_t a, uint8_t b, uint8_t c, uint8_t d) {
 }
 uint32_t shift_right(uint32_t word, uint32_t count) { return word >> count % 32; }
 uint64_t add_window(uint64_t address, uint64_t window) { return address + window; }
+uint64_t complete_address(uint64_t address, uint64_t window) {
+  return address >> 32 == 0 ? address + window : address;
+}
 
 // The unsigned type of one of `count` equal pieces.
 Type piece_type(Type whole, size_t count) {
@@ -92,13 +95,15 @@ void define_mov(Decoder& decoder) {
   emit_row_copies(decoder, words, halves);
 }
 
-// Global, constant and kernel-parameter addresses are generic already.
+// Global and constant addresses are generic already.
 void define_cvta(Decoder& decoder) {
   const bool to_space = decoder.accept("to");
   const Space space = decoder.accept_space();
   if (space == Space::kShared) return define_shared_cvta(decoder, to_space);
   const Type type = decoder.type({Type::kU64});
   const Operand output = decoder.output(0, type), address = decoder.input(1, type);
+  if (space == Space::kParam && !to_space)
+    return emit_copy(decoder, output, argument_address(decoder, address), type);
   if (space != Space::kLocal) return emit_copy(decoder, output, address, type);
   if (to_space) return emit_extend(decoder, output, address, Type::kU32);
   emit_lanewise<add_window>(decoder, output, {address, decoder.constant(kLocalWindow, type)})
@@ -186,6 +191,14 @@ void emit_unpack(Decoder& decoder, std::span<const Operand> pieces, std::span<co
     }
     emit_extend(decoder, pieces[i], source, piece_type);
   }
+}
+
+Operand argument_address(Decoder& decoder, const Operand& address) {
+  const Operand wide = decoder.temporary(Type::kU64), whole = decoder.temporary(Type::kU64);
+  const uint64_t window = decoder.program().arguments->address >> 32 << 32;
+  emit_extend(decoder, wide, address, address.rows == 1 ? Type::kU32 : Type::kU64);
+  emit_lanewise<complete_address>(decoder, whole, {wide, decoder.constant(window, Type::kU64)});
+  return whole;
 }
 
 Operand local_address(Decoder& decoder, uint64_t offset_in_frame) {

@@ -26,7 +26,7 @@ void check_limit(Warp& warp, const Instruction& instruction, LaneMask lanes) {
 
 bool allows(Rule rule, Space space) {
   if (rule == Rule::kFragmentSpace) return space != Space::kLocal;
-  return space == (rule == Rule::kVectorAtomicSpace ? Space::kGlobal : Space::kShared);
+  return space == (rule == Rule::kMatrixRowSpace ? Space::kShared : Space::kGlobal);
 }
 
 // The target holds the lanes that give addresses.
@@ -51,6 +51,12 @@ void check_alignment(Warp& warp, const Instruction& instruction, LaneMask lanes)
                   Space::kGlobal, AccessKind{instruction.mode.variant}, instruction.target,
                   address});
   }
+}
+
+void sync_whole_warp(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  const Culprits who = warp.culprits(instruction, lanes);
+  require_whole_warp(who);
+  warp.executor().notify(&Observer::on_warp_sync, who);
 }
 
 Instruction& emit_check(Decoder& decoder, Handler check, const Operand& operand, auto variant,
@@ -92,6 +98,10 @@ Instruction& emit_for_whole_warp(Decoder& decoder, Handler handler,
 
 void emit_convergence_check(Decoder& decoder) {
   emit_for_whole_warp(decoder, [](Warp&, const Instruction&, LaneMask) {}, {}, {});
+}
+
+void emit_whole_warp_sync(Decoder& decoder) {
+  emit_for_whole_warp(decoder, sync_whole_warp, {}, {});
 }
 
 }  // namespace smemkit::sim::isa

@@ -23,5 +23,7 @@ Instruction& emit_for_whole_warp(Decoder& decoder, Handler handler,
                                  const std::vector<Operand>& outputs, std::vector<Operand> inputs);
 // One that does nothing else.
 void emit_convergence_check(Decoder& decoder);
+// One that needs all 32 lanes, and orders their accesses as `__syncwarp()` does.
+void emit_whole_warp_sync(Decoder& decoder);
 
 }  // namespace smemkit::sim::isa

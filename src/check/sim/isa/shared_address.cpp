@@ -93,7 +93,11 @@ Operand variable_address(Decoder& decoder, uint64_t address, Type type) {
 
 Operand emit_generic_address(Decoder& decoder, const Operand& base, const MemoryMode& mode) {
   const Operand result = decoder.temporary(Type::kU64);
-  decoder.emit(run_cvta_shared, {result}, {base}).memory = mode;
+  if (mode.space == Space::kGeneric) {
+    emit_displacement(decoder, result, base, decoder.constant(mode.offset, Type::kU64));
+  } else {
+    decoder.emit(run_cvta_shared, {result}, {base}).memory = mode;
+  }
   return result;
 }
 

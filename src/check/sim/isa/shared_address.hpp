@@ -13,7 +13,7 @@ void run_cvta_to_shared(Warp& warp, const Instruction& instruction, LaneMask lan
 // `address` is the variable's generic address in the block of rank 0.
 Operand variable_address(Decoder& decoder, uint64_t address, Type type);
 
-// The generic address of what an instruction would access in the shared space.
+// The generic address of what an instruction would access in the shared or the generic space.
 Operand emit_generic_address(Decoder& decoder, const Operand& base, const MemoryMode& mode);
 
 // Adds 64-bit bytes to an address of either width, so that its tag can be followed.

@@ -17,7 +17,8 @@ namespace smemkit::sim::isa {
 namespace {
 
 constexpr uint32_t kRowsPerWarp = 16;
-constexpr uint32_t kDepthBytes = 32;
+constexpr uint32_t kDepthBits = 256;  // of a row of A, as it is stored
+constexpr uint32_t kStripColumns = 32;
 
 // Some rows of A, or columns of B, in shared memory.
 struct SharedOperand {
@@ -91,7 +92,7 @@ void announce_operand(Warp& warp, const Instruction& instruction, LaneMask lanes
   warp.require_defined(instruction, instruction.input(0), lanes, UndefinedUse::Use::kAddress);
   const Layout layout(warp, instruction, lanes);
   const Fragment& fragment = layout.operand().fragment;
-  const uint32_t run = kChunkBytes / fragment.element_bytes(), depth = 2 * run;
+  const uint32_t run = kChunkBytes / fragment.element_bytes(), depth = fragment.depth();
   const bool is_k_major = layout.operand().is_k_major;
   const Culprits who = warp.culprits(instruction, lanes);
   require_common_descriptor(who, instruction.input(0));
@@ -112,8 +113,9 @@ void announce_operand(Warp& warp, const Instruction& instruction, LaneMask lanes
       }
     }
   }
-  warp.executor().notify(&Observer::on_engine_access,
-                         EngineAccess{who, Engine::kWgmma, false, warp.block(), chunks});
+  warp.executor().notify(
+      &Observer::on_engine_access,
+      EngineAccess{who, Engine::kWgmma, AccessKind::kLoad, warp.block(), chunks});
 }
 
 void gather_fragment(Warp& warp, const Instruction& instruction, LaneMask lanes) {
@@ -185,7 +187,8 @@ void test_groups(Warp& warp, const Instruction& instruction, LaneMask lanes) {
 }
 
 void emit_on_operand(Decoder& decoder, Handler handler, const std::vector<Operand>& outputs,
-                     const Operand& descriptor, const SharedOperand& operand) {
+                     const Operand& descriptor, SharedOperand operand) {
+  operand.fragment = operand.fragment.in_whole_bytes();
   std::vector<std::any>& details = decoder.program().details;
   emit_for_whole_warp(decoder, handler, outputs, {descriptor}).target = details.size();
   details.emplace_back(operand);
@@ -199,64 +202,83 @@ std::vector<Operand> emit_gather(Decoder& decoder, const Operand& descriptor,
   return words;
 }
 
-// Operands: D, A, B, whether to add D, the signs of A and B, and whether each is transposed.
-void define_product(Decoder& decoder) {
-  const MatrixShape shape = accept_any_matrix_shape(decoder);
-  const Type d = decoder.type({Type::kF16, Type::kF32, Type::kS32});
-  const auto types = {Type::kF16, Type::kBf16, Type::kTf32, Type::kS8, Type::kU8};
-  const Type a = decoder.type(types), b = decoder.type(types);
-  const uint32_t bytes = ptx::size_bytes(a);
-  Decoder::require(shape.m == kWarpgroupWarps * kRowsPerWarp && shape.n % 8 == 0 &&
-                   shape.k * bytes == kDepthBytes && ptx::size_bytes(b) == bytes);
-  const bool saturates = decoder.accept("satfinite");
-  const bool is_a_shared = decoder.operand(1).kind != ptx::Operand::Kind::kVector;
-  const bool is_a_k_major = bytes != 2 || !is_a_shared || decoder.integer(6) == 0;
-  const bool is_b_k_major = bytes != 2 || decoder.integer(is_a_shared ? 7 : 6) == 0;
+void emit_negation(Decoder& decoder, std::vector<Operand>& words, uint32_t element_bits) {
+  const uint32_t signs = ~0U / low_bits(element_bits) << (element_bits - 1);
+  for (Operand& word : words) {
+    const Operand plain = std::exchange(word, decoder.temporary());
+    decoder.emit(flip_signs, {word}, {plain}).target = signs;
+  }
+}
 
+// One warp's share of the product.
+MatrixProduct accept_product(Decoder& decoder) {
+  const MatrixShape shape = accept_matrix_shape(decoder);
+  const bool is_sparse = decoder.accept("sp");
+  const Element d{decoder.type({Type::kF16, Type::kF32, Type::kS32})};
+  const Element a = accept_element(decoder), b = accept_element(decoder);
   const MatrixShape of_warp{kRowsPerWarp, shape.n, shape.k};
-  const Fragment a_fragment(MatrixRole::kA, a, of_warp);
+  const MatrixShape stored{kRowsPerWarp, shape.n, is_sparse ? shape.k / 2 : shape.k};
+  Decoder::require(shape.m == kWarpgroupWarps * kRowsPerWarp && shape.n % 8 == 0 &&
+                   stored.k * a.bits == kDepthBits && b.bits == a.bits && a.bits <= 32);
+  const Fragment accumulator(MatrixRole::kAccumulator, d, of_warp);
+  MatrixProduct product{
+      .a = Fragment(MatrixRole::kA, a, stored),
+      .b = Fragment(MatrixRole::kB, b, of_warp),
+      .c = accumulator,
+      .d = accumulator,
+      .terms = stored.k,
+      .saturates = decoder.accept("satfinite"),
+      .counts_differences = a.bits == 1 && accept_bit_operation(decoder),
+      .summation = ptx::is_narrow_pair(a.type) ? Summation::kCoarse : Summation::kFine};
+  if (is_sparse) product.sparsity = sparsity_of(product.a, decoder.integer(4), false);
+  return product;
+}
+
+// Operands: D, A and B; for a sparse A, its metadata and their selector; whether to add D, the
+// signs of A and B, and whether each is transposed.
+void define_product(Decoder& decoder) {
+  const MatrixProduct whole = accept_product(decoder);
+  const size_t options = whole.sparsity ? 5 : 3;
+  const bool is_a_shared = decoder.operand(1).kind != ptx::Operand::Kind::kVector;
+  const bool may_transpose = whole.a.element_bits == 16;
+  const bool is_a_k_major = !may_transpose || !is_a_shared || decoder.integer(options + 3) == 0;
+  const bool is_b_k_major = !may_transpose || decoder.integer(options + (is_a_shared ? 4 : 3)) == 0;
+
   std::vector<Operand> sums, a_words;
   for (const ptx::Operand& sum : decoder.members(0))
     sums.push_back(decoder.output(sum, Type::kB32));
-  Decoder::require(sums.size() == Fragment(MatrixRole::kAccumulator, d, of_warp).words());
+  Decoder::require(sums.size() == whole.d.words());
   if (!is_a_shared) {
-    a_words = fragment_words(decoder, 1, a_fragment, false);
-    a_words.resize(a_fragment.words());
+    a_words = fragment_words(decoder, 1, whole.a, false);
+    a_words.resize(whole.a.words());
   }
   emit_product_start(decoder, sums, a_words);
   if (is_a_shared) {
-    const SharedOperand operand{a_fragment, 0, is_a_k_major};
+    const SharedOperand operand{whole.a, 0, is_a_k_major};
     emit_on_operand(decoder, announce_operand, {}, decoder.input(1, Type::kB64), operand);
     a_words = emit_gather(decoder, decoder.input(1, Type::kB64), operand);
   }
-  if (ptx::is_float(a) && decoder.integer(4) != decoder.integer(5)) {
-    for (Operand& word : a_words) {
-      const Operand plain = std::exchange(word, decoder.temporary());
-      decoder.emit(flip_signs, {word}, {plain}).target = bytes == 2 ? 0x8000'8000 : 0x8000'0000;
-    }
-  }
-  const Operand b_descriptor = decoder.input(2, Type::kB64), adds = decoder.input(3, Type::kPred);
-  emit_on_operand(decoder, announce_operand, {}, b_descriptor,
-                  {Fragment(MatrixRole::kB, b, of_warp), 0, is_b_k_major});
+  if (ptx::is_float(whole.a.type) && decoder.integer(options + 1) != decoder.integer(options + 2))
+    emit_negation(decoder, a_words, whole.a.element_bits);
+  const Operand b_descriptor = decoder.input(2, Type::kB64);
+  const Operand adds = decoder.input(options, Type::kPred);
+  emit_on_operand(decoder, announce_operand, {}, b_descriptor, {whole.b, 0, is_b_k_major});
 
-  const uint32_t strip = kMaxMatrixElements / std::max(shape.k, kRowsPerWarp);
+  const uint32_t strip = std::min(kStripColumns, kMaxMatrixElements / whole.b.rows);
   auto sum = sums.begin();
-  for (uint32_t first = 0; first < shape.n; first += strip) {
-    const MatrixShape part{kRowsPerWarp, std::min(strip, shape.n - first), shape.k};
-    const Fragment accumulator(MatrixRole::kAccumulator, d, part);
-    const MatrixProduct product{a_fragment,  Fragment(MatrixRole::kB, b, part),
-                                accumulator, accumulator,
-                                shape.k,     saturates};
-    std::vector<Operand> inputs =
-        emit_gather(decoder, b_descriptor, {product.b, first, is_b_k_major});
+  for (uint32_t first = 0; first < whole.d.columns; first += strip) {
+    MatrixProduct part = whole;
+    part.b.columns = part.c.columns = part.d.columns = std::min(strip, whole.d.columns - first);
+    std::vector<Operand> inputs = emit_gather(decoder, b_descriptor, {part.b, first, is_b_k_major});
     inputs.insert(inputs.begin(), a_words.begin(), a_words.end());
-    std::vector<Operand> outputs(accumulator.words());
+    std::vector<Operand> outputs(part.d.words());
     for (Operand& output : outputs) {
       output = *sum++;
       inputs.push_back(decoder.temporary());
       emit_select(decoder, inputs.back(), {output, decoder.constant(0), adds});
     }
-    emit_matrix_product(decoder, product, outputs, inputs);
+    if (whole.sparsity) inputs.push_back(decoder.input(3, Type::kB32));
+    emit_matrix_product(decoder, part, outputs, inputs);
   }
   decoder.program().uses_async_proxy = decoder.program().has_fine_ordering = true;
 }

@@ -4,21 +4,11 @@
 
 #include <cstring>
 
+#include "digest.cuh"
 #include "expect.cuh"
 #include "hopper.cuh"
 
 constexpr int kThreads = 128, kTileWords = 10 * 1024, kSums = 40;
-
-uint32_t scramble(uint32_t x) {
-  for (int round = 0; round < 3; ++round) x = (x ^ x >> 15) * 0x2C1B3C6D + 1;
-  return x ^ x >> 15;
-}
-
-void print_digest(const uint32_t* device, size_t words) {
-  uint32_t digest = 0;
-  for (const uint32_t word : download(device, words)) digest = scramble(digest + word);
-  std::printf(": %08x\n", digest);
-}
 
 __device__ uint32_t* filled_tile(const uint32_t* words, int count) {
   __shared__ __align__(1024) uint32_t tile[kTileWords];
@@ -73,13 +63,10 @@ void copy_boxes(Element element, int swizzle, int line_bytes, unsigned row_step)
   const cuuint64_t extents[] = {208U / element.bytes, 20, 3}, strides[] = {256, 20 * 256};
   const cuuint32_t box[] = {cuuint32_t(line_bytes / element.bytes), 10, 2};
   const cuuint32_t steps[] = {1, row_step, 1};
-  decltype(&cuTensorMapEncodeTiled) encode = nullptr;
-  EXPECT(cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", (void**)&encode, 12000, 0) ==
-         cudaSuccess);
   CUtensorMap map;
-  EXPECT(encode(&map, element.type, 3, tensor, extents, strides, box, steps,
-                CU_TENSOR_MAP_INTERLEAVE_NONE, CUtensorMapSwizzle(swizzle),
-                CU_TENSOR_MAP_L2_PROMOTION_NONE, element.fill) == CUDA_SUCCESS);
+  EXPECT(map_encoder()(&map, element.type, 3, tensor, extents, strides, box, steps,
+                       CU_TENSOR_MAP_INTERLEAVE_NONE, CUtensorMapSwizzle(swizzle),
+                       CU_TENSOR_MAP_L2_PROMOTION_NONE, element.fill) == CUDA_SUCCESS);
   const int run = 16 / element.bytes, bytes = line_bytes * ((9 + row_step) / row_step) * 2;
   const auto copy = [&](bool stores, int3 corner, int offset) {
     std::printf("%s %s, swizzle %d, lines of %d, step %u, corner %d %d %d, offset %d",
