@@ -14,6 +14,17 @@ from types import ModuleType
 
 # For each module, the "file:function" that is given it as soon as it has run.
 ADAPTERS = {
+    "cupy_backends.cuda.api.runtime": "cupy_runtime:adapt",
+    "cupy_backends.cuda.libs.curand": "cupy_on_host:adapt_curand",
+    "cupy_backends.cuda.libs.cusolver": "cupy_on_host:refuse_cusolver",
+    "cupy_backends.cuda.libs.cusparse": "cupy_on_host:refuse_cusparse",
+    "cupy.cuda.cufft": "cupy_on_host:refuse_cufft",
+    "cupy.cuda.compiler": "cupy:adapt_compiler",
+    "cupy.cuda": "cupy:turn_pools_off",
+    "cupy._core": "cupy:adapt_kernels",
+    "cupy": "cupy_on_host:adapt",
+    "cupyx.jit._compile": "cupy:adapt_jit",
+    "numba.cuda": "numba:adapt",
     "torch": "pytorch:adapt",
     "torch.utils.cpp_extension": "pytorch_extensions:adapt",
     "torch._inductor.config": "pytorch_compile:adapt_settings",

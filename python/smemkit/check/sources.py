@@ -5,11 +5,13 @@ import functools
 import hashlib
 import inspect
 import os
+import re
+import sys
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 
 _OWN_FOLDER = Path(__file__).parent
+_FIELD = re.compile(r"%[(sdfr]|\$\{?\w|\{[\w.]*[}:!]")  # for `%`, string.Template or `format`
 
 
 def cache_folder(name: str) -> Path:
@@ -35,18 +37,32 @@ def keep(source: str, name: str = "source.cu") -> Path:
     return folder / name
 
 
-def _callers_files() -> Iterator[str]:
-    """The files of the calling code, innermost first, then of the modules that it has imported."""
-    frames = []
+def _users_files() -> list[str]:
+    """The calling code's, innermost first, then the other modules', then CUDA files nearby."""
+    paths = []
     frame = inspect.currentframe()
     while frame is not None:
-        frames.append(frame)
+        paths.append(frame.f_code.co_filename)
         frame = frame.f_back
-    yield from (frame.f_code.co_filename for frame in frames)
-    for frame in frames:
-        for value in list(frame.f_globals.values()):
-            if inspect.ismodule(value):
-                yield vars(value).get("__file__") or ""
+    # A lazy module would load if it were asked in the usual way.
+    paths += (inspect.getattr_static(each, "__file__", "") for each in list(sys.modules.values()))
+    paths = [path for path in dict.fromkeys(paths) if isinstance(path, str) and _is_users(path)]
+    folders = dict.fromkeys(Path(path).parent for path in paths)
+    return paths + [path for folder in folders for path in _cuda_files(folder)]
+
+
+@functools.cache
+def _cuda_files(folder: Path) -> list[str]:
+    return sorted(str(path) for pattern in ("*.cu*", "*/*.cu*") for path in folder.glob(pattern))
+
+
+@functools.cache
+def _text(path: str) -> str:
+    try:
+        is_source = path.endswith((".py", ".cu", ".cuh"))
+        return Path(path).read_text(errors="replace") if is_source else ""
+    except OSError:
+        return ""
 
 
 def _is_users(path: str) -> bool:
@@ -58,8 +74,11 @@ def _is_users(path: str) -> bool:
 def _literals(path: str) -> list[tuple[int, list[str | None]]]:
     """The first line and the stripped lines of each string that lies in its file line for line.
 
-    A line with a field of an f-string is None.
+    A line with a field of an f-string is None. A CUDA file is one string.
     """
+    if not path.endswith(".py"):
+        first = _text(path).count("\n") - _text(path).lstrip().count("\n") + 1
+        return [(first, [line.strip() for line in _text(path).strip().split("\n")])]
     try:
         tree = ast.parse(Path(path).read_bytes())
     except (OSError, SyntaxError, ValueError):
@@ -85,41 +104,56 @@ def _ends_with_backslash(path: str, line: int) -> bool:
     return Path(path).read_bytes().splitlines()[line - 1].endswith((b'"""\\', b"'''\\"))
 
 
-def _line_directive(line: int, path: str | Path) -> str:
+def line_directive(line: int, path: str | Path) -> str:
     escaped = os.path.abspath(path).replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
     return f'#line {line} "{escaped}"'
+
+
+def _fields_filled(literal: list[str | None], lines: list[str]) -> int | None:
+    """In how many lines fields must have been filled in to give `lines`; None if none would do."""
+    if len(literal) != len(lines):
+        return None
+    filled = 0
+    for wanted, line in zip(literal, lines, strict=True):
+        if wanted is None or line not in (wanted, re.sub(r"([{}%$])\1", r"\1", wanted)):
+            if wanted is not None and not _FIELD.search(wanted):
+                return None
+            filled += 1
+    return filled if filled < len(lines) else None
 
 
 def with_origin(source: str, name: str = "source.cu") -> str:
     """Adds `#line` directives, so that findings point into the user's string literals.
 
-    What is in no literal of the calling files is shown from a copy called `name`.
+    What is in no literal of the user's modules, nor in a CUDA file beside them, is shown from a
+    copy called `name`.
     """
     lines = source.split("\n")
     stripped = [line.strip() for line in lines]
-    files = [path for path in dict.fromkeys(_callers_files()) if _is_users(path)]
+    # Parsing is slow, so a file must first hold one of the longer lines.
+    clues = [line.strip("{} ") for line in sorted(stripped, key=len)[-20:] if line.strip("{} ")]
+    files = [path for path in _users_files() if any(clue in _text(path) for clue in clues)]
     literals = [(path, *literal) for path in files for literal in _literals(path)]
     # Of short strings, only one that is the whole source is surely its origin.
     least = min(3, sum(map(bool, stripped)))
     literals = [literal for literal in literals if len(literal[2]) >= least]
-    literals.sort(key=lambda literal: -len(literal[2]))
 
     marked, at, is_in_copy = [], 0, False
     while at < len(lines):
         length = 1
         may_mark = stripped[at] != "" and not (at > 0 and stripped[at - 1].endswith("\\"))
-        for path, first, literal in literals if may_mark else ():
-            here = stripped[at : at + len(literal)]
-            if len(here) == len(literal) and all(
-                wanted in (line, None) for wanted, line in zip(literal, here, strict=True)
-            ):
-                marked.append(_line_directive(first, path))
-                length, is_in_copy = len(literal), False
-                break
-        else:
-            if may_mark and not is_in_copy:
-                marked.append(_line_directive(at + 1, keep(source, name)))
-                is_in_copy = True
+        fits = [
+            (len(literal), filled, line_directive(first, path))
+            for path, first, literal in (literals if may_mark else ())
+            if (filled := _fields_filled(literal, stripped[at : at + len(literal)])) is not None
+        ]
+        if fits:
+            length, _, directive = min(fits, key=lambda fit: (-fit[0], fit[1]))
+            marked.append(directive)
+            is_in_copy = False
+        elif may_mark and not is_in_copy:
+            marked.append(line_directive(at + 1, keep(source, name)))
+            is_in_copy = True
         marked += lines[at : at + length]
         at += length
     return "\n".join(marked)

@@ -39,7 +39,15 @@ Incomplete describe_foreign_runtime(const std::filesystem::path& file) {
       .message = fmt::format("{} brings its own CUDA runtime, so its kernels are not checked",
                              file.string()),
       .help = {"build everything that uses CUDA with version 13's `nvcc -cudart shared`"}};
-  if (!package.empty()) {
+  if (package == "cuda") {
+    reason.help = {
+        "in place of `cuda.bindings.runtime`, use `cuda.bindings.driver` or `cuda.core`, and "
+        "compile to PTX"};
+  } else if (package == "warp") {
+    reason.help = {
+        "Warp's kernels cannot be checked: leave out the tests that import it, or run those on "
+        "Warp's device \"cpu\" without smemkit"};
+  } else if (!package.empty()) {
     reason.help = {
         fmt::format("for the check, leave out this use of the package `{}`, or compute its result "
                     "on the CPU and copy that to the device",
