@@ -121,6 +121,12 @@ class BadAccesses final : public FaultAnalysis {
       finding.help.emplace_back(
           "pass a pointer from cudaMalloc, cudaMallocManaged or cudaMallocHost: a kernel cannot "
           "use ordinary host memory");
+    } else if (allocation->is_reserved_range) {
+      finding.notes.push_back(
+          fmt::format("it touches {} of a reserved range, where no memory is accessible",
+                      byte_range(offset_in(object, access), access.width)));
+      finding.help.emplace_back(
+          "check the index, or call cuMemMap and cuMemSetAccess for that part");
     } else if (allocation->is_freed) {
       finding.notes.push_back(
           fmt::format("that allocation of {} has been freed", counted(object.size, "byte")));

@@ -13,12 +13,36 @@ namespace {
 constexpr size_t kRestingSlots = 1 << 16;
 constexpr uint64_t kHostAlignment = 512;
 
+std::byte* aligned(std::byte* storage) {
+  return storage + -reinterpret_cast<uintptr_t>(storage) % kHostAlignment;
+}
+
 }  // namespace
 
 void Allocation::copy(uint64_t offset, const Allocation& from, uint64_t from_offset,
                       uint64_t bytes) {
   std::memmove(data + offset, from.data + from_offset, bytes);
   definedness.copy(offset, from.definedness, from_offset, bytes);
+}
+
+bool Allocation::meets_hole(uint64_t offset, uint64_t bytes) const {
+  return std::ranges::any_of(
+      holes, [&](const Hole& hole) { return offset < hole.end && hole.begin < offset + bytes; });
+}
+
+void Allocation::grow_to(uint64_t bytes) {
+  if (bytes <= size) return;
+  ZeroedArray<std::byte> larger(bytes + kHostAlignment + kSectorBytes);
+  ZeroedArray<uint8_t> pages(bytes / Journal::kPageBytes + 1);
+  Definedness kept;
+  kept.reset(size, false);
+  kept.copy(0, definedness, 0, size);
+  definedness.reset(bytes, false);
+  definedness.copy(0, kept, 0, size);
+  data = static_cast<std::byte*>(std::memcpy(aligned(larger.data()), data, size));
+  storage_ = std::move(larger);
+  is_page_saved_ = std::move(pages);
+  size = bytes;
 }
 
 Allocation& GlobalMemory::allocate(Allocation::Kind kind, uint64_t bytes, std::string name) {
@@ -37,8 +61,7 @@ Allocation& GlobalMemory::allocate(Allocation::Kind kind, uint64_t bytes, std::s
     return *(on_host_[allocation->address] = std::move(allocation));
   }
   allocation->storage_ = ZeroedArray<std::byte>(padded_bytes);
-  std::byte* const storage = allocation->storage_.data();
-  allocation->data = storage + -reinterpret_cast<uintptr_t>(storage) % kHostAlignment;
+  allocation->data = aligned(allocation->storage_.data());
   size_t slot = slots_.size();
   if (freed_slots_.size() > kRestingSlots) {
     slot = freed_slots_.front();
@@ -49,6 +72,13 @@ Allocation& GlobalMemory::allocate(Allocation::Kind kind, uint64_t bytes, std::s
   }
   allocation->address = kDeviceBase + (slot << kSlotBits) + kSlotLeadBytes;
   return *(slots_[slot] = std::move(allocation));
+}
+
+Allocation& GlobalMemory::reserve(uint64_t bytes) {
+  if (bytes > 2 * kSlotLeadBytes) throw std::bad_alloc();
+  Allocation& range = allocate(Allocation::Kind::kDevice, 0);
+  range.is_reserved_range = true;
+  return range;
 }
 
 Allocation& GlobalMemory::register_host(void* begin, uint64_t bytes) {

@@ -38,10 +38,21 @@ class Allocation {
   // Only cudaMalloc's memory starts undefined: the host's writes to its own cannot be seen.
   Definedness definedness;
 
+  // A reserved range of virtual memory ends with the last part that was ever accessible, and its
+  // holes are the parts before that which are not so now.
+  struct Hole {
+    uint64_t begin, end;  // offsets
+  };
+  bool is_reserved_range = false;
+  std::vector<Hole> holes;
+
   bool is_on_host() const { return kind >= Kind::kManaged; }
   bool contains(uint64_t begin, uint64_t bytes) const {
-    return !is_freed && begin - address < size && bytes <= size - (begin - address);
+    return !is_freed && begin - address < size && bytes <= size - (begin - address) &&
+           (holes.empty() || !meets_hole(begin - address, bytes));
   }
+  // Only for a reserved range. The new bytes are undefined. Throws std::bad_alloc.
+  void grow_to(uint64_t bytes);
 
   void set_written(uint64_t offset, uint64_t bytes) { definedness.define(offset, bytes); }
   // Like memmove; undefined bits stay undefined.
@@ -50,6 +61,8 @@ class Allocation {
  private:
   friend class GlobalMemory;
   friend class Journal;
+
+  bool meets_hole(uint64_t offset, uint64_t bytes) const;
 
   HostPages host_pages_;  // the storage of managed and pinned memory
   ZeroedArray<std::byte> storage_;
@@ -60,6 +73,8 @@ class GlobalMemory {
  public:
   // Zero-filled. Throws std::bad_alloc.
   Allocation& allocate(Allocation::Kind kind, uint64_t bytes, std::string name = {});
+  // An empty range that can grow to `bytes`. Throws std::bad_alloc.
+  Allocation& reserve(uint64_t bytes);
   Allocation& register_host(void* begin, uint64_t bytes);
   void free(Allocation& allocation);
 

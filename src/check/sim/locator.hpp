@@ -161,7 +161,8 @@ class Locator {
     part_.allocation = allocation;
     part_.window = base - allocation->address;
     part_.memory = allocation->data + part_.window;
-    if (measure_from(base) && part_.window + part_.highest + reach_ <= allocation->size)
+    if (measure_from(base) && part_.window + part_.highest + reach_ <= allocation->size &&
+        allocation->holes.empty())
       return true;
     return sift_global(*allocation, base);
   }
