@@ -29,7 +29,8 @@ add_library(smemkit_check_device STATIC
   race_watch.cpp
   scheduler.cpp
   streams.cpp
-  transfers.cpp)
+  transfers.cpp
+  virtual_memory.cpp)
 target_include_directories(smemkit_check_device SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(smemkit_check_device
   PUBLIC smemkit_check_analysis smemkit_check_fatbin PRIVATE ${SMEMKIT_ELF_LIBRARY})

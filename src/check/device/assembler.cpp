@@ -37,12 +37,13 @@ std::string assemble(std::string_view ptx, const std::string& kernel,
   // Beside the findings, so that the driver removes whatever a crash leaves.
   const std::string input = fmt::format("{}-{}.ptx", settings.findings_path, getpid());
   const std::string output = input + ".cubin";
-  const std::string_view device = settings.architecture->name;
+  // sm_90a takes the PTX of sm_90 too, and sm_100a that of sm_100 and sm_100f.
+  const diag::Architecture& device = *settings.architecture;
+  const std::string target =
+      fmt::format("sm_{}{}{}", device.major, device.minor, device.major >= 9 ? "a" : "");
   std::ofstream(input) << ptx;
-  // sm_90a takes the PTX of sm_90 too.
-  run_silently({settings.ptxas_path, "--gpu-name",
-                std::string(device == "sm_90" ? "sm_90a" : device), "--entry", kernel,
-                "--output-file", output, input});
+  run_silently({settings.ptxas_path, "--gpu-name", target, "--entry", kernel, "--output-file",
+                output, input});
   std::ifstream file(output, std::ios::binary);
   std::string cubin(std::istreambuf_iterator<char>(file), {});
   std::error_code ignored;

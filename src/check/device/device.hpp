@@ -19,6 +19,7 @@
 #include "check/device/reporter.hpp"
 #include "check/device/scheduler.hpp"
 #include "check/device/streams.hpp"
+#include "check/device/virtual_memory.hpp"
 #include "check/diag/settings.hpp"
 
 namespace smemkit::device {
@@ -30,6 +31,7 @@ struct Device {
 
   Contexts contexts;
   Memory memory{*this};
+  VirtualMemory virtual_memory{*this};
   analysis::UndefinedResults undefined_results{memory.global()};
   Modules modules{*this};
   Scheduler scheduler{*this};

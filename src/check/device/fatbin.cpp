@@ -19,7 +19,8 @@ using Bytes = std::span<const std::byte>;
 constexpr uint32_t kWrapperMagic = 0x4662'43B1;
 constexpr uint32_t kContainerMagic = 0xBA55'ED50;
 constexpr uint16_t kPtxKind = 1, kCubinKind = 2;
-constexpr uint64_t kLz4Flag = 0x2000, kZstdFlag = 0x8000, kSpecificFlag = 0x10'0000;
+constexpr uint64_t kLz4Flag = 0x2000, kZstdFlag = 0x8000;
+constexpr uint64_t kSpecificFlag = 0x10'0000, kFamilyFlag = 0x20'0000;
 
 // zstd's limit, a block of 128 KiB in four bytes. LZ4's is lower.
 constexpr uint64_t kMostCompression = 32'768;
@@ -102,17 +103,28 @@ std::vector<Entry> entries_of(Bytes container, uint16_t kind) {
   return entries;
 }
 
-// Null if all are too new. Code for one architecture only, such as sm_90a, is preferred only if
+// As in "sm_100a" and "sm_100f".
+std::string_view suffix_of(const EntryHeader& entry) {
+  return (entry.flags & kSpecificFlag) != 0 ? "a" : (entry.flags & kFamilyFlag) != 0 ? "f" : "";
+}
+
+// Null if the device can run none. Code for one architecture or family only is preferred only if
 // that was asked for.
 const Entry* newest_for(const diag::Architecture& architecture, const std::vector<Entry>& entries) {
   const auto device = static_cast<uint32_t>(10 * architecture.major + architecture.minor);
+  const auto runs = [&](const EntryHeader& entry) {
+    const std::string_view suffix = suffix_of(entry);
+    return entry.sm <= device && (suffix.empty() || entry.sm == device ||
+                                  (suffix == "f" && entry.sm / 10 == device / 10));
+  };
+  const std::string_view asked =
+      architecture.name.substr(architecture.name.find_last_not_of("af") + 1);
   const auto rank = [&](const EntryHeader& entry) {
-    return 2 * entry.sm +
-           (((entry.flags & kSpecificFlag) != 0) == architecture.name.ends_with('a'));
+    return 2 * entry.sm + (suffix_of(entry) == asked);
   };
   const Entry* best = nullptr;
   for (const Entry& entry : entries)
-    if (entry.header.sm <= device && (best == nullptr || rank(entry.header) > rank(best->header)))
+    if (runs(entry.header) && (best == nullptr || rank(entry.header) > rank(best->header)))
       best = &entry;
   return best;
 }
@@ -145,8 +157,9 @@ std::string extract_ptx(Bytes container, const diag::Architecture& architecture)
   if (entries.empty()) throw UnreadableImage("it was built without embedded PTX");
   const Entry* const best = newest_for(architecture, entries);
   if (best == nullptr)
-    throw UnreadableImage(fmt::format("its PTX is for sm_{}, which {} cannot run",
-                                      entries.back().header.sm, architecture.name));
+    throw UnreadableImage(fmt::format("its PTX is for sm_{}{}, which {} cannot run",
+                                      entries.back().header.sm, suffix_of(entries.back().header),
+                                      architecture.name));
   std::string text = decompress(*best);
   text.resize(std::min(text.size(), text.find('\0')));
   return text;

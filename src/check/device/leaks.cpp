@@ -18,6 +18,11 @@ diag::Findings find_leaks(const Memory& memory, std::optional<Handle> context) {
     if (context && owner.context != *context) continue;
     diag::Finding leak{.kind = diag::Kind::kLeak, .severity = diag::Severity::kWarning, .count = 0};
     owner.site.add_location(leak, "allocated here");
+    leak.help = {
+        owner.context == 0
+            ? "pass each handle to cuMemRelease, and unmap its memory"
+            : fmt::format("pass each allocation to {} once the last work on it has been queued",
+                          kind == Kind::kPinned ? "cudaFreeHost" : "cudaFree")};
     leak.aspect = describe(kind) + leak.locations[0].label;
     for (const std::string& callers : leak.notes) leak.aspect += callers;
     diag::Finding& total =
@@ -31,8 +36,6 @@ diag::Findings find_leaks(const Memory& memory, std::optional<Handle> context) {
     const Kind kind = std::get<Kind>(place);
     leak.message =
         fmt::format("{} of {} never freed", analysis::counted(leak.weight, "byte"), describe(kind));
-    leak.help = {fmt::format("pass each allocation to {} once the last work on it has been queued",
-                             kind == Kind::kPinned ? "cudaFreeHost" : "cudaFree")};
     findings.add(std::move(leak));
   }
   return findings;

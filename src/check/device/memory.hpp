@@ -27,7 +27,7 @@ const char* describe(sim::Allocation::Kind kind);
 struct Ownership {
   sim::Allocation* allocation;
   analysis::HostSite site;
-  Handle context = 0;
+  Handle context = 0;  // 0 for memory that outlives every context
   bool is_stream_ordered = false;
   bool is_from_graph = false;
   unsigned host_flags = 0;       // of pinned memory
@@ -47,6 +47,7 @@ class Memory {
                             const analysis::HostSite& site, bool is_stream_ordered = false);
   void register_host(void* begin, uint64_t bytes, const analysis::HostSite& site);
   void note_from_graph(uint64_t address) { owned_.at(address).is_from_graph = true; }
+  void take_from_context(uint64_t address) { owned_.at(address).context = 0; }
   void note_host_flags(uint64_t address, unsigned flags) { owned_.at(address).host_flags = flags; }
   // Notes that the program has asked to free one of owned().
   void release(uint64_t address, const analysis::HostSite& site) {

@@ -32,6 +32,10 @@ Misuse describe_unreachable(const Memory& memory, uint64_t address, uint64_t byt
   if (address == 0)
     return {fmt::format("{} is a null pointer", role), "check that it was allocated"};
   if (const sim::Allocation* const allocation = memory.global().find(address)) {
+    if (allocation->is_reserved_range)
+      return {
+          fmt::format("{} reaches into a part of a reserved range that is not accessible", role),
+          "check the size, or call cuMemMap and cuMemSetAccess for that part"};
     Misuse misuse = allocation->is_freed
                         ? Misuse{fmt::format("{} has been freed", role)}
                         : describe_overrun(*allocation, address - allocation->address, bytes, role);
@@ -50,7 +54,9 @@ Misuse describe_bad_free(const Memory& memory, uint64_t address) {
   const uint64_t start = allocation != nullptr ? allocation->address : address;
   const Ownership* const owner = memory.history_of(start);
   Misuse misuse;
-  if (owner == nullptr) {
+  if (allocation != nullptr && allocation->is_reserved_range) {
+    misuse = {"the memory was mapped, not allocated", "use cuMemUnmap"};
+  } else if (owner == nullptr) {
     misuse = {"the pointer is not one that CUDA allocated",
               "memory from malloc or new goes to free or delete, and variables are not freed"};
   } else if (allocation == nullptr || owner->released_at) {

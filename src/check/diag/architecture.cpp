@@ -8,7 +8,8 @@ namespace {
 constexpr uint32_t kKiB = 1024;
 constexpr uint64_t kWarpSize = 32;
 
-// SM counts are those of the T4, A100, A10, AGX Orin, L4 and H100 SXM.
+// SM counts are those of the T4, A100, A10, AGX Orin, L4, H100 SXM, B200, B300, AGX Thor, RTX 5090
+// and GB10.
 constexpr Architecture kArchitectures[] = {
     {"sm_75", 7, 5, 40, 1024, 16, 64 * kKiB, 64 * kKiB, 0, 256},
     {"sm_80", 8, 0, 108, 2048, 32, 164 * kKiB, 163 * kKiB, kKiB, 128},
@@ -17,6 +18,21 @@ constexpr Architecture kArchitectures[] = {
     {"sm_89", 8, 9, 58, 1536, 24, 100 * kKiB, 99 * kKiB, kKiB, 128},
     {"sm_90", 9, 0, 132, 2048, 32, 228 * kKiB, 227 * kKiB, kKiB, 128},
     {"sm_90a", 9, 0, 132, 2048, 32, 228 * kKiB, 227 * kKiB, kKiB, 128},
+    {"sm_100", 10, 0, 148, 2048, 32, 228 * kKiB, 227 * kKiB, kKiB, 128},
+    {"sm_100a", 10, 0, 148, 2048, 32, 228 * kKiB, 227 * kKiB, kKiB, 128},
+    {"sm_100f", 10, 0, 148, 2048, 32, 228 * kKiB, 227 * kKiB, kKiB, 128},
+    {"sm_103", 10, 3, 148, 2048, 32, 228 * kKiB, 227 * kKiB, kKiB, 128},
+    {"sm_103a", 10, 3, 148, 2048, 32, 228 * kKiB, 227 * kKiB, kKiB, 128},
+    {"sm_103f", 10, 3, 148, 2048, 32, 228 * kKiB, 227 * kKiB, kKiB, 128},
+    {"sm_110", 11, 0, 20, 1536, 24, 228 * kKiB, 227 * kKiB, kKiB, 128},
+    {"sm_110a", 11, 0, 20, 1536, 24, 228 * kKiB, 227 * kKiB, kKiB, 128},
+    {"sm_110f", 11, 0, 20, 1536, 24, 228 * kKiB, 227 * kKiB, kKiB, 128},
+    {"sm_120", 12, 0, 170, 1536, 24, 100 * kKiB, 99 * kKiB, kKiB, 128},
+    {"sm_120a", 12, 0, 170, 1536, 24, 100 * kKiB, 99 * kKiB, kKiB, 128},
+    {"sm_120f", 12, 0, 170, 1536, 24, 100 * kKiB, 99 * kKiB, kKiB, 128},
+    {"sm_121", 12, 1, 48, 1536, 24, 100 * kKiB, 99 * kKiB, kKiB, 128},
+    {"sm_121a", 12, 1, 48, 1536, 24, 100 * kKiB, 99 * kKiB, kKiB, 128},
+    {"sm_121f", 12, 1, 48, 1536, 24, 100 * kKiB, 99 * kKiB, kKiB, 128},
 };
 
 uint64_t round_up(uint64_t value, uint64_t step) { return (value + step - 1) / step * step; }

@@ -25,7 +25,7 @@ constexpr Inert kInertParts[] = {
      "They only move data into a cache, or keep it there."},
     {kInstruction, "pmevent", "", "It only counts for a profiler."},
     {kInstruction, "fence.proxy.alias membar.proxy.alias", "",
-     "No memory can be mapped at two addresses here."},
+     "No memory can be accessible at two addresses here."},
 
     {kModifier, "ca cg cs lu cv wb wt", "ld st cp", "They choose a cache."},
     {kModifier,

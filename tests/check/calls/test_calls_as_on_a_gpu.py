@@ -22,7 +22,7 @@ def groups():
 
 @pytest.mark.parametrize(("program", "group", "recorded"), list(groups()))
 def test_codes_and_findings(program, group, recorded):
-    if program.name == "library_codes" and not program.exists():
+    if program.name != "runtime_codes" and not program.exists():
         pytest.skip("the toolkit lacks a library")
     result = check(program, "--", group)
     assert result.stdout.splitlines() == recorded.splitlines()

@@ -10,6 +10,37 @@ set_target_properties(smemkit_driver_static_runtime PROPERTIES CUDA_RUNTIME_LIBR
 set_target_properties(smemkit_driver_without_ptx PROPERTIES CUDA_ARCHITECTURES 90-real)
 set_target_properties(smemkit_driver_without_lines PROPERTIES COMPILE_OPTIONS "")
 
-foreach(subject calls escapes programs sources stopping)
+add_executable(smemkit_driver_open_library programs/open_library.cpp)
+target_link_libraries(smemkit_driver_open_library PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(smemkit_driver_open_library PROPERTIES OUTPUT_NAME open_library
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} BUILD_RPATH "$ORIGIN")
+add_dependencies(smemkit_driver_programs smemkit_driver_open_library)
+
+# libwith_NAME.so has a kernel and links CUDA::NAME, and the program via_NAME links only that library.
+set(source ../field/driver_via_library.cu)
+function(smemkit_driver_library name linked)
+  set(target smemkit_driver_with_${name})
+  add_library(${target} SHARED ${source})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME with_${name} COMPILE_OPTIONS "-w;-DLIB;${ARGN}"
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} CUDA_ARCHITECTURES 90-virtual
+    CUDA_VISIBILITY_PRESET default)
+  target_link_libraries(${target} PRIVATE CUDA::${linked})
+  add_dependencies(smemkit_driver_programs ${target})
+endfunction()
+if(TARGET CUDA::cublas AND TARGET CUDA::cuda_driver)
+  smemkit_driver_library(cuda_driver cuda_driver)
+  smemkit_driver_library(cublas cublas -DBLAS)
+  smemkit_driver_library(static_runtime cuda_driver)
+  set_target_properties(smemkit_driver_with_static_runtime PROPERTIES CUDA_RUNTIME_LIBRARY Static)
+  foreach(name cuda_driver cublas)
+    smemkit_check_program(smemkit_driver_via_${name} ${source})
+    set_target_properties(smemkit_driver_via_${name} PROPERTIES OUTPUT_NAME via_${name})
+    target_link_libraries(smemkit_driver_via_${name} PRIVATE smemkit_driver_with_${name})
+    target_link_options(smemkit_driver_via_${name} PRIVATE LINKER:--allow-shlib-undefined)
+    add_dependencies(smemkit_driver_programs smemkit_driver_via_${name})
+  endforeach()
+endif()
+
+foreach(subject calls escapes libraries programs sources stopping)
   smemkit_check_pytest(driver.${subject} test_${subject}.py)
 endforeach()

@@ -55,6 +55,17 @@ TEST(Fatbin, GivesTheNewestPtxThatTheDeviceCanRun) {
   EXPECT_THROW(extract(bytes, "sm_75"), UnreadableImage);
 }
 
+TEST(Fatbin, KeepsCodeForOneArchitectureOrFamilyToIt) {
+  const auto bytes = container({{kPtx, 80, 0, "80"},
+                                {kPtx, 90, 0x10'0000, "90a"},
+                                {kPtx, 100, 0x20'0000, "100f"},
+                                {kPtx, 100, 0x10'0000, "100a"}});
+  EXPECT_EQ(extract(bytes, "sm_100a"), "100a");
+  EXPECT_EQ(extract(bytes, "sm_100f"), "100f");
+  EXPECT_EQ(extract(bytes, "sm_103a"), "100f");
+  EXPECT_EQ(extract(bytes, "sm_120"), "80");
+}
+
 TEST(Fatbin, Decompresses) {
   EXPECT_EQ(extract(container({{kPtx, 90, 0x2000, "\x30ptx"}})), "ptx");
   EXPECT_EQ(extract(container(

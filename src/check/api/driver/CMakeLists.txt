@@ -17,7 +17,8 @@ file(CONFIGURE OUTPUT driver_per_thread_functions.inc CONTENT "${renamed}")
 # Each version of a function has a type, such as PFN_cuMemAlloc_v3020. The second version's symbol
 # ends in _v2, and so on.
 file(GLOB type_headers ${headers}/cuda*Typedefs.h)
-set(types "")
+smemkit_read_names(types other_functions.txt)
+list(TRANSFORM types PREPEND *PFN_)
 foreach(path IN LISTS type_headers)
   file(READ ${path} header)
   string(REGEX MATCHALL "\\*PFN_cu[A-Za-z0-9_]+" found "${header}")
@@ -63,7 +64,8 @@ add_library(smemkit_check_driver_api OBJECT
   per_thread.cpp
   pointers.cpp
   streams.cpp
-  tensor_maps.cpp)
+  tensor_maps.cpp
+  virtual_memory.cpp)
 target_include_directories(smemkit_check_driver_api SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_include_directories(smemkit_check_driver_api PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(smemkit_check_driver_api PRIVATE smemkit_check_device ${CMAKE_DL_LIBS})

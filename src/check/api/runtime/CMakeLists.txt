@@ -5,8 +5,11 @@ find_file(SMEMKIT_RUNTIME_HEADER cuda_runtime_api.h PATHS ${CUDAToolkit_INCLUDE_
 file(READ ${SMEMKIT_RUNTIME_HEADER} header)
 string(REGEX MATCHALL "CUDARTAPI cuda[A-Za-z0-9_]+\\(" stubs "${header}")
 list(FILTER stubs EXCLUDE REGEX "_pt(sz|ds)")
+list(TRANSFORM stubs REPLACE "CUDARTAPI (.+)\\(" "\\1")
+smemkit_read_names(others other_functions.txt)
+list(APPEND stubs ${others})
 list(REMOVE_DUPLICATES stubs)
-list(TRANSFORM stubs REPLACE "CUDARTAPI (.+)\\(" "SMEMKIT_UNSUPPORTED(\\1)\n")
+list(TRANSFORM stubs REPLACE "(.+)" "SMEMKIT_UNSUPPORTED(\\1)\n")
 list(JOIN stubs "" stubs)
 file(CONFIGURE OUTPUT runtime_functions.inc CONTENT "${stubs}")
 

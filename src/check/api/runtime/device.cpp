@@ -1,4 +1,5 @@
 // The device's identity and settings. What the architecture does not decide is as on an H100.
+#include <cuda.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -93,6 +94,9 @@ int attribute_of(const cudaDeviceProp& p, cudaDeviceAttr attribute) {
       {cudaDevAttrHostRegisterSupported, p.hostRegisterSupported},
       {cudaDevAttrMemoryPoolsSupported, p.memoryPoolsSupported},
       {cudaDevAttrClusterLaunch, p.clusterLaunch},
+      // The runtime has no names for these two.
+      {static_cast<cudaDeviceAttr>(CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED), 1},
+      {static_cast<cudaDeviceAttr>(CU_DEVICE_ATTRIBUTE_TENSOR_MAP_ACCESS_SUPPORTED), p.major >= 9},
   };
   for (const auto& [name, value] : values)
     if (name == attribute) return static_cast<int>(value);

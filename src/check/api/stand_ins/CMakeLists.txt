@@ -28,9 +28,7 @@ target_link_libraries(smemkit_check_product PRIVATE fmt::fmt)
 set_target_properties(smemkit_check_product PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
 foreach(name cublas cublasLt)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${name}_functions.txt)
-  file(STRINGS ${name}_functions.txt lines REGEX "^[^#]")
-  string(REGEX MATCHALL "[A-Za-z0-9_]+" functions "${lines}")
+  smemkit_read_names(functions ${name}_functions.txt)
   list(TRANSFORM functions REPLACE "(.+)" "SMEMKIT_UNSUPPORTED(${name}\\1)\n")
   list(JOIN functions "" functions)
   file(CONFIGURE OUTPUT ${name}_unsupported.cpp
