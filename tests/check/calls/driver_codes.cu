@@ -211,16 +211,30 @@ void driver_memory() {
   VALUE(word_at(device + pitch + 4));
   CALL(cuMemsetD2D32(device, 4, 99, 2, 2));
   CALL(cuMemsetD32(device, 0, pitch));
-  CUDA_MEMCPY2D up = {.srcMemoryType = CU_MEMORYTYPE_HOST, .srcHost = host, .srcPitch = 16,
-                      .dstXInBytes = 4, .dstMemoryType = CU_MEMORYTYPE_DEVICE, .dstDevice = device,
-                      .dstPitch = pitch, .WidthInBytes = 12, .Height = 2};
+  CUDA_MEMCPY2D up = {.srcMemoryType = CU_MEMORYTYPE_HOST,
+                      .srcHost = host,
+                      .srcPitch = 16,
+                      .dstXInBytes = 4,
+                      .dstMemoryType = CU_MEMORYTYPE_DEVICE,
+                      .dstDevice = device,
+                      .dstPitch = pitch,
+                      .WidthInBytes = 12,
+                      .Height = 2};
   CALL(cuMemcpy2D(&up));
   VALUE(word_at(device + pitch + 12));
   CALL((up.srcPitch = 8, cuMemcpy2D(&up)));
-  const CUDA_MEMCPY3D down = {.srcZ = 1, .srcMemoryType = CU_MEMORYTYPE_DEVICE, .srcDevice = device,
-                              .srcPitch = pitch, .srcHeight = 1, .dstMemoryType = CU_MEMORYTYPE_HOST,
-                              .dstHost = back, .dstPitch = 16, .dstHeight = 1, .WidthInBytes = 16,
-                              .Height = 1, .Depth = 1};
+  const CUDA_MEMCPY3D down = {.srcZ = 1,
+                              .srcMemoryType = CU_MEMORYTYPE_DEVICE,
+                              .srcDevice = device,
+                              .srcPitch = pitch,
+                              .srcHeight = 1,
+                              .dstMemoryType = CU_MEMORYTYPE_HOST,
+                              .dstHost = back,
+                              .dstPitch = 16,
+                              .dstHeight = 1,
+                              .WidthInBytes = 16,
+                              .Height = 1,
+                              .Depth = 1};
   CALL(cuMemcpy3D(&down));
   VALUE(back[0] * 100 + back[1]);
   CALL(cuMemcpyDtoD(managed, device, 16));
@@ -241,7 +255,8 @@ void driver_memory() {
         CU_POINTER_ATTRIBUTE_DEVICE_POINTER};
     void* answers[] = {&type, &is_managed, &ordinal, &on_host, &on_device};
     CALL(cuPointerGetAttributes(5, asked, answers, pointer));
-    std::printf("%u %u %d %d %d\n", type, is_managed, ordinal, on_host == pointer, on_device == pointer);
+    std::printf("%u %u %d %d %d\n", type, is_managed, ordinal, on_host == pointer,
+                on_device == pointer);
     HANDLED(cuPointerGetAttribute(&same, CU_POINTER_ATTRIBUTE_DEVICE_POINTER, pointer));
     HANDLED(cuPointerGetAttribute(&same, CU_POINTER_ATTRIBUTE_HOST_POINTER, pointer));
   }
@@ -344,7 +359,10 @@ void modules() {
     VALUE((cuFuncGetAttribute(&value, CUfunction_attribute(attribute), again), value));
   VALUE((cuOccupancyMaxActiveBlocksPerMultiprocessor(&value, function, 64, 1 << 16), value));
 
-  struct { unsigned value; CUdeviceptr to; } packed = {11, counter};
+  struct {
+    unsigned value;
+    CUdeviceptr to;
+  } packed = {11, counter};
   bytes = sizeof packed;
   void* extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, &packed, CU_LAUNCH_PARAM_BUFFER_SIZE, &bytes,
                    CU_LAUNCH_PARAM_END};

@@ -14,7 +14,7 @@ int function_attribute(Device& gpu, const device::Kernel& kernel, CUfunction_att
   const bool needs_resources = attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ||
                                attribute == CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES ||
                                attribute == CU_FUNC_ATTRIBUTE_NUM_REGS;
-  const cudaFuncAttributes a = attributes_of(gpu, kernel, needs_resources);
+  const cudaFuncAttributes a = describe_kernel(gpu, kernel, needs_resources);
   // In the order of CUfunction_attribute.
   const int values[] = {a.maxThreadsPerBlock,
                         static_cast<int>(a.sharedSizeBytes),

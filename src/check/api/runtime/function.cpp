@@ -46,8 +46,8 @@ std::optional<diag::Dim3> fixed_cluster(Device& gpu, const device::Kernel& kerne
 
 }  // namespace
 
-cudaFuncAttributes smemkit::api::attributes_of(Device& gpu, const device::Kernel& kernel,
-                                               bool with_resources) {
+cudaFuncAttributes smemkit::api::describe_kernel(Device& gpu, const device::Kernel& kernel,
+                                                 bool with_resources) {
   const sim::Program& program = gpu.modules.program_of(kernel);
   cudaFuncAttributes attributes{};
   if (with_resources) {
@@ -72,7 +72,7 @@ cudaFuncAttributes smemkit::api::attributes_of(Device& gpu, const device::Kernel
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* function) {
   return look_for([&](Device& gpu) {
-    out(attributes) = smemkit::api::attributes_of(gpu, gpu.modules.kernel(function), true);
+    out(attributes) = describe_kernel(gpu, gpu.modules.kernel(function), true);
   });
 }
 

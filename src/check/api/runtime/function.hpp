@@ -6,6 +6,6 @@
 namespace smemkit::api {
 
 // Without `with_resources`, those that depend on its machine code stay 0.
-cudaFuncAttributes attributes_of(Device& gpu, const device::Kernel& kernel, bool with_resources);
+cudaFuncAttributes describe_kernel(Device& gpu, const device::Kernel& kernel, bool with_resources);
 
 }  // namespace smemkit::api
