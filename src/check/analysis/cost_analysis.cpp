@@ -1,9 +1,12 @@
 #include "check/analysis/cost_analysis.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 #include <tuple>
 
+#include "check/analysis/triton_kernels.hpp"
 #include "check/diag/libraries.hpp"
 
 namespace smemkit::analysis {
@@ -24,6 +27,19 @@ void add_to(Tally& total, const Tally& part) {
   total.worst_base = part.worst_base;
   total.worst_warp = part.worst_warp;
 }
+
+// The sites that share a line, an object and a direction.
+struct LineTally {
+  Tally total;
+  Object object;
+  std::set<uint64_t> starts;  // the first address of each site's worst request
+
+  // Whether one instruction fills the gaps of another, as the parts of a split vector do.
+  bool is_interleaved() const {
+    return std::ranges::any_of(
+        starts, [&](uint64_t start) { return starts.contains(start + total.worst.width); });
+  }
+};
 
 }  // namespace
 
@@ -46,7 +62,7 @@ void CostAnalysis::absorb(Analysis& other) {
 }
 
 void CostAnalysis::report(Report& report) const {
-  std::map<std::tuple<std::vector<diag::SourceLocation>, bool, uint64_t>, std::pair<Tally, Object>>
+  std::map<std::tuple<std::vector<diag::SourceLocation>, bool, uint64_t>, LineTally>
       lines;
   for (const Tally* const tally : tallies_by_site_) {
     if (tally == nullptr) continue;
@@ -58,15 +74,19 @@ void CostAnalysis::report(Report& report) const {
       line.push_back({each.file, each.line});
       if (diag::libraries_of(each.file).empty()) break;
     }
-    const Object object = narrator_.object_at(space(), tally->worst_base + tally->worst.offsets[0]);
+    const uint64_t start = tally->worst_base + tally->worst.offsets[0];
+    const Object object = narrator_.object_at(space(), start);
     const auto [found, is_new] =
-        lines.try_emplace({line, !tally->is_load, object.start}, *tally, object);
-    if (!is_new) add_to(found->second.first, *tally);
+        lines.try_emplace({line, !tally->is_load, object.start}, LineTally{*tally, object});
+    if (!is_new) add_to(found->second.total, *tally);
+    found->second.starts.insert(start);
   }
   for (const auto& [key, line] : lines) {
-    const auto& [tally, object] = line;
-    std::optional<diag::Finding> finding = describe(tally, object);
+    const Tally& tally = line.total;
+    std::optional<diag::Finding> finding = describe(tally, line.object);
     if (!finding) continue;
+    if (line.is_interleaved() && is_triton_kernel(*narrator_.launch().program))
+      finding->pattern = diag::kTritonLayout;
     finding->aspect = tally.is_load ? "load" : "store";
     finding->count = tally.requests;
     finding->weight = tally.actual - tally.ideal;

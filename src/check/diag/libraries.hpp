@@ -14,6 +14,9 @@ struct Library {
   bool decides_accesses = false;
 };
 
+// The `pattern` of a warning that comes of how Triton's compiler deals elements out to threads.
+inline constexpr const char* kTritonLayout = "Triton's layout";
+
 // The libraries whose folders hold the absolute `path`, best known first.
 std::vector<Library> libraries_of(const std::string& path);
 

@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "check/diag/libraries.hpp"
 #include "check/report/call_chain.hpp"
 
 namespace smemkit::report {
@@ -19,7 +20,7 @@ size_t best_line(const std::vector<SourceLocation>& chain, Authorship& authorshi
   return std::ranges::max_element(chain, {}, role) - chain.begin();
 }
 
-// What an adapter has marked, and the one array that Triton's compiler carves all its tiles from.
+// What an adapter has marked, and what Triton lays out: it carves all its tiles from one array.
 std::string marked_library(const Report& report, const diag::Finding& finding) {
   for (const diag::LibraryCode& code : report.library_code) {
     const auto is_in_folder = [&](const LabelledLocation& location) {
@@ -34,7 +35,7 @@ std::string marked_library(const Report& report, const diag::Finding& finding) {
   }
   const bool is_tritons = finding.variable == "global_smem" && !finding.locations.empty() &&
                           finding.locations[0].where.file.ends_with(".py");
-  return is_tritons ? "Triton" : "";
+  return is_tritons || finding.pattern == diag::kTritonLayout ? "Triton" : "";
 }
 
 // A finding is a library's if that decides each access, all within one call by the user, or with

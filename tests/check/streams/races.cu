@@ -95,8 +95,8 @@ CASE(constant_changed_under_a_kernel) {
   int *first = on_device(), two = 2;
   const cudaStream_t stream = new_stream();
   scale<<<1, kCount, 0, stream>>>(first);  // fault
-  cudaMemcpyToSymbolAsync(factor, &two, 4, 0, cudaMemcpyDefault,
-                          fixed ? stream : nullptr);  // fault
+  const cudaStream_t copier = fixed ? stream : nullptr;
+  cudaMemcpyToSymbolAsync(factor, &two, 4, 0, cudaMemcpyDefault, copier);  // fault
 }
 
 CASE(threads_share_a_buffer) {

@@ -17,6 +17,16 @@ def test_mask_off_by_one():
 
 
 @triton.jit
+def copy_column(x, out, width):
+    i = tl.arange(0, 512)
+    tl.store(out + i, tl.load(x + i * width))  # fault: uncoalesced
+
+
+def test_a_stride_is_not_tritons_layout():
+    copy_column[(1,)](normal(512 * 9).cuda(), empty(512), 9)
+
+
+@triton.jit
 def fetch(table, index):
     return tl.load(table + index)  # fault: out-of-bounds
 

@@ -6,6 +6,9 @@
 #include <optional>
 #include <utility>
 
+#include "check/analysis/triton_kernels.hpp"
+#include "check/diag/libraries.hpp"
+
 namespace smemkit::analysis {
 namespace {
 
@@ -163,6 +166,9 @@ diag::Finding describe_race(const Race& race, const Narrator& narrator) {
       object.name);
   finding.pattern = fmt::format("{} {} {}", static_cast<int>(cause), earlier.is_async(),
                                 race.distance() == Distance::kOtherBlock);
+  if (race.excuse != Race::Excuse::kNone && race.distance() != Distance::kOtherBlock &&
+      is_triton_kernel(*narrator.launch().program))
+    finding.pattern = diag::kTritonLayout;
   narrator.add_location(finding, later.site, label(race, later, race.conflict.lane, narrator));
   finding.overlap = {.is_shared = race.space == sim::Space::kShared,
                      .object_start = object.start,
