@@ -62,8 +62,7 @@ void CostAnalysis::absorb(Analysis& other) {
 }
 
 void CostAnalysis::report(Report& report) const {
-  std::map<std::tuple<std::vector<diag::SourceLocation>, bool, uint64_t>, LineTally>
-      lines;
+  std::map<std::tuple<std::vector<diag::SourceLocation>, bool, uint64_t>, LineTally> lines;
   for (const Tally* const tally : tallies_by_site_) {
     if (tally == nullptr) continue;
     count(*tally, report.counters[tally->site]);

@@ -32,7 +32,7 @@ std::string environment_value(const char* name) {
 fs::path find_nvcc() {
   const std::string help =
       "install the CUDA 13 toolkit (it needs no GPU), then put nvcc on PATH or name it in CUDACXX";
-  if (const std::string chosen = environment_value("CUDACXX"); !chosen.empty()) {
+  if (std::string chosen = environment_value("CUDACXX"); !chosen.empty()) {
     if (is_executable_file(chosen)) return chosen;
     if (const auto found = find_on_path(chosen)) return *found;
     throw CannotCheck(

@@ -44,8 +44,7 @@ std::optional<std::string> name_without_arguments(std::string_view symbol) {
   while (!symbol.starts_with('I')) {
     if (symbol.starts_with('L')) symbol.remove_prefix(1);  // it is static
     size_t length = 0;
-    const char* const end = symbol.data() + symbol.size();
-    symbol = {std::from_chars(symbol.data(), end, length).ptr, end};
+    symbol = {std::from_chars(symbol.begin(), symbol.end(), length).ptr, symbol.end()};
     if (length == 0 || length > symbol.size()) return std::nullopt;
     if (!symbol.starts_with("_GLOBAL__N"))
       name.append(name.empty() ? "" : "::").append(symbol.substr(0, length));

@@ -36,7 +36,8 @@ def test_every_kind_of_kernel_and_argument(tmp_path):
         "math::detail::axpy<double, 2><<<1, 4>>>(3, double[5], out double[4])",
         "files<<<1, 1>>>(it's (big).npy, 'a,b.npy', pairs.npy)",
         "large_tile<<<1, 1, 100004>>>(out int[1])",
-        "ranges<<<1, 1>>>(half2[64], float4[64], Particle[64], unsigned char[64], float[64][4], {1, 2})",
+        "ranges<<<1, 1>>>(half2[64], float4[64], Particle[64], "
+        "unsigned char[64], float[64][4], {1, 2})",
         cwd=folder,
         options=["--strict", "--leaks"],
     )
@@ -79,7 +80,9 @@ def test_findings_name_the_parameters_and_the_host_gets_the_arrays():
 
 
 def test_a_header_beside_a_main_that_does_not_run(tmp_path):
-    (tmp_path / "fill.cuh").write_text("template <class T> __global__ void fill(T* x) { *x = T(); }")
+    (tmp_path / "fill.cuh").write_text(
+        "template <class T> __global__ void fill(T* x) { *x = T(); }"
+    )
     (tmp_path / "main.cpp").write_text("int main() { return 9; }")
     result = launch("fill<<<1, 1>>>(out __half[1])", cwd=tmp_path, files=["fill.cuh", "main.cpp"])
     assert (result.code, result.report["launches"][0]["kernel"]) == (0, "fill<__half>")
@@ -93,7 +96,10 @@ def test_a_header_beside_a_main_that_does_not_run(tmp_path):
         ("scale<<<1, 1>>>(float[4], 4, 4)", "argument 2 is `4`, but `output` takes an array"),
         ("scale<<<1, 1>>>(float[4], int[4], 4)", 'argument 2: argument of type "int *"'),
         ("scale<<<1, 1>>>(float[4], float[4], 2.5)", "argument 3: invalid narrowing"),
-        ("scale<<<1, 1>>>(float[4], float[4], puts(0))", "argument 3: expression must have a const"),
+        (
+            "scale<<<1, 1>>>(float[4], float[4], puts(0))",
+            "argument 3: expression must have a const",
+        ),
     ],
 )
 def test_a_launch_that_does_not_fit_gets_the_signature(text, why):

@@ -53,7 +53,9 @@ def test_each_access_is_at_the_users_line_and_has_its_own_chain(tmp_path):
 def test_a_library_can_be_the_users_own(options, cwd):
     result = run("only_library_conflicts", *options, cwd=cwd)
     assert result.report["folded"] == []
-    assert {Path(f["locations"][0]["file"]).name for f in result.report["findings"]} == {"tiles.cuh"}
+    assert {Path(f["locations"][0]["file"]).name for f in result.report["findings"]} == {
+        "tiles.cuh"
+    }
 
 
 def test_the_users_files_can_be_a_library():
@@ -64,7 +66,9 @@ def test_the_users_files_can_be_a_library():
 def test_a_librarys_warnings_are_folded_and_counted_in_each_format(tmp_path):
     result = run("conflicts", "--sarif", tmp_path / "sarif", "--html", tmp_path / "page")
     assert [finding["variable"] for finding in result.report["findings"]] == ["mine"]
-    assert [(f["variable"], f["library"]) for f in result.report["folded"]] == [("own", "tiles")] * 2
+    assert [(f["variable"], f["library"]) for f in result.report["folded"]] == [
+        ("own", "tiles")
+    ] * 2
     remark = "folded 2 warnings in library code (2 in tiles); --library-warnings shows them"
     sarif = (tmp_path / "sarif").read_text()
     short = run("conflicts", "--format", "short").stderr
@@ -92,7 +96,9 @@ def test_an_error_in_a_librarys_kernel_is_shown_at_its_launch():
         assert max(map(len, text.splitlines())) < 160
 
 
-@pytest.mark.parametrize("pattern", ["^tiles::fill<", r"fill.*798, 799>", r"<integer_s", "^_ZN5tiles"])
+@pytest.mark.parametrize(
+    "pattern", ["^tiles::fill<", r"fill.*798, 799>", r"<integer_s", "^_ZN5tiles"]
+)
 def test_kernel_matches_any_part_of_a_long_name(pattern):
     assert run("library_kernel", "--kernel", pattern).code == 1
 
@@ -120,7 +126,10 @@ def test_a_bad_warp_scan_is_one_error_over_all_its_lines_and_instances():
     lines = set(range(line("scan starts")[1], line("scan ends")[1] + 1))
     assert lines <= {location["line"] for location in race["locations"]}
     assert len(race["grouped"]) > 40
-    assert {each["kernel"] for each in race["grouped"]} == {"warp_scan<int>", "warp_scan<unsigned int>"}
+    assert {each["kernel"] for each in race["grouped"]} == {
+        "warp_scan<int>",
+        "warp_scan<unsigned int>",
+    }
     assert result.stderr.endswith("smemkit: 1 error in 2 launches\n")
     short = run("warp_scan", "--format", "short").stderr
     assert short.count(": error: ") == 1
