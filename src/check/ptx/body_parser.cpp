@@ -193,13 +193,26 @@ class BodyParser {
   uint32_t used_bytes_ = ~0U;
 };
 
+// From sm_100 on, nvcc spells `atomicAdd` and its kin `atom.relaxed...`, which is the default.
+// Races tell those from an explicit `memory_order_relaxed`, which libcu++ and Triton write later in
+// the name.
+void drop_default_orderings(Body& body) {
+  for (Instruction& instruction : body.instructions) {
+    std::vector<std::string_view>& modifiers = instruction.modifiers;
+    if (instruction.opcode == "atom" && !modifiers.empty() && modifiers.front() == "relaxed")
+      modifiers.erase(modifiers.begin());
+  }
+}
+
 }  // namespace
 
 Body parse_body(Module& module, const Function& function) {
   if (function.unknown_directive_offset)
     Lexer(module.text, *function.unknown_directive_offset)
         .fail("a directive that the checker knows");
-  return BodyParser(module, function.body_offset.value_or(0)).parse();
+  Body body = BodyParser(module, function.body_offset.value_or(0)).parse();
+  if (module.target >= 100) drop_default_orderings(body);
+  return body;
 }
 
 }  // namespace smemkit::ptx

@@ -115,3 +115,13 @@ def test_tcgen05_is_incomplete():
     fence = "tcgen05.fence::before_thread_sync;"
     result = step("instruction", "sm_100a", fence, options=("--arch", "sm_100a"))
     assert result.causes == ["unsupported-instruction"]
+
+
+@pytest.mark.parametrize(
+    ("atomic", "errors"),
+    [("atom.relaxed.gpu.global.add.u32", set()), ("atom.add.relaxed.gpu.u32", {"race"})],
+    ids=["atomicAdd", "memory_order_relaxed"],
+)
+def test_blackwells_spelling_of_atomic_add_needs_no_second_fence(atomic, errors):
+    result = step("last_ticket", atomic, options=("--arch", "sm_100"))
+    assert (result.errors, result.causes) == (errors, []), result.stderr

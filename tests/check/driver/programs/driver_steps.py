@@ -36,10 +36,12 @@ def load(target="sm_80", instruction=""):
     return module, make("cuModuleGetFunction", module, b"move")
 
 
-def launch(kernel, to, source, threads=1, shared_bytes=0, name="cuLaunchKernel", stream=0):
+def launch(
+    kernel, to, source, threads=1, blocks=1, shared_bytes=0, name="cuLaunchKernel", stream=0
+):
     values = c_uint64(to), c_uint64(source)
     pointers = (c_void_p * 2)(*map(addressof, values))
-    return call(name, kernel, 1, 1, 1, threads, 1, 1, shared_bytes, stream, pointers, 0)
+    return call(name, kernel, blocks, 1, 1, threads, 1, 1, shared_bytes, stream, pointers, 0)
 
 
 def filled_word():
@@ -95,6 +97,18 @@ def shared_memory(size):
 
 def instruction(target, text):
     launch(load(target, text)[1], filled_word(), filled_word())
+
+
+def last_ticket(atomic):
+    """Two blocks write a word each, and the one that draws the last ticket reads the other's."""
+    text = f"""{{
+      .reg .u32 block; .reg .u64 word; .reg .pred is_first;
+      mov.u32 block, %ctaid.x; mad.wide.u32 word, block, 4, p; st.global.u32 [word], 1;
+      membar.gl; {atomic} v, [q], 1; setp.eq.u32 is_first, v, 1; @is_first ret;
+      xor.b32 block, block, 1; mad.wide.u32 word, block, 4, p; ld.global.u32 v, [word];
+      st.global.u32 [p+8], v; ret;
+    }}"""
+    launch(load("sm_100", text)[1], make("cuMemAlloc_v2", 12), filled_word(), blocks=2)
 
 
 def module_file(path):
