@@ -39,7 +39,7 @@ constexpr Inert kInertParts[] = {
     {kModifier, "weak", "ld st", "It is the default."},
     {kModifier, "mmio", "ld st", "It adds nothing to the relaxed, system-wide order beside it."},
     {kModifier, "cta", "bar barrier", "It is the default."},
-    {kModifier, "tile", "cp", "It is the default."},
+    {kModifier, "tile cta_group::1", "cp", "They are the defaults."},
     {kModifier, "rn", "mma wmma", "It is the default."},
     {kModifier, "noftz", "atom red cp", "It is required, and 16-bit subnormals are always kept."},
     {kModifier, "approx full", "div rcp sqrt rsqrt sin cos lg2 ex2 tanh",

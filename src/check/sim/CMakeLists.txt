@@ -31,6 +31,7 @@ add_library(smemkit_check_sim STATIC
   isa/bits.cpp
   isa/builtin_functions.cpp
   isa/bulk_copy.cpp
+  isa/byte_matrices.cpp
   isa/cluster.cpp
   isa/comparison.cpp
   isa/control.cpp
@@ -83,7 +84,8 @@ target_link_libraries(smemkit_check_sim PUBLIC smemkit_check_ptx)
 target_compile_options(smemkit_check_sim PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math)
 smemkit_compile_together(smemkit_check_sim "^decode/")
 smemkit_compile_together(smemkit_check_sim "^[^/]*$")
-smemkit_compile_together(smemkit_check_sim "^isa/(matrix_selection|remote_store|stack|tensor_map_edits)")
+smemkit_compile_together(smemkit_check_sim
+  "^isa/(byte_matrices|matrix_selection|remote_store|stack|tensor_map_edits)")
 # Each other instruction family is compiled alone. A compiler cache does better without these.
 if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
   target_precompile_headers(smemkit_check_sim PRIVATE

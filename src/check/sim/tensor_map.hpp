@@ -18,8 +18,8 @@ constexpr uint32_t swizzled(uint32_t offset, uint32_t span) {
   return offset ^ (offset >> 3 & (span - 16));
 }
 
-// Sixteen bytes of shared memory, of which those from `begin` to `end` have a place in global
-// memory.
+// Sixteen bytes of shared memory, of which those from `begin` to `end` have a place in one sector
+// of global memory.
 struct Chunk {
   uint32_t offset;
   uint8_t begin, end;
@@ -44,6 +44,8 @@ struct TensorMap {
   uint8_t rank = 1;
   ptx::Type type = ptx::Type::kU8;
   uint16_t swizzle_bytes = 16;
+  uint8_t element_bits = 8;
+  bool has_gaps : 1 = false;  // in shared memory, each 16 narrow elements take 16 bytes
   bool flushes_subnormals : 1 = false;
   bool fills_with_nan : 1 = false;
   uint64_t callers_word = 0;  // CUTLASS and Triton clear a bit here, so it holds nothing
@@ -61,17 +63,16 @@ struct TensorMap {
   // functions below need a map that breaks none.
   std::string_view broken_rule() const;
 
-  uint32_t element_bytes() const { return ptx::size_bytes(type); }
   // How many elements are moved along an axis.
   uint32_t box(uint32_t axis) const {
     return axis == 0 ? sides[0] : (sides[axis] + steps[axis] - 1) / steps[axis];
   }
-  uint64_t box_bytes() const;
+  uint64_t box_bytes() const { return lines() * box(0) * element_bits / 8; }  // without gaps
   // From one of a box's lines to the next in shared memory. As measured on an H100, a line that is
   // narrower than its swizzle leaves a gap.
   uint32_t pitch_bytes() const { return std::max<uint32_t>(line_bytes(), swizzle_bytes); }
-  uint32_t line_bytes() const { return box(0) * element_bytes(); }
-  uint64_t lines() const { return box_bytes() / line_bytes(); }
+  uint32_t line_bytes() const { return box(0) * (has_gaps ? 8 : element_bits) / 8; }
+  uint64_t lines() const;
   // Of the box at `corner`, when it lies at `offset` in shared memory.
   std::vector<Chunk> chunks(const Coordinates& corner, uint32_t offset) const;
 };

@@ -121,6 +121,77 @@ TEST(Blackwell, ScalesComeFromTheSelectedLanesAndBytes) {
       [](uint32_t) { return bits_of(16 * (2 + 1.5 + 2 + 3)); });
 }
 
+TEST(Blackwell, AWarpReducesFloats) {
+  const std::string number = "and.b32 r0, t, 31; sub.s32 r0, r0, 20; cvt.rn.f32.s32 r0, r0;";
+  const std::string nan = "setp.eq.f32 p0, r0, 0.0; @p0 mov.b32 r0, 0x7FC00000;";
+  expect_results(number + nan + "redux.sync.max.f32 r1, r0, -1;", [](auto) { return bits_of(11); });
+  expect_results(number + "redux.sync.max.abs.f32 r1, r0, -1;", [](auto) { return bits_of(20); });
+  expect_results(number + nan + "redux.sync.min.NaN.f32 r1, r0, -1;",
+                 [](auto) { return 0x7FFF'FFFF; });
+}
+
+// The first 256 bytes of the tile hold their offsets, and r2 is the address of a lane's row.
+constexpr const char* kRows =
+    "mad.lo.u32 r0, t, 0x04040404, 0x03020100; setp.lt.u32 p0, t, 64; @p0 st.shared.u32 [slot], r0;"
+    "and.b32 r2, t, 15; mov.u32 r3, tile; mad.lo.u32 r2, r2, 16, r3; bar.sync 0;";
+
+uint32_t join_bytes(const std::function<uint32_t(uint32_t)>& byte) {
+  return byte(0) | byte(1) << 8 | byte(2) << 16 | byte(3) << 24;
+}
+
+TEST(Blackwell, MatricesOfBytesAreTransposedAndUnpacked) {
+  const std::string load = kRows + std::string("ldmatrix.sync.aligned.shared.");
+  expect_results(load + "m16n16.x1.trans.b8 {r0, r1}, [r2];", [](uint32_t t) {
+    return join_bytes([&](uint32_t i) { return (t % 4 * 4 + i) * 16 + t % 32 / 4 + 8; });
+  });
+  for (const uint32_t bits : {4, 6})
+    expect_results(
+        load + fmt::format("m8n16.x1.b8x16.b{}x16_p{} {{r1}}, [r2];", bits, 128 - 16 * bits),
+        [&](uint32_t t) {
+          return join_bytes([&](uint32_t i) {
+            const uint32_t bit = (t % 4 * 4 + i) * bits, at = t % 32 / 4 * 16 + bit / 8;
+            return (at | (at + 1) << 8) >> bit % 8 & sim::low_bits(bits);
+          });
+        });
+  expect_results(
+      kRows +
+          std::string("setp.lt.u32 p0, t, 32;"
+                      "@p0 stmatrix.sync.aligned.m16n8.x1.trans.shared.b8 [r2], {r0}; bar.sync 0;"
+                      "and.b32 r0, t, 127; add.u32 r0, r0, r3; ld.shared.u8 r1, [r0];"),
+      [](uint32_t t) {
+        const uint32_t row = t % 128 / 16, column = t % 16;
+        return (column % 8 * 4 + row / 2) * 4 + column / 8 * 2 + row % 2;
+      });
+}
+
+// Elements 128 to 255 of a tensor whose bytes hold their offsets go to the tile, and then to `out`.
+TEST(Blackwell, TensorCopiesPackOrPadNarrowElements) {
+  for (const auto& [type, bits, filled] :
+       {std::array{13U, 4U, 16U}, {14U, 4U, 8U}, {15U, 6U, 12U}}) {
+    const Ran ran = run_ptx(fmt::format(R"(
+        mad.lo.u32 r0, t, 0x04040404, 0x03020100; st.global.u32 [own+512], r0;
+        fence.proxy.async; bar.sync 0; setp.ne.u32 p0, t, 0; @p0 ret;
+        add.u64 w0, out, 1024; add.u64 w1, out, 512;
+        {0}global_address.b64 [w0], w1; {0}elemtype.b32 [w0], {1};
+        {0}box_dim.b32 [w0], 0, 128; {0}global_dim.b32 [w0], 0, 256;
+        fence.proxy.tensormap::generic.release.gpu; fence.proxy.tensormap::generic.acquire.gpu [w0], 128;
+        mbarrier.init.shared.b64 [tile+512], 1; mbarrier.arrive.expect_tx.shared.b64 _, [tile+512], {2};
+        cp.async.bulk.tensor.1d.shared::cta.global.mbarrier::complete_tx::bytes.cta_group::1
+            [tile], [w0, {{128}}], [tile+512];
+        again: mbarrier.try_wait.parity.shared.b64 p1, [tile+512], 0; @!p1 bra again;
+        cp.async.bulk.global.shared::cta.bulk_group [out], [tile], 64;
+        cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;)",
+                                        "tensormap.replace.tile.b1024.", type, 16 * bits),
+                            64);
+    EXPECT_TRUE(!ran.stop && ran.findings.empty()) << type;
+    for (uint32_t byte = 0; byte < 64; byte += 4) {
+      if (byte % 16 >= filled) continue;
+      const uint32_t source = 16 * bits + byte / 16 * filled + byte % 16;
+      EXPECT_EQ(ran.out[byte / 4], source * 0x0101'0101 + 0x0302'0100) << type << " " << byte;
+    }
+  }
+}
+
 TEST(Blackwell, NoRequestToCancelAClusterSucceeds) {
   const Ran ran = run_ptx(R"(.reg .b128 answer;
       mbarrier.init.shared.b64 [tile], 1; mbarrier.arrive.expect_tx.shared.b64 _, [tile], 16;

@@ -231,5 +231,42 @@ TEST(Ordering, AReadThatAShuffleTakesComesBeforeTheWarpsLaterWrites) {
   EXPECT_TRUE(races(shuffle + "ld.shared.u32 r0, [slot];"));
 }
 
+// Triton adds to each half of a word by a loop of its own.
+TEST(Ordering, TheReadThatStartsASwapLoopMayMeetAnyAtomic) {
+  const auto loop = [](const std::string& word) {
+    return "{ ld.global.u32 r0, [out]; again: add.u32 r1, r0, 1; atom.global.cas.b32 r2, " + word +
+           ", r0, r1; setp.ne.u32 p0, r2, r0; mov.b32 r0, r2; @p0 bra again; }";
+  };
+  for (const std::string& first : {loop("[out]"), std::string("red.global.add.u32 [out], 1;")}) {
+    const Ran ran = run_ptx(first + loop("[out]"), 1, 2);
+    EXPECT_TRUE(ran.kinds().empty()) << first;
+    EXPECT_EQ(ran.out[0], 4U);
+  }
+  EXPECT_TRUE(
+      run_ptx("red.global.add.u32 [out], 1;" + loop("[out+4]"), 1, 2).kinds().contains("race"));
+}
+
+TEST(Ordering, TheDeviceRuntimesGridSyncOrdersBlocks) {
+  const auto run = [](const std::string& call, bool is_cooperative) {
+    return run_ptx(
+        ".param .b64 handle; .param .b32 number; st.param.b32 [number], 1;"
+        "call (handle), cudaCGGetIntrinsicHandle, (number);"
+        "mad.wide.u32 w0, b, 256, own; add.u32 r0, b, 1; st.global.u32 [w0], r0;" +
+            call + "rem.u32 r0, r0, 3; mad.wide.u32 w1, r0, 256, own; ld.global.u32 r0, [w1];" +
+            call + "st.global.u32 [w0], r0;",
+        64, 3,
+        {.functions =
+             ".extern .func (.param .b64 h) cudaCGGetIntrinsicHandle(.param .b32 s);"
+             ".extern .func (.param .b32 r) cudaCGSynchronize(.param .b64 h, .param .b32 f);",
+         .is_cooperative = is_cooperative});
+  };
+  const std::string sync = "call (number), cudaCGSynchronize, (handle, number);";
+  const Ran ran = run(sync, true);
+  EXPECT_TRUE(ran.findings.empty());
+  EXPECT_EQ((std::array{ran.out[5], ran.out[69], ran.out[133]}), (std::array{2U, 3U, 1U}));
+  EXPECT_EQ(run("", true).kinds(), std::set<std::string>{"race"});
+  EXPECT_EQ(run(sync, false).kinds(), std::set<std::string>{"trap"});
+}
+
 }  // namespace
 }  // namespace smemkit::test

@@ -28,6 +28,7 @@ struct Arrangement {
   std::optional<uint64_t> schedule;
   std::string directives;  // of the kernel
   std::string functions;   // that it may call
+  bool is_cooperative = false;
 };
 
 // The body may use registers r0-r9, w0-w3 (64-bit) and p0-p3, and finds these ready: `t` and `b`,
@@ -46,11 +47,14 @@ inline Ran run_ptx(const std::string& body, uint32_t threads = 32, uint32_t bloc
         ld.param.u64 out, [buffer]; mad.wide.u32 own, t, 4, out;
       )" + body + "}",
                      memory, 1024);
+  const uint64_t workspace =
+      arrangement.is_cooperative ? memory.allocate(sim::Allocation::Kind::kVariable, 8).address : 0;
   const sim::Launch launch{.program = module.program("test"),
                            .memory = &memory,
                            .architecture = diag::find_architecture("sm_90"),
                            .grid = {blocks, 1, 1},
                            .block = {threads, 1, 1},
+                           .grid_workspace = workspace,
                            .cluster = {arrangement.cluster_blocks, 1, 1},
                            .has_explicit_cluster = arrangement.cluster_blocks > 1,
                            .schedule = arrangement.schedule};

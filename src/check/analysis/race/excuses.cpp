@@ -29,18 +29,28 @@ bool values_agree(const sim::WarpAccess& access, const Stamp& stamp, const Confl
 }
 
 // CUDA's programming guide starts its compare-and-swap loops with a plain read. The swap fails if
-// that value is stale, so the race is harmless.
-bool seeds_swap(const Stamp& read, const Stamp& swap, const sim::Program& program) {
-  constexpr uint32_t kMaxInstructionsBetween = 200;
-  if (read.writes() || swap.manner != Manner::kSwap || read.width_log != swap.width_log ||
-      swap.site < read.site || swap.site > read.site + kMaxInstructionsBetween)
-    return false;
-  return std::none_of(&program.code[read.site], &program.code[swap.site],
-                      [](const sim::Instruction& between) {
-                        return between.flow == sim::Flow::kBarrier ||
-                               (between.memory.kind == sim::AccessKind::kStore &&
-                                between.memory.space != sim::Space::kLocal);
-                      });
+// that value is stale, so the read's race with any atomic update is harmless. The loop's own swap
+// is the one that raced, or one that names the read's address.
+bool seeds_swap(const Stamp& read, const Stamp& update, const sim::Program& program) {
+  constexpr size_t kMaxInstructionsBetween = 200;
+  if (read.writes() || update.kind != sim::AccessKind::kAtomic) return false;
+  const sim::Instruction& load = program.code[read.site];
+  const auto names_same_address = [&](const sim::Instruction& swap) {
+    return load.memory.kind == sim::AccessKind::kLoad && swap.memory.width == load.memory.width &&
+           swap.input(0).bank == load.input(0).bank && swap.input(0).row == load.input(0).row &&
+           swap.memory.offset == load.memory.offset;
+  };
+  const size_t end = std::min(program.code.size(), read.site + kMaxInstructionsBetween + 1);
+  for (sim::Site site = read.site; site < end; ++site) {
+    const sim::Instruction& step = program.code[site];
+    if (site == update.site && update.manner == Manner::kSwap && read.width_log == update.width_log)
+      return true;
+    if (step.memory.compares && names_same_address(step)) return true;
+    if (step.flow == sim::Flow::kBarrier ||
+        (step.memory.kind == sim::AccessKind::kStore && step.memory.space != sim::Space::kLocal))
+      return false;
+  }
+  return false;
 }
 
 // Whether every way from a load to a later site leads through a shuffle, vote or the like of the

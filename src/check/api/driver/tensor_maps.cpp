@@ -11,7 +11,7 @@ using namespace smemkit::api;
 namespace {
 
 // By CUtensorMapDataType.
-constexpr uint8_t kPtxElementTypes[] = {0, 1, 2, 3, 4, 5, 6, 7, 9, 10, 8, 11, 12};
+constexpr uint8_t kPtxElementTypes[] = {0, 1, 2, 3, 4, 5, 6, 7, 9, 10, 8, 11, 12, 13, 14, 15};
 
 }  // namespace
 
@@ -26,7 +26,12 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap* result, CUtensorMapDataType type, c
     const auto address = reinterpret_cast<uintptr_t>(data);
     require(result != nullptr && extents != nullptr && box != nullptr && steps != nullptr &&
             rank - 1 < sim::TensorMap::kMaxRank && (rank == 1 || strides_bytes != nullptr));
-    require(type < std::size(kPtxElementTypes) && swizzle <= CU_TENSOR_MAP_SWIZZLE_128B);
+    const bool is_narrow = type >= CU_TENSOR_MAP_DATA_TYPE_16U4_ALIGN8B;
+    const bool has_wide_atoms = swizzle > CU_TENSOR_MAP_SWIZZLE_128B;
+    require(type < std::size(kPtxElementTypes) && swizzle <= CU_TENSOR_MAP_SWIZZLE_128B_ATOM_64B);
+    require(gpu.architecture().major >= 10 || !(is_narrow || has_wide_atoms),
+            "elements of under a byte and swizzles with wider atoms need sm_100 or later");
+    if (has_wide_atoms) gpu.refuse("tensor map whose swizzle moves more than 16 bytes at once");
     require(address % 16 == 0, "a tensor's address must be a multiple of 16");
     if (interleave != CU_TENSOR_MAP_INTERLEAVE_NONE) gpu.refuse("interleaved tensor map");
     sim::TensorMap map{.rank = static_cast<uint8_t>(rank),
@@ -34,7 +39,7 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap* result, CUtensorMapDataType type, c
                        .address = address};
     map.replace(sim::TensorMap::Field::kElement, 0, kPtxElementTypes[type]);
     map.replace(sim::TensorMap::Field::kSwizzle, 0, swizzle);
-    require(!map.fills_with_nan || type >= CU_TENSOR_MAP_DATA_TYPE_FLOAT16,
+    require(!map.fills_with_nan || ptx::is_float(map.type),
             "a tensor of integers cannot be filled with NaN");
     for (uint32_t axis = 0; axis < rank; ++axis) {
       require(extents[axis] - 1 < uint64_t{1} << 32, "a tensor's extents must be from 1 to 2^32");
@@ -53,6 +58,10 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap* result, CUtensorMapDataType type, c
             "the first side of a tensor map's box must be a multiple of 16 bytes");
     require(!is_swizzled || line_bytes <= map.swizzle_bytes,
             "the first side of a tensor map's box may not exceed the swizzle's bytes");
+    require(
+        !map.has_gaps || (box[0] == 128 && extents[0] % 128 == 0 && address % 32 == 0),
+        "padded elements need a box of 128, an extent that is a multiple of 128, and an address "
+        "that is a multiple of 32");
     *result = {};
     std::memcpy(result->opaque, &map, sizeof map);
   });

@@ -140,6 +140,9 @@ class Issue {
   }
 
   void store() const {
+    if (map_.has_gaps)
+      throw Stop{Stop::Reason::kUnsupported, who_.site,
+                 "cp.async.bulk.tensor from padded elements"};
     for (uint32_t axis = 0; axis < copy_.rank; ++axis)
       if (const auto start = static_cast<int32_t>(input(kCoordinates + axis)); start < 0)
         report({who_, Rule::kStoreCoordinate, {axis, start}});

@@ -81,4 +81,11 @@ std::vector<Operand> fragment_words(Decoder& decoder, size_t index, const Fragme
 
 void define_wmma_access(Decoder& decoder, AccessKind kind);
 
+// For ldmatrix and stmatrix: each of the first `count` lanes moves a row of four words.
+void emit_row_access(Decoder& decoder, MemoryMode mode, const Operand& address,
+                     const std::vector<Operand>& words, uint32_t count, Type type);
+// Their forms for bytes, of which it accepts the shape and the format.
+void emit_byte_matrix_access(Decoder& decoder, const MemoryMode& mode, const Operand& address,
+                             const std::vector<Operand>& fragment, uint32_t matrices);
+
 }  // namespace smemkit::sim::isa

@@ -77,44 +77,41 @@ void emit_rearrangement(Decoder& decoder, const std::vector<Operand>& to,
   decoder.emit(rearrange<kDirection>, to, from, Dataflow::kCustom).mode.variant = transposed;
 }
 
-void emit_matrix_access(Decoder& decoder, MemoryMode mode, const Operand& address,
+void emit_matrix_access(Decoder& decoder, const MemoryMode& mode, const Operand& address,
                         const std::vector<Operand>& fragment, bool transposed, Type type) {
   const std::vector<Operand> rows = four_words(decoder);
-  mode.width = 16;
-  mode.elements = 8;
-  mode.is_matrix = true;
   if (mode.kind == AccessKind::kStore)
     emit_rearrangement<kFragmentToRows>(decoder, rows, fragment, transposed);
-  Instruction& access = emit_access(decoder, mode, address, rows);
-  access.run = access_rows;
-  access.target = 8 * fragment.size();
-  access.mode.type = type;
+  emit_row_access(decoder, mode, address, rows, 8 * fragment.size(), type);
   if (mode.kind == AccessKind::kLoad)
     emit_rearrangement<kRowsToFragment>(decoder, fragment, rows, transposed);
 }
 
-void accept_8x8(Decoder& decoder) { decoder.expect({"sync", "aligned", "m8n8", "b16"}); }
-
 template <AccessKind kKind>
 void define_matrix_access(Decoder& decoder) {
   constexpr bool kLoads = kKind == AccessKind::kLoad;
-  accept_8x8(decoder);
+  decoder.expect({"sync", "aligned"});
   std::vector<Operand> fragment;
   for (const ptx::Operand& member : decoder.members(kLoads ? 0 : 1))
     fragment.push_back(kLoads ? decoder.output(member, Type::kB32)
                               : decoder.input(member, Type::kB32));
-  Decoder::require(fragment.size() == 1U << decoder.expect_any({"x1", "x2", "x4"}));
+  const uint32_t matrices = 1U << decoder.expect_any({"x1", "x2", "x4"});
+  Decoder::require(fragment.size() <= 4);
   MemoryMode mode{.kind = kKind, .space = decoder.accept_space()};
   const Operand address = decoder.address(decoder.operand(kLoads ? 1 : 0), mode);
   emit_whole_warp_sync(decoder);
   emit_space_check(decoder, address, mode, Rule::kMatrixRowSpace, low_bits(8 * fragment.size()));
-  emit_matrix_access(decoder, mode, address, fragment, decoder.accept("trans"), Type::kB16);
+  if (decoder.accept("m8n8")) {
+    Decoder::require(decoder.accept("b16") && fragment.size() == matrices);
+    emit_matrix_access(decoder, mode, address, fragment, decoder.accept("trans"), Type::kB16);
+  } else {
+    emit_byte_matrix_access(decoder, mode, address, fragment, matrices);
+  }
   emit_whole_warp_sync(decoder);
 }
 
 void define_movmatrix(Decoder& decoder) {
-  accept_8x8(decoder);
-  decoder.expect({"trans"});
+  decoder.expect({"sync", "aligned", "m8n8", "b16", "trans"});
   const std::vector<Operand> rows = four_words(decoder);
   emit_whole_warp_sync(decoder);
   emit_rearrangement<kFragmentToRows>(decoder, rows, {decoder.input(1, Type::kB32)}, false);
@@ -245,6 +242,17 @@ constexpr InstructionDef kInstructions[] = {
 }  // namespace
 
 Family matrix_memory_instructions() { return kInstructions; }
+
+void emit_row_access(Decoder& decoder, MemoryMode mode, const Operand& address,
+                     const std::vector<Operand>& words, uint32_t count, Type type) {
+  mode.width = 16;
+  mode.elements = mode.width / ptx::size_bytes(type);
+  mode.is_matrix = true;
+  Instruction& access = emit_access(decoder, mode, address, words);
+  access.run = access_rows;
+  access.target = count;
+  access.mode.type = type;
+}
 
 void define_wmma_access(Decoder& decoder, AccessKind kind) {
   const bool loads = kind == AccessKind::kLoad;

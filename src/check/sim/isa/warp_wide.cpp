@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "check/sim/executor.hpp"
+#include "check/sim/isa/float_arithmetic.hpp"
 #include "check/sim/isa/instruction_set.hpp"
 #include "check/sim/isa/lanewise.hpp"
 
@@ -95,6 +96,15 @@ uint32_t all_if_any_undefined(const Warp& warp, const Instruction& instruction, 
   return (warp.undefined_lanes(instruction.input(0)) & lanes) != 0 ? ~0U : 0;
 }
 
+template <uint32_t kKeptBits>
+void reduce_floats(Warp& warp, const Instruction& instruction, LaneMask lanes) {
+  const Row& values = warp.row(instruction.input(0));
+  uint32_t total = values[first_lane(lanes)] & kKeptBits;
+  for (const uint32_t lane : Each(lanes))
+    total = float_arithmetic(instruction.mode, {total, values[lane] & kKeptBits});
+  broadcast(warp, instruction, lanes, total, all_if_any_undefined(warp, instruction, lanes));
+}
+
 void reduce(Warp& warp, const Instruction& instruction, LaneMask lanes) {
   const auto value = [&](uint32_t lane) -> int64_t {
     return integer_value(instruction.mode.type, warp.row(instruction.input(0))[lane]);
@@ -165,6 +175,15 @@ void define_vote(Decoder& decoder) {
 }
 
 void define_redux(Decoder& decoder) {
+  if (decoder.accept("f32")) {
+    const FloatOperation operation =
+        decoder.expect_any({"min", "max"}) == 0 ? FloatOperation::kMin : FloatOperation::kMax;
+    const Mode mode{.type = Type::kF32,
+                    .variant = static_cast<uint8_t>(operation),
+                    .propagate_nan = decoder.accept("NaN")};
+    const Handler handler = decoder.accept("abs") ? reduce_floats<0x7FFF'FFFF> : reduce_floats<~0U>;
+    return define_collective(decoder, handler, mode, {mode.type}, false);
+  }
   const Mode mode{.type = decoder.type({Type::kU32, Type::kS32, Type::kB32}),
                   .variant = decoder.expect_any({"add", "min", "max", "and", "or", "xor"})};
   define_collective(decoder, reduce, mode, {mode.type}, false);
