@@ -39,7 +39,7 @@ int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     ptx::Module module = ptx::parse_module({reinterpret_cast<const char*>(data), size});
     for (const ptx::Variable& variable : module.variables) inspect_variable(variable);
     for (const ptx::Function& function : module.functions) {
-      diag::abridged_name(ptx::function_name(function.name));
+      smemkit::diag::abridged_name(ptx::function_name(function.name));
       if (function.body_offset) inspect_body(ptx::parse_body(module, function), module.lines);
     }
   } catch (const ptx::SyntaxError& error) {

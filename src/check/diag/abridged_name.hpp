@@ -12,6 +12,8 @@ std::string abridged_name(std::string_view name);
 
 // Version 0.1.0 showed such a symbol as the kernel's name, so users' patterns may be written for
 // it.
-inline bool was_left_mangled(std::string_view symbol) { return symbol.size() > 1024; }
+inline bool was_left_mangled(std::string_view symbol) {
+  return symbol.size() > 1024 || symbol.starts_with("__nv_static_");
+}
 
 }  // namespace smemkit::diag

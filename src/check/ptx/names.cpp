@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstdint>
 #include <optional>
 #include <stdexcept>
 
@@ -53,6 +54,17 @@ std::optional<std::string> name_without_arguments(std::string_view symbol) {
   return name + "<...>";
 }
 
+// With `-rdc`, a static symbol comes after "__nv_static_", a length, '_', its file's tag and '_'.
+std::string_view without_file_tag(std::string_view symbol) {
+  constexpr std::string_view kStatic = "__nv_static_";
+  if (!symbol.starts_with(kStatic)) return symbol;
+  uint16_t length = 0;
+  const char* const tag =
+      std::from_chars(symbol.begin() + kStatic.size(), symbol.end(), length).ptr;
+  const size_t start = tag - symbol.begin() + length + 2;
+  return length != 0 && start < symbol.size() ? symbol.substr(start) : symbol;
+}
+
 // The last colon that no brackets enclose.
 size_t find_last_scope(std::string_view text) {
   int depth = 0;
@@ -67,6 +79,7 @@ size_t find_last_scope(std::string_view text) {
 }  // namespace
 
 std::string function_name(std::string_view symbol) {
+  symbol = without_file_tag(symbol);
   std::string mangled(symbol);
   if (!symbol.starts_with("_Z")) return mangled;
   std::optional<std::string> name = whole_name(mangled);

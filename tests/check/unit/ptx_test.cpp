@@ -113,6 +113,7 @@ TEST(Names, AreThoseOfTheSource) {
   EXPECT_EQ(function_name("_Z12matmul_tiledILi16EEvPKfS1_Pfi"), "matmul_tiled<16>");
   EXPECT_EQ(function_name("_ZN2ns12_GLOBAL__N_14scanIjEEvPT_"), "ns::scan<unsigned int>");
   EXPECT_EQ(function_name("plain_c"), "plain_c");
+  EXPECT_EQ(function_name("__nv_static_25__4bb58315_4_b_cu_8e450714__Z1bPi"), "b");
   EXPECT_EQ(variable_name("_ZZ13staticReversePiiE1s"), "s");
   EXPECT_EQ(variable_name("_ZZ1kPiE5total_$_0"), "total");
 }
