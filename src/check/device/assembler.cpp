@@ -29,11 +29,8 @@ void run_silently(std::vector<std::string> command) {
   posix_spawn_file_actions_destroy(&actions);
 }
 
-}  // namespace
-
-std::string assemble(std::string_view ptx, const std::string& kernel,
-                     const diag::Settings& settings) {
-  if (settings.ptxas_path.empty()) return {};
+std::string run_ptxas(std::string_view ptx, const std::string& kernel,
+                      const diag::Settings& settings) {
   // Beside the findings, so that the driver removes whatever a crash leaves.
   const std::string input = fmt::format("{}-{}.ptx", settings.findings_path, getpid());
   const std::string output = input + ".cubin";
@@ -50,6 +47,20 @@ std::string assemble(std::string_view ptx, const std::string& kernel,
   std::filesystem::remove(input, ignored);
   std::filesystem::remove(output, ignored);
   return cubin;
+}
+
+}  // namespace
+
+std::string assemble(std::string_view ptx, const std::string& kernel,
+                     const diag::Settings& settings) {
+  if (settings.ptxas_path.empty()) return {};
+  std::string cubin = run_ptxas(ptx, kernel, settings);
+  // ptxas refuses a later CUDA 13 release's version, although it may know every instruction.
+  constexpr std::string_view kDirective = ".version 9.";
+  const size_t version = ptx.find(kDirective);
+  if (!cubin.empty() || version == std::string_view::npos) return cubin;
+  const size_t minor = version + kDirective.size();
+  return run_ptxas(std::string(ptx).replace(minor, 1, "0"), kernel, settings);
 }
 
 }  // namespace smemkit::device

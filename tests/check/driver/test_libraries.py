@@ -125,3 +125,8 @@ def test_tcgen05_is_incomplete():
 def test_blackwells_spelling_of_atomic_add_needs_no_second_fence(atomic, errors):
     result = step("last_ticket", atomic, options=("--arch", "sm_100"))
     assert (result.errors, result.causes) == (errors, []), result.stderr
+
+
+def test_registers_are_counted_in_ptx_of_a_later_release():
+    assumed_if_unknown = 32
+    assert 0 < int(step("registers").stdout) < assumed_if_unknown

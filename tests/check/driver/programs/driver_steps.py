@@ -111,6 +111,10 @@ def last_ticket(atomic):
     launch(load("sm_100", text)[1], make("cuMemAlloc_v2", 12), filled_word(), blocks=2)
 
 
+def registers():
+    print(make("cuFuncGetAttribute", 4, load()[1]))
+
+
 def module_file(path):
     print(call("cuModuleLoad", byref(c_uint64()), path.encode()))
 
