@@ -13,6 +13,7 @@ from torch._C._dynamo import eval_frame
 
 from . import checker
 from .patching import Function
+from .pytorch_precision import run_as_on_gpu
 from .pytorch_twins import Twins, new_on_device
 
 _OVERWRITERS = {"bernoulli_", "copy_", "fill_", "normal_", "random_", "uniform_", "zero_"}
@@ -52,7 +53,7 @@ def _differing(first: torch.Tensor, second: torch.Tensor) -> torch.Tensor:
 
 class _Call:
     def __init__(self, op: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -> None:
-        self.op, self.positional_count = op, len(arguments)
+        self.op = op
         self.name = op._schema.name.removeprefix("aten::")
         self.parameters = {each.name: each for each in op._schema.arguments}
         self.values = dict(zip(self.parameters, arguments, strict=False)) | options
@@ -110,9 +111,8 @@ class _Call:
                 is_tensor = str(self.parameters[name].type) in ("Tensor", "Optional[Tensor]")
                 if is_tensor and isinstance(value, int | float | complex):
                     values[name] = self._as_tensor(value)
-        arguments = [values.pop(name) for name in list(values)[: self.positional_count]]
         with self._seeded() if self.seed is not None else contextlib.nullcontext():
-            result = self.op(*arguments, **values)
+            result = run_as_on_gpu(self.op, values)
         return result, [twin_of[id(tensor)] for tensor in self.written]
 
     def _marks_of(self, outcomes: list[Any]) -> list[Any]:

@@ -9,6 +9,8 @@ from . import checker
 
 
 def new_on_device(like: torch.Tensor) -> torch.Tensor:
+    if like.layout != torch.strided:
+        raise NotImplementedError("its result is sparse")
     return torch.empty_like(like, device="cuda")
 
 

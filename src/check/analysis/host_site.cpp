@@ -27,6 +27,7 @@ using Stack = std::vector<uintptr_t>;  // an address within each frame's current
 struct MixedStack {
   Stack native;
   std::vector<PythonFrame> python;
+  std::string test;  // so that what is reported once for a site is reported for each test
 
   auto operator<=>(const MixedStack&) const = default;
 };
@@ -160,7 +161,8 @@ HostSite HostSite::here() {
   Stack stack;
   stack.reserve(kMaxStackDepth);
   _Unwind_Backtrace(push_frame, &stack);
-  return HostSite(SiteTable::instance().number_of({std::move(stack), python_stack()}));
+  return HostSite(
+      SiteTable::instance().number_of({std::move(stack), python_stack(), running_test()}));
 }
 
 diag::SourceLocation HostSite::python_line() const {

@@ -3,8 +3,10 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
+#include <cstdlib>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -15,7 +17,10 @@ namespace smemkit::analysis {
 namespace {
 
 constexpr size_t kMaxPythonFrames = 4;
-constexpr auto kPatienceForInterpreter = std::chrono::milliseconds(250);
+constexpr auto kPatienceForInterpreter = std::chrono::milliseconds(1000);
+constexpr auto kGlance = std::chrono::microseconds(200);
+
+std::atomic<int> calls_keeping_interpreter = 0;
 
 // The documented functions of CPython 3.10 and later that are used here, found in the process.
 struct Interpreter {
@@ -116,6 +121,7 @@ std::vector<PythonFrame> read_frames_in_time(void* thread) {
     std::condition_variable answered;
     std::optional<std::vector<PythonFrame>> frames;
   };
+  if (calls_keeping_interpreter != 0) return {};
   const auto request = std::make_shared<Request>();
   std::thread([request, thread] {
     const int state = interpreter().lock();
@@ -125,8 +131,10 @@ std::vector<PythonFrame> read_frames_in_time(void* thread) {
     request->answered.notify_one();
   }).detach();
   std::unique_lock lock(request->mutex);
-  request->answered.wait_for(lock, kPatienceForInterpreter,
-                             [&] { return request->frames.has_value(); });
+  const auto deadline = std::chrono::steady_clock::now() + kPatienceForInterpreter;
+  while (!request->frames && calls_keeping_interpreter == 0 &&
+         std::chrono::steady_clock::now() < deadline)
+    request->answered.wait_for(lock, kGlance);
   return request->frames ? *request->frames : request->frames.emplace();
 }
 
@@ -144,6 +152,21 @@ std::vector<PythonFrame> python_stack() {
   std::vector<PythonFrame> frames = read_frames(thread);
   python.unlock(state);
   return frames;
+}
+
+std::string running_test() {
+  const char* const variable = std::getenv("PYTEST_CURRENT_TEST");
+  const std::string_view test = variable != nullptr ? variable : "";  // "name (phase)"
+  return std::string(test.substr(0, test.rfind(" (")));
+}
+
+PythonCall::PythonCall()
+    : keeps_interpreter_(is_python_process() && interpreter().holds_lock() != 0) {
+  if (keeps_interpreter_) ++calls_keeping_interpreter;
+}
+
+PythonCall::~PythonCall() {
+  if (keeps_interpreter_) --calls_keeping_interpreter;
 }
 
 void hide_python_folder(std::string folder) {

@@ -21,6 +21,22 @@ struct PythonFrame {
 // Python code, so the device's lock may be held.
 std::vector<PythonFrame> python_stack();
 
+// As pytest names it: "tests/test_norm.py::test_rows[64]". Empty outside a test.
+std::string running_test();
+
+// One lives throughout each CUDA call. A thread that keeps the interpreter's lock during its call
+// may be waiting for the device's, so python_stack() in another gives up at once.
+class PythonCall {
+ public:
+  PythonCall();
+  ~PythonCall();
+  PythonCall(const PythonCall&) = delete;
+  PythonCall& operator=(const PythonCall&) = delete;
+
+ private:
+  bool keeps_interpreter_;
+};
+
 // For the code of adapters, and code that a framework generates.
 void hide_python_folder(std::string folder);
 

@@ -1,10 +1,10 @@
 // The device's way to the findings file.
 #pragma once
 
-#include <cstdlib>
 #include <set>
 #include <string>
 
+#include "check/analysis/python_stack.hpp"
 #include "check/diag/findings_file.hpp"
 
 namespace smemkit::device {
@@ -22,9 +22,7 @@ class Reporter : public diag::FindingsWriter {
   // What is written from now on comes of that line of Python, and of pytest's running test.
   // Returns whether an earlier test has given way to another.
   bool follow(diag::SourceLocation python_line = {}) {
-    const char* const variable = std::getenv("PYTEST_CURRENT_TEST");
-    const std::string_view test = variable != nullptr ? variable : "";  // "name (phase)"
-    diag::Context now{std::string(test.substr(0, test.rfind(" ("))), std::move(python_line)};
+    diag::Context now{analysis::running_test(), std::move(python_line)};
     const bool is_next_test =
         !context_.test.empty() && !now.test.empty() && now.test != context_.test;
     if (now != context_) write(context_ = std::move(now));

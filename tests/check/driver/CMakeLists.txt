@@ -41,6 +41,6 @@ if(TARGET CUDA::cublas AND TARGET CUDA::cuda_driver)
   endforeach()
 endif()
 
-foreach(subject calls escapes libraries programs sources stopping)
+foreach(subject calls escapes libraries programs python sources stopping)
   smemkit_check_pytest(driver.${subject} test_${subject}.py)
 endforeach()

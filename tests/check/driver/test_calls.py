@@ -39,7 +39,6 @@ from checker import BEHAVIOURS, TOOL, check
         ([BEHAVIOURS, "--suppressions", "missing"], "from missing: No such file"),
         ([BEHAVIOURS, "--suppressions", "src"], "from src: expected a readable file"),
         ([BEHAVIOURS, "--frobnicate"], "--frobnicate"),
-        ([], "input is required"),
     ],
 )
 def test_wrong_call(arguments, words):

@@ -49,6 +49,35 @@ def test_training_step():
         assert_near(value, model.state_dict()[name], 1e-4)
 
 
+def test_half_precision_sums_in_float32():
+    x = normal(2000, 8, dtype=torch.float16)
+    bias = zeros(8, dtype=torch.float16).requires_grad_()
+    nn.functional.layer_norm(x.cuda(), (8,), bias.detach() + 1, bias).backward(x.cuda())
+    assert_near(bias.grad, x.double().sum(0), 2**-10)
+    out = empty(8, 8, dtype=torch.float16)
+    assert_near(torch.mm(x.cuda().T, x.cuda(), out=out), x.double().T @ x.double(), 2**-9)
+    assert_near(torch.mm(x.cuda().T, x.cuda(), torch.float32), x.double().T @ x.double(), 1e-3)
+
+
+def test_float8_product_with_scaled_rows():
+    x, scales = (integers(8, 16, 32) - 4).to(torch.float8_e4m3fn).cuda(), normal(16, 1).cuda()
+    result = torch._scaled_mm(x, x.T, scales, scales.view(1, 16), out_dtype=torch.bfloat16)
+    rows = x.cpu().double() * scales.cpu()
+    assert_near(result, rows @ rows.T, 2**-7)
+
+
+def test_autocast():
+    x, weights = normal(4, 8).cuda().requires_grad_(), normal(8, 8).cuda()
+    with torch.autocast("cuda"):
+        product = x @ weights
+        result = product.softmax(1)
+    (gradient,) = torch.autograd.grad(result[:, 0].sum(), x)
+    assert (product.dtype, result.dtype) == (torch.float16, torch.float32)
+    assert_near(
+        gradient, torch.autograd.grad((x @ weights).softmax(1)[:, 0].sum(), x)[0].cpu(), 0.01
+    )
+
+
 def test_random_numbers_follow_the_devices_generator():
     torch.cuda.manual_seed(5)
     on_cpu, first = torch.get_rng_state(), torch.rand(9, device="cuda")

@@ -74,5 +74,17 @@ CUresult cuDeviceCanAccessPeer(int* can, CUdevice device, CUdevice peer) {
   return relay(cudaDeviceCanAccessPeer, can, device, peer);
 }
 
+// The driver's log stays empty: the report explains each failure.
+CUresult cuLogsRegisterCallback(CUlogsCallback callback, void*, CUlogsCallbackHandle* handle) {
+  return serve(Needs::kNothing, [&](Device&) {
+    require(callback != nullptr, "the callback is null");
+    if (handle != nullptr) *handle = reinterpret_cast<CUlogsCallbackHandle>(callback);
+  });
+}
+
+CUresult cuLogsUnregisterCallback(CUlogsCallbackHandle handle) {
+  return serve(Needs::kNothing, [&](Device&) { require(handle != nullptr, "the handle is null"); });
+}
+
 SMEMKIT_EXPORT CUresult cuProfilerStart() { return relay<Needs::kContext>(no_effect); }
 SMEMKIT_EXPORT CUresult cuProfilerStop() { return relay<Needs::kContext>(no_effect); }

@@ -11,6 +11,7 @@
 #include <mutex>
 #include <optional>
 
+#include "check/analysis/python_stack.hpp"
 #include "check/api/exports.hpp"
 #include "check/device/device.hpp"
 
@@ -64,6 +65,7 @@ cudaError_t handle_exception() noexcept;
 template <class Body>
 cudaError_t query(Body body) noexcept {
   Device& gpu = the_device();
+  const analysis::PythonCall python_call;
   const std::lock_guard lock(gpu.lock);
   try {
     // A GPU would stay dead, and leave all later tests unchecked.

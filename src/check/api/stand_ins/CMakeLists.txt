@@ -40,6 +40,10 @@ smemkit_stand_in(cublas 13 cublas_gemm.cpp cublas_handles.cpp cublas_unsupported
 smemkit_stand_in(cublasLt 13 cublas_lt.cpp cublasLt_unsupported.cpp
                  $<TARGET_OBJECTS:smemkit_check_product>)
 
+# As with NVIDIA's, a program that opens the first finds the second's functions through it.
+target_link_libraries(smemkit_check_cublas PRIVATE smemkit_check_cublasLt)
+target_link_options(smemkit_check_cublas PRIVATE LINKER:--no-as-needed)
+
 # This one is only a name: the runtime's library, which it needs, has the driver's functions.
 file(CONFIGURE OUTPUT empty.cpp CONTENT "")
 smemkit_stand_in(cuda 1 empty.cpp)
