@@ -17,7 +17,8 @@ constexpr std::string_view kGpuLibraries[] = {
 std::string python_package_of(const std::filesystem::path& file) {
   auto part = std::ranges::find_if(
       file, [](const auto& each) { return each == "site-packages" || each == "dist-packages"; });
-  return part == file.end() || ++part == file.end() ? "" : part->string();
+  if (part != file.end()) ++part;
+  return part == file.end() ? "" : part->string();
 }
 
 }  // namespace

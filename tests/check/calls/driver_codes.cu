@@ -346,6 +346,7 @@ void modules() {
   VALUE((cuModuleGetFunction(&again, module, "store"), again == function));
   VALUE((cuModuleGetFunctionCount(&count, module), count));
   VALUE((cuFuncGetModule(&owner, function), owner == module));
+  // NOLINTNEXTLINE(bugprone-suspicious-string-compare)
   VALUE((cuFuncGetName(&name, function), std::strcmp(name, "store")));
   HANDLED(cuModuleGetGlobal(&counter, &bytes, module, "absent"));
   VALUE((cuModuleGetGlobal(&counter, &bytes, module, "counter"), bytes));
@@ -378,6 +379,7 @@ void modules() {
   void* linked;
   CALL(cuLinkCreate(0, nullptr, nullptr, &linker));
   for (const char* unit : {kCaller, kCallee})
+    // NOLINTNEXTLINE(modernize-use-nullptr): the recording has this text
     CALL(cuLinkAddData(linker, CU_JIT_INPUT_PTX, (void*)unit, std::strlen(unit) + 1, "", 0, 0, 0));
   CALL(cuLinkComplete(linker, &linked, &bytes));
   CALL(launch(load_store(linked), 0, counter));
