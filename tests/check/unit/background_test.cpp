@@ -1,6 +1,8 @@
 // Bulk reductions, remote stores and changed tensor maps: each fault, and its twin that is silent.
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include "check/sim/tensor_map.hpp"
 #include "run_ptx.hpp"
 
 namespace smemkit::test {
@@ -157,6 +159,27 @@ TEST(Background, AChangedTensorMapNeedsBothFences) {
            "@p1 tensormap.replace.tile.rank.shared.b1024.b32 [tile+?], 0;",
        "912", "896"},
   });
+}
+
+// The box lies past the tensor's end, so the copy reads nothing else.
+TEST(Background, AMapFromBeforeTheLaunchGetsAWarningWithoutItsFence) {
+  const sim::TensorMap map{.sides = {16}};
+  std::array<uint32_t, sim::TensorMap::kBytes / 4> words{};
+  std::memcpy(words.data(), &map, sizeof map);
+  const auto warnings = [&](const std::string& space, const std::string& fence) {
+    const Ran ran =
+        run_ptx("mov.u64 w0, map; mbarrier.init.shared.b64 [tile+512], 1;" + fence +
+                    "cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::complete_tx::bytes"
+                    "[tile], [w0, {16}], [tile+512];",
+                1, 1,
+                {.functions = fmt::format("{} .align 128 .u32 map[32] = {{{}}};", space,
+                                          fmt::join(words, ", "))});
+    EXPECT_TRUE(!ran.stop && ran.kinds().empty()) << space << fence;
+    return ran.kinds(diag::Severity::kWarning);
+  };
+  EXPECT_EQ(warnings(".global", ""), std::set<std::string>{"race"});
+  EXPECT_TRUE(warnings(".global", "fence.proxy.tensormap::generic.acquire.sys [w0], 128;").empty());
+  EXPECT_TRUE(warnings(".const", "").empty());
 }
 
 }  // namespace

@@ -108,12 +108,12 @@ TEST(Blackwell, ScalesComeFromTheSelectedLanesAndBytes) {
       scales + product_of_ones("m16n8k32.kind::mxf8f6f4.block_scale.f32.e4m3.e4m3.f32.ue8m0",
                                0x3838'3838, ", r6, {1, 1}, r6, {3, 3}"),
       [&](uint32_t t) { return bits_of(32 * scale(t, 2)); });
-  for (const std::string form : {"m16n8k64", "sp::ordered_metadata.m16n8k128"})
+  for (const auto& [shape, metadata] :
+       {std::pair{"m16n8k64", ""}, {"sp::ordered_metadata.m16n8k128", ", 0x44444444, 0"}})
     expect_results(
-        scales + product_of_ones(form + ".kind::mxf4.block_scale.f32.e2m1.e2m1.f32.ue8m0",
-                                 0x2222'2222,
-                                 (form[0] == 's' ? ", 0x44444444, 0" : "") +
-                                     std::string(", r6, {2, 1}, r6, {2, 3}")),
+        scales +
+            product_of_ones(fmt::format("{}.kind::mxf4.block_scale.f32.e2m1.e2m1.f32.ue8m0", shape),
+                            0x2222'2222, std::string(metadata).append(", r6, {2, 1}, r6, {2, 3}")),
         [&](uint32_t t) { return bits_of(32 * (scale(t, 2) + scale(t, 3))); });
   expect_results(
       product_of_ones("m16n8k64.kind::mxf4nvf4.block_scale.scale_vec::4X.f32.e2m1.e2m1.f32.ue4m3",

@@ -124,8 +124,8 @@ void define_operation(Decoder& decoder, FloatOperation operation, size_t count,
     mode.type = Type::kF32;
     std::vector<Operand> results;
     for (const uint32_t word : {0, 1}) {
-      std::vector<Operand> words;
-      for (const Operand& input : inputs) words.push_back(input.word(word));
+      std::vector<Operand> words = inputs;
+      for (Operand& input : words) input = input.word(word);
       results.push_back(emit(decoder.temporary(), words));
     }
     emit_pack(decoder, std::array{output.word(0), output.word(1)}, results, Type::kU32);
