@@ -46,13 +46,19 @@ def test_names_are_the_users(run, case, kernel, array):
     assert {(each["kernel"], each["variable"]) for each in errors} == {(kernel, array)}
 
 
+def test_source_that_is_read_from_a_file(run):
+    (finding,) = run.findings("test_source_from_a_file")
+    assert (finding["variable"], lines_of(finding, "kernels/clear.cu")) == ("counts", {3})
+
+
 def test_the_report_says_what_ran_on_the_cpu(run):
     work = {each["operation"] for each in run.report["host_work"] if each["library"] == "CuPy"}
-    assert {"cupy.sort", "cupy.random", "cupy.fft.rfft", "cupy.linalg.solve"} <= work
+    wanted = {"sort", "random", "matmul", "fft.rfft", "linalg.solve"}
+    assert {f"cupy.{name}" for name in wanted} <= work
 
 
 def test_correct_program():
-    result = check("cupy_array_math.py", cwd=PROGRAMS)
+    result = check("--leaks", "cupy_array_math.py", cwd=PROGRAMS)
     assert (result.code, result.stdout, result.report["findings"]) == (0, "ok\n", []), result.stderr
 
 
@@ -70,6 +76,7 @@ def test_frameworks_that_have_changed():
     for part in (
         "`profilerStop` has become",
         "_get_raw_module` is gone",
+        "no attribute 'loc'",
         "get_cubin` takes (self)",
     ):
         assert any(part in message for message in messages), messages

@@ -30,6 +30,7 @@ def test_everything_ran(run):
         ("test_missing_barrier", "mirror", "tile"),
         ("test_missing_guard_in_a_device_function", "fill", "target"),
         ("test_too_little_dynamic_shared_memory", "shift", "window"),
+        ("test_constant_array_too_short", "weigh", "WEIGHTS"),
         ("test_guvectorize_runs_over", "steps", "row"),
     ],
 )

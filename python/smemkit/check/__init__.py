@@ -15,12 +15,14 @@ from types import ModuleType
 # For each module, the "file:function" that is given it as soon as it has run.
 ADAPTERS = {
     "cupy_backends.cuda.api.runtime": "cupy_runtime:adapt",
+    "cupy_backends.cuda.libs.cublas": "cupy_on_host:adapt_cublas",
     "cupy_backends.cuda.libs.curand": "cupy_on_host:adapt_curand",
     "cupy_backends.cuda.libs.cusolver": "cupy_on_host:refuse_cusolver",
     "cupy_backends.cuda.libs.cusparse": "cupy_on_host:refuse_cusparse",
     "cupy.cuda.cufft": "cupy_on_host:refuse_cufft",
     "cupy.cuda.compiler": "cupy:adapt_compiler",
-    "cupy.cuda": "cupy:turn_pools_off",
+    "cupy.cuda.pinned_memory": "cupy_pools:stop_polling",
+    "cupy.cuda": "cupy_pools:turn_off",
     "cupy._core": "cupy:adapt_kernels",
     "cupy": "cupy_on_host:adapt",
     "cupyx.jit._compile": "cupy:adapt_jit",

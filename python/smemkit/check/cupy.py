@@ -1,6 +1,7 @@
-"""Makes CuPy compile to PTX with the user's lines and names, and turns its memory pools off.
+"""Makes CuPy compile to PTX with the user's lines and names.
 
-cupy_runtime.py replaces its static runtime, and cupy_on_host.py the libraries that it calls.
+cupy_runtime.py replaces its static runtime, cupy_pools.py its memory pools, and cupy_on_host.py the
+libraries that it calls.
 """
 
 import functools
@@ -28,36 +29,6 @@ def configure() -> None:
     os.environ["CUPY_COMPILE_WITH_PTX"] = "1"
     os.environ["CUPY_ACCELERATORS"] = ""  # its CUB routines are prebuilt
     os.environ["CUPY_CACHE_DIR"] = str(sources.cache_folder("cupy"))
-
-
-def turn_pools_off(cuda: ModuleType) -> None:
-    """Each request to any pool, the default ones included, gets an allocation of its own."""
-
-    def without_pooling(pool: Any, default: Function) -> type:
-        allocators: dict[int, Function] = {}
-
-        def initialize(self: Any, allocator: Function | None = None) -> None:
-            allocators[id(self)] = allocator or default
-            pool.__init__(self, allocators[id(self)])
-
-        def malloc(self: Any, size: int) -> Any:
-            try:
-                return allocators[id(self)](size)
-            except cuda.runtime.CUDARuntimeError as error:
-                if error.status != 2:  # cudaErrorMemoryAllocation
-                    raise
-                raise cuda.memory.OutOfMemoryError(size, 0) from None
-
-        members = {"__init__": initialize, "malloc": malloc}
-        # The Cython modules that import the class check its size, and take its table of methods.
-        same = {name: getattr(pool, name) for name in ("__module__", "__pyx_vtable__")}
-        return type(pool.__name__, (pool,), {**members, **same, "__slots__": ()})
-
-    for module, name in ((cuda.memory, "MemoryPool"), (cuda.pinned_memory, "PinnedMemoryPool")):
-        pool = without_pooling(getattr(module, name), module._malloc)
-        FRAMEWORK.set(module, name, pool)
-        FRAMEWORK.set(cuda, name, pool)
-    checker.frees_do_not_wait()
 
 
 def adapt_compiler(compiler: ModuleType) -> None:

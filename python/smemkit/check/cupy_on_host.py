@@ -3,6 +3,7 @@
 The work keeps its place in the current stream, so its races are found. It counts as unchecked.
 """
 
+import ctypes
 import itertools
 import sys
 from collections.abc import Sequence
@@ -44,6 +45,13 @@ class _Work:
         host = numpy.asarray(values, order="C")
         marks = numpy.full(host.nbytes, self._mark, numpy.uint32) if self._mark else None
         checker.upload(self._twins(address, host, marks), self._stream, self._name)
+
+    def transpose(self, target: int, source: int, shape: tuple[int, int, int]) -> None:
+        """Each byte keeps its own definedness. The last axis is the bytes of an element."""
+        host, marks = numpy.empty(shape, numpy.uint8), numpy.zeros(shape, numpy.uint32)
+        checker.download(self._twins(source, host, marks), self._stream, self._name)
+        host, marks = host.swapaxes(0, 1).copy(), marks.swapaxes(0, 1).copy()
+        checker.upload(self._twins(target, host, marks), self._stream, self._name)
 
     def to_host(self, value: Any) -> Any:
         if not isinstance(value, self._cupy.ndarray):
@@ -184,6 +192,43 @@ def adapt_curand(curand: ModuleType) -> None:
         functions[f"generate{name}Double"] = filler(draw, numpy.float64)
     for name, function in functions.items():
         FRAMEWORK.set(curand, name, function)
+
+
+def adapt_cublas(cublas: ModuleType) -> None:
+    """The checker's own cuBLAS computes real products on the CPU."""
+
+    def multiply(original: Function, *arguments: Any) -> None:
+        try:
+            original(*arguments)
+        except cublas.CUBLASError:
+            checker.incomplete(
+                "CuPy asked cuBLAS for a product that the checker cannot compute, such as a "
+                "complex one",
+                "in the tests that you check, multiply with NumPy: `a.get() @ b.get()`",
+            )
+            raise
+        checker.host_work("CuPy", "cupy.matmul")
+
+    for name in ("gemmEx", "gemmStridedBatchedEx", *(f"{kind}gemmBatched" for kind in "sdcz")):
+        FRAMEWORK.wraps(cublas, name)(multiply)
+
+    def add(original: Function, handle: int, *arguments: int) -> None:
+        """`asfortranarray` transposes a matrix by adding it to zero times itself."""
+        is_turned, _, rows, columns, alpha, a, a_pitch, beta, _, _, c, c_pitch = arguments
+        number = ctypes.c_float if original.__name__ == "sgeam" else ctypes.c_double
+        is_packed = (is_turned, a_pitch, c_pitch) == (1, columns, rows)
+        if is_packed and _read_factors(cublas, handle, number, alpha, beta) == [1, 0]:
+            _Work("cupy.asfortranarray").transpose(c, a, (rows, columns, ctypes.sizeof(number)))
+        else:
+            original(handle, *arguments)
+
+    for name in ("sgeam", "dgeam"):
+        FRAMEWORK.wraps(cublas, name)(add)
+
+
+def _read_factors(cublas: ModuleType, handle: int, number: Any, *addresses: int) -> list[float]:
+    is_on_host = cublas.getPointerMode(handle) == cublas.CUBLAS_POINTER_MODE_HOST
+    return [number.from_address(address).value for address in addresses if is_on_host]
 
 
 def _refuse(module: ModuleType, entries: str, library: str, users: str) -> None:

@@ -86,9 +86,18 @@ def _parameter_names(name: str, kind: Any, context: Any) -> Iterator[str]:
 
 
 def _adapt_lowering() -> None:
-    from numba.cuda import cudaimpl, lowering
+    from numba.cuda import cgutils, cudaimpl, lowering
 
-    new_symbols: list[str] = []  # Numba compiles under one lock
+    # Numba compiles under one lock.
+    new_symbols: list[str] = []
+    loaded_name = ""  # of the global or captured variable that the current statement reads
+
+    # The checker drops a suffix that starts with `_$_` from a variable's symbol.
+    @FRAMEWORK.wraps(cgutils, "add_global_variable", ("module", "ty", "name"))
+    def _(original: Function, module: Any, ty: Any, name: str, *rest: Any, **options: Any) -> Any:
+        if name == "_cudapy_cmem" and loaded_name.isascii() and loaded_name.isidentifier():
+            name = f"{loaded_name}_$_constant"
+        return original(module, ty, name, *rest, **options)
 
     @FRAMEWORK.wraps(cudaimpl, "_get_unique_smem_id", ("name",))
     def _(original: Function, name: str) -> str:
@@ -102,6 +111,9 @@ def _adapt_lowering() -> None:
 
     @FRAMEWORK.wraps(lowering.Lower, "lower_inst", ("self", "inst"))
     def _(original: Function, self: Any, statement: Any) -> None:
+        nonlocal loaded_name
+        value: Any = getattr(statement, "value", None)
+        loaded_name = value.name if type(value).__name__ in ("Global", "FreeVar") else ""
         # What `inline="always"` brings from another file would be given this file's name.
         if self.loc.filename != self.func_ir.loc.filename:
             self.loc = self.func_ir.loc

@@ -54,7 +54,7 @@ def adapt_linking(framework: Framework) -> None:
             if all(part.code_type in _CU_JIT_INPUT for part in parts):
                 ptx = _join(parts)
             elif library._lto and all(part.code_type == "ltoir" for part in parts[1:]):
-                ptx = library.get_lto_ptx(cc).encode()
+                ptx = _optimized_together(library, cc)
             else:
                 checker.incomplete(
                     f"numba-cuda kernel `{library.name}` is linked with machine code",
@@ -66,6 +66,15 @@ def adapt_linking(framework: Framework) -> None:
         return library._cubin_cache[cc]
 
     framework.has(codegen.CUDACodeLibrary, "_link_all", ("self", "linker", "cc"))
+
+
+def _optimized_together(library: Any, cc: Any) -> bytes:
+    """The linker refuses LTO-IR with lines unless this flag merges as that of nvcc does."""
+    flag = '!"Debug Info Version"'
+    library._llvm_strs = [
+        module.replace(f"i32 2, {flag}", f"i32 1, {flag}") for module in library.llvm_strs
+    ]
+    return str(library.get_lto_ptx(cc)).encode()
 
 
 def _join(parts: list[Any]) -> bytes:

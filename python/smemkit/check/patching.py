@@ -3,6 +3,7 @@
 import functools
 import importlib.metadata
 import inspect
+import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -62,7 +63,13 @@ class Framework:
 
             @functools.wraps(original)
             def patched(*arguments: Any, **options: Any) -> Any:
-                return replacement(original, *arguments, **options)
+                try:
+                    return replacement(original, *arguments, **options)
+                except AttributeError as error:
+                    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+                    if frame.f_globals.get("__package__") == __package__:  # the adapter's own
+                        self.changed(f"in `{name}`, {error}")
+                    raise
 
             is_static = isinstance(inspect.getattr_static(owner, name, None), staticmethod)
             setattr(owner, name, staticmethod(patched) if is_static else patched)

@@ -11,7 +11,8 @@ import tempfile
 from pathlib import Path
 
 _OWN_FOLDER = Path(__file__).parent
-_FIELD = re.compile(r"%[(sdfr]|\$\{?\w|\{[\w.]*[}:!]")  # for `%`, string.Template or `format`
+# For `%`, string.Template, `format`, or an f-string as _literals gives it.
+_FIELD = re.compile(r"%(?:\(\w+\))?[\d.]*[sdfgr]|\$\{\w+\}|\$\w+|\{[\w.]*(?:[:!][^{}]*)?\}|\x00")
 
 
 def cache_folder(name: str) -> Path:
@@ -71,10 +72,10 @@ def _is_users(path: str) -> bool:
 
 
 @functools.cache
-def _literals(path: str) -> list[tuple[int, list[str | None]]]:
+def _literals(path: str) -> list[tuple[int, list[str]]]:
     """The first line and the stripped lines of each string that lies in its file line for line.
 
-    A line with a field of an f-string is None. A CUDA file is one string.
+    A field of an f-string is a null character. A CUDA file is one string.
     """
     if not path.endswith(".py"):
         first = _text(path).count("\n") - _text(path).lstrip().count("\n") + 1
@@ -83,14 +84,14 @@ def _literals(path: str) -> list[tuple[int, list[str | None]]]:
         tree = ast.parse(Path(path).read_bytes())
     except (OSError, SyntaxError, ValueError):
         return []
-    found: list[tuple[int, list[str | None]]] = []
+    found: list[tuple[int, list[str]]] = []
     for node in ast.walk(tree):
         if not isinstance(node, ast.Constant | ast.JoinedStr):
             continue
         parts = node.values if isinstance(node, ast.JoinedStr) else [node]
         values = [part.value if isinstance(part, ast.Constant) else "\0" for part in parts]
         text = "".join(value for value in values if isinstance(value, str))
-        lines = [None if "\0" in line else line.strip() for line in text.split("\n")]
+        lines = [line.strip() for line in text.split("\n")]
         # A backslash after the opening quotes drops the first line.
         dropped = (node.end_lineno or 0) - node.lineno + 1 - len(lines)
         if dropped == 0 or (dropped == 1 and _ends_with_backslash(path, node.lineno)):
@@ -109,17 +110,21 @@ def line_directive(line: int, path: str | Path) -> str:
     return f'#line {line} "{escaped}"'
 
 
-def _fields_filled(literal: list[str | None], lines: list[str]) -> int | None:
-    """In how many lines fields must have been filled in to give `lines`; None if none would do."""
+def _characters_filled(literal: list[str], lines: list[str]) -> int | None:
+    """How many characters of `lines` must come from the literal's fields; None if it cannot fit."""
     if len(literal) != len(lines):
         return None
     filled = 0
     for wanted, line in zip(literal, lines, strict=True):
-        if wanted is None or line not in (wanted, re.sub(r"([{}%$])\1", r"\1", wanted)):
-            if wanted is not None and not _FIELD.search(wanted):
+        if wanted != line:
+            fixed = _FIELD.split(wanted)
+            # `format` halves doubled braces, and the others their own sign.
+            patterns = (re.sub(r"(\\[{}$]|%)\1", r"\1{1,2}", re.escape(part)) for part in fixed)
+            match = re.fullmatch("(.*)".join(patterns), line)
+            if match is None:
                 return None
-            filled += 1
-    return filled if filled < len(lines) else None
+            filled += sum(map(len, match.groups()))
+    return filled if 2 * filled < sum(map(len, lines)) else None
 
 
 def with_origin(source: str, name: str = "source.cu") -> str:
@@ -143,14 +148,15 @@ def with_origin(source: str, name: str = "source.cu") -> str:
         length = 1
         may_mark = stripped[at] != "" and not (at > 0 and stripped[at - 1].endswith("\\"))
         fits = [
-            (len(literal), filled, line_directive(first, path))
+            (-len(literal), filled, line_directive(first, path))
             for path, first, literal in (literals if may_mark else ())
-            if (filled := _fields_filled(literal, stripped[at : at + len(literal)])) is not None
+            if (filled := _characters_filled(literal, stripped[at : at + len(literal)])) is not None
         ]
-        if fits:
-            length, _, directive = min(fits, key=lambda fit: (-fit[0], fit[1]))
-            marked.append(directive)
-            is_in_copy = False
+        fits.sort(key=lambda fit: fit[:2])
+        is_tie = len(fits) > 1 and fits[0][:2] == fits[1][:2] and fits[0][1] > 0
+        if fits and not is_tie:
+            marked.append(fits[0][2])
+            length, is_in_copy = -fits[0][0], False
         elif may_mark and not is_in_copy:
             marked.append(line_directive(at + 1, keep(source, name)))
             is_in_copy = True

@@ -168,7 +168,7 @@ class BadAccesses final : public FaultAnalysis {
             fmt::format("on the GPU it lands in `{}`, without any error", hit->name));
       if (own != nullptr && own->is_dynamic && offset >= 0) {
         finding.help.emplace_back(
-            "the launch's third parameter gives this array its size, in bytes and not in elements");
+            "the launch gives this array its size, in bytes and not in elements");
         return;
       }
     }

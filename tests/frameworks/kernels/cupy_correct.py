@@ -232,6 +232,7 @@ def test_products_transforms_and_solvers():
     a, b = normal(12, 12), normal(12, 5)
     assert_allclose((cp.asarray(a) @ cp.asarray(b)).get(), a @ b, atol=1e-4)
     assert_allclose(a @ cp.linalg.solve(cp.asarray(a), cp.asarray(b)).get(), b, atol=1e-3)
+    assert_array_equal(cp.asfortranarray(cp.asarray(b)).get(), b)
     spectrum = cp.fft.rfft(cp.asarray(a))
     assert spectrum.dtype == np.complex64
     assert_allclose(spectrum.get(), np.fft.rfft(a), atol=1e-4)

@@ -1,5 +1,7 @@
 """Faulty CuPy programs. Not for a GPU."""
 
+from pathlib import Path
+
 import cupy as cp
 import numpy as np
 import pytest
@@ -22,6 +24,31 @@ def test_overrun_that_a_pool_would_hide():
     with cp.cuda.using_allocator(cp.cuda.MemoryPool().malloc):
         target = cp.empty(127, cp.int32)
     FILL.get_function("fill<int, 7>")((2,), (64,), (np.int32(0), target))
+
+
+FOR_PERCENT = """
+extern "C" __global__ void shift(%(type)s* values) {
+  const int t = threadIdx.x;
+  values[t - %(distance)d] = 0;  //# fault: out-of-bounds
+}
+"""
+FOR_FORMAT = """
+extern "C" __global__ void shift({type}* values) {{
+  const int t = threadIdx.x;
+  values[t + {distance}] = 0;  //# fault: out-of-bounds
+}}
+"""
+
+
+def test_sources_with_fields():
+    fields = {"type": "double", "distance": 1}
+    for source in (FOR_PERCENT % fields, FOR_FORMAT.format(**fields)):
+        cp.RawKernel(source, "shift")((1,), (8,), (cp.zeros(8),))
+
+
+def test_source_from_a_file():
+    source = Path(__file__).with_name("clear.cu").read_text()
+    cp.RawKernel(source, "clear")((1,), (32,), (cp.zeros(64, cp.int32),))
 
 
 def test_elementwise_kernel_reads_past_the_end():
@@ -67,4 +94,15 @@ def test_streams_without_an_event():
         values += cp.zeros(8)  # fault: race
     with cp.cuda.Stream():
         values.sort()  # fault: race
+    cp.cuda.Device().synchronize()
+
+
+def test_upload_in_another_stream():
+    with cp.cuda.Stream():
+        values = cp.asarray(np.ones(8))  # fault: race
+    with cp.cuda.Stream():
+        # CuPy would now find the first copy done, and free its pinned buffer.
+        cp.asarray(np.ones(8))
+        cp.asarray(np.ones(8))
+        values += values  # fault: race
     cp.cuda.Device().synchronize()

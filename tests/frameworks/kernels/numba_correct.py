@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from cuda.core import Program, ProgramOptions
 from numba import complex64, cuda, float32, float64, guvectorize, int32, vectorize
 from numba.cuda.random import create_xoroshiro128p_states, xoroshiro128p_uniform_float32
 from numpy.testing import assert_allclose, assert_array_equal
@@ -209,6 +210,21 @@ def test_linked_source_records_and_complex_numbers():
     results = np.zeros(16, np.complex64)
     rotate_cubes[1, 16](points, np.complex64(1j), results)
     assert_allclose(results, (points["x"] ** 3 + 1j * points["y"]) * 1j, rtol=1e-5)
+
+
+def test_linked_lto_ir():
+    arch = "sm_{}{}".format(*cuda.get_current_device().compute_capability)
+    options = ProgramOptions(arch=arch, link_time_optimization=True, relocatable_device_code=True)
+    compiled = cuda.LTOIR(Program(CUBE, "c++", options).compile("ltoir").code)
+    linked = cuda.declare_device("cube", "float32(float32)", link=compiled)
+
+    @cuda.jit
+    def cubes(values):
+        values[cuda.threadIdx.x] = linked(values[cuda.threadIdx.x])
+
+    values = np.float32([1, 2, 3])
+    cubes[1, 3](values)
+    assert_array_equal(values, [1, 8, 27])
 
 
 @cuda.jit

@@ -45,6 +45,19 @@ def test_too_little_dynamic_shared_memory():
     shift[1, 32, 0, 128](np.ones(32, np.float32))
 
 
+WEIGHTS = np.arange(31.0)
+
+
+@cuda.jit
+def weigh(values):
+    weights = cuda.const.array_like(WEIGHTS)
+    values[cuda.threadIdx.x] *= weights[cuda.threadIdx.x]  # fault: out-of-bounds
+
+
+def test_constant_array_too_short():
+    weigh[1, 32](np.ones(32))
+
+
 @cuda.jit
 def accumulate(values, total):
     cuda.atomic.add(total, 0, values[cuda.threadIdx.x])

@@ -25,3 +25,7 @@ for loader in (ExtensionFileLoader, SourceFileLoader):
 for name in ("cupy", "numba.cuda"):
     with contextlib.suppress(ImportError):
         import_module(name)
+
+# Some changes show only when the patched function runs.
+with contextlib.suppress(AttributeError):
+    import_module("numba.cuda.lowering").Lower.lower_inst(object(), None)
