@@ -68,6 +68,35 @@ TEST(Background, BulkReductionsMeetEachOtherAndAtomicsButNothingElse) {
   });
 }
 
+// Another warp writes the last word of the copy's source.
+TEST(Background, TheEndsThatACopyIgnoresAreUnreadAndUndefined) {
+  const auto copy = [](const std::string& ends, const std::string& word) {
+    return kRoles +
+           fmt::format(
+               "@!p2 ret; @p1 st.global.u32 [out+28], 1; @!p0 ret; mbarrier.init.shared.b64 "
+               "[tile+512], 1;"
+               "mbarrier.arrive.expect_tx.shared.b64 _, [tile+512], 32;"
+               "cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes.ignore_oob"
+               "[tile], [out], 32, {}, [tile+512];"
+               "again: mbarrier.try_wait.parity.shared.b64 p3, [tile+512], 0; @!p3 bra again;"
+               "ld.shared.u32 r0, [tile+{}]; setp.eq.u32 p3, r0, 999; @p3 trap;",
+               ends, word);
+  };
+  expect_twins({{"error: unordered write and bulk load", copy("0, ?", "0"), "3", "4"},
+                {"error: a never-written value", copy("8, 4", "?"), "4", "8"},
+                {"error: a never-written value", copy("8, 8", "?"), "24", "20"},
+                {"at most 15 bytes", copy("?, 4", "16"), "16", "15"}});
+}
+
+TEST(Background, ARelaxedBarrierPassesAnMbarrierOnIfItsBlockHasNoPeers) {
+  const std::string body = kRoles + std::string(
+                                        "@p0 mbarrier.init.shared.b64 [tile], 1;"
+                                        "barrier.cluster.arrive?; barrier.cluster.wait; @p1 "
+                                        "mbarrier.arrive.shared.b64 _, [tile];");
+  EXPECT_EQ(faults_in(body, ".relaxed", 1), "");
+  expect_twins({{"error: unordered mbarrier initialisation and use", body, ".relaxed", ""}}, 2);
+}
+
 TEST(Background, RemoteStoresAreInFlightUntilTheirPhase) {
   const std::string sync = "barrier.cluster.arrive; barrier.cluster.wait;";
   const std::string start =

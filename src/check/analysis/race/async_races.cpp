@@ -82,7 +82,9 @@ AsyncState::Mbarrier& AsyncRaces::use_mbarrier(const sim::Culprits& who, const s
   Party user = Party::of(Role::kMbarrierUse, who);
   if (ordering.precedes_warp(first.party.warp, first.time, user.warp, ordering.now()))
     return mbarrier;
-  const Reach reach = mbarrier.is_initialization_fenced ? Reach::kProgress : Reach::kHandBack;
+  // CUB's scan leaves the fence out before a relaxed barrier that only its own block meets at.
+  const bool needs_no_fence = mbarrier.is_initialization_fenced || owner.cluster().size() == 1;
+  const Reach reach = needs_no_fence ? Reach::kProgress : Reach::kHandBack;
   for (const uint32_t lane : Each(who.lanes)) {
     user.lane = lane;
     if (ordering.unordered_lanes(first.party.warp, first.lanes, first.time, user.warp, lane,

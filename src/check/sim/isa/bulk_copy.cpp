@@ -20,7 +20,16 @@ constexpr uint32_t kMaxBoxBytes = 1 << 18;  // more than any block has
 
 // The instruction's inputs. Addresses are generic. A tensor's is that of its map, and its
 // coordinates come last.
-enum Input : uint8_t { kTo, kFrom, kMbarrier, kBytes, kRanks, kCoordinates };
+enum Input : uint8_t {
+  kTo,
+  kFrom,
+  kMbarrier,
+  kBytes,
+  kRanks,
+  kIgnoredLeft,
+  kIgnoredRight,
+  kCoordinates
+};
 
 struct BulkCopy {
   bool to_global = false;
@@ -119,6 +128,7 @@ class Issue {
     } else {
       for (uint32_t byte = 0; byte < bytes_; byte += kChunkBytes)
         chunks.push_back({offset + byte, 0, kChunkBytes, global_address() + byte});
+      if (!chunks.empty()) leave_out_ends(chunks);
     }
     if (chunks.empty() || chunks[0].address % kChunkBytes == 0) return chunks;
     if (copy_.to_global || copy_.from_global)
@@ -128,6 +138,26 @@ class Issue {
                                   chunks[0].address});
     for (Chunk& chunk : chunks) chunk.end = 0;
     return chunks;
+  }
+
+  // With `.ignore_oob`, the bytes at each end are not read, and arrive undefined.
+  void leave_out_ends(std::span<Chunk> chunks) const {
+    if (std::max(input(kIgnoredLeft), input(kIgnoredRight)) >= kChunkBytes)
+      trap("the copy ignores at most 15 bytes at each end");
+    chunks.front().begin = input(kIgnoredLeft);
+    chunks.back().end -= input(kIgnoredRight);
+  }
+
+  void forget_ends(SharedPlace to) const {
+    SharedMemory& memory = to.owner->shared();
+    const auto forget = [&](uint32_t offset) {
+      memory.undefined_bits[offset] = std::byte{0xFF};
+      memory.origins.erase(offset);
+    };
+    for (uint32_t byte = 0; byte < std::min(bytes_, kChunkBytes); ++byte) {
+      if (byte < input(kIgnoredLeft)) forget(to.offset + byte);
+      if (byte < input(kIgnoredRight)) forget(to.offset + bytes_ - 1 - byte);
+    }
   }
 
   void announce(const Block& owner, std::span<const Chunk> chunks, AccessKind kind,
@@ -175,6 +205,7 @@ class Issue {
       announce(*to->owner, chunks, copy_.kind, mbarrier);
       if (copy_.from_global) {
         load_chunks(who_, chunks, copy_.rank != 0 ? &map_ : nullptr, to->owner->shared());
+        forget_ends(*to);
       } else if (const std::optional<SharedPlace> from = locate(input(kFrom), AccessKind::kLoad)) {
         announce(*from->owner, chunks_at(from->offset), AccessKind::kLoad, mbarrier);
         copy_.kind == AccessKind::kStore ? copy_shared(*to, *from, bytes_)
@@ -256,6 +287,9 @@ void define_transfer(Decoder& decoder) {
   read_address(kTo, copy.to_global);
   read_address(kFrom, copy.from_global);
   if (copy.rank == 0) inputs[kBytes] = decoder.input(next++, Type::kU32);
+  if (copy.from_global && copy.rank == 0 && decoder.accept("ignore_oob"))
+    for (const Input end : {kIgnoredLeft, kIgnoredRight})
+      inputs[end] = decoder.input(next++, Type::kU32);
   if (!copy.to_global) read_address(kMbarrier, false);
   if (copy.is_multicast) inputs[kRanks] = decoder.input(next++, Type::kU16);
 
