@@ -146,3 +146,24 @@ for line in with_origin(source, "made.cu").split("\\n"):
         "#line 4 s.py,a,b,c,#line 4 made.cu,generated,#line 8 s.py,d,2,e,"
         "#line 2 kernels.py,f,g\\n,h,"
     )
+
+
+@pytest.mark.parametrize(("file", "errors"), [("kernel.py", set()), ("kernel.cu", {"race"})])
+def test_only_tritons_threads_may_store_differing_copies_of_an_element(run, file, errors):
+    script = f"""\
+        from ctypes import CDLL, byref, c_void_p
+        PTX = b'''.version 8.7 .target sm_90 .address_size 64 .file 1 "{file}"
+        .visible .entry k() .reqntid 32 {{
+          .reg .b32 r; .shared .align 4 .b8 sum[4];
+          .loc 1 1 1
+          mov.u32 r, %tid.x; st.shared.b32 [sum], r; ret;
+        }}'''
+        cuda, module, kernel = CDLL("libcuda.so.1"), c_void_p(), c_void_p()
+        CDLL("libcudart.so.13").cudaFree(None)
+        cuda.cuModuleLoadData(byref(module), PTX)
+        cuda.cuModuleGetFunction(byref(kernel), module, b"k")
+        cuda.cuLaunchKernel(kernel, 1, 1, 1, 32, 1, 1, 0, None, None, None)
+        """
+    result = run("s.py", "--library-warnings", files={"s.py": script})
+    assert (result.errors, result.causes) == (errors, [])
+    assert [finding["kind"] for finding in result.report["findings"]] == ["race"]

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <set>
 
+#include "check/analysis/triton_kernels.hpp"
 #include "check/diag/system_headers.hpp"
 
 namespace smemkit::analysis {
@@ -53,6 +54,14 @@ bool seeds_swap(const Stamp& read, const Stamp& update, const sim::Program& prog
   return false;
 }
 
+// Triton lets every thread that holds a copy of an element store it to shared memory. After a
+// reduction, each has rounded its copy in an order of its own, and any of them will do.
+bool stores_replicas(const sim::WarpAccess& access, const Stamp& stamp, const Stamp& earlier,
+                     const sim::Program& program) {
+  return access.space == sim::Space::kShared && stamp.kind == sim::AccessKind::kStore &&
+         !stamp.is_async() && earlier.site == stamp.site && is_triton_kernel(program);
+}
+
 // Whether every way from a load to a later site leads through a shuffle, vote or the like of the
 // whole warp that takes the loaded value.
 bool is_shuffled_between(sim::Site load, sim::Site later, const sim::Program& program) {
@@ -89,6 +98,7 @@ Race::Excuse excuse_for(const sim::WarpAccess& access, const Stamp& stamp,
     return Race::Excuse::kReadIsDropped;
   if (conflict.cause == Conflict::Cause::kReadOnlyLoad) return Race::Excuse::kNone;
   if (values_agree(access, stamp, conflict)) return Race::Excuse::kValuesAgree;
+  if (stores_replicas(access, stamp, conflict.earlier, program)) return Race::Excuse::kReplicas;
   if (seeds_swap(stamp, conflict.earlier, program) || seeds_swap(conflict.earlier, stamp, program))
     return Race::Excuse::kSeedsSwap;
   return Race::Excuse::kNone;

@@ -189,6 +189,9 @@ diag::Finding describe_race(const Race& race, const Narrator& narrator) {
     if (race.excuse == Race::Excuse::kValuesAgree)
       finding.notes.emplace_back("the two values were equal every time, so this is only a warning");
     if (race.excuse == Race::Excuse::kReadIsDropped) finding.notes.emplace_back(kDroppedReadNote);
+    if (race.excuse == Race::Excuse::kReplicas)
+      finding.notes.emplace_back(
+          "both store Triton's copies of one element, so this is only a warning");
   };
   if (cause != Cause::kUnordered) {
     finding.notes.push_back(fmt::format("{}; {}", bytes, words_for(cause).why));

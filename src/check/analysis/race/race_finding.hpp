@@ -12,7 +12,7 @@ struct Race {
   // How far apart the two threads are. The farther, the stronger the cure must be.
   enum class Distance : uint8_t { kSameWarp, kSameBlock, kOtherBlock };
   // What makes it only a warning.
-  enum class Excuse : uint8_t { kNone, kValuesAgree, kSeedsSwap, kReadIsDropped };
+  enum class Excuse : uint8_t { kNone, kValuesAgree, kSeedsSwap, kReadIsDropped, kReplicas };
 
   Stamp later;
   Conflict conflict;
