@@ -8,6 +8,7 @@ import ast
 import os
 import re
 import sys
+import sysconfig
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +26,8 @@ def check(*arguments, env=None, cwd=HERE):
     """`smemkit check`, with this Python as `python3`."""
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     environment = {"PATH": path, "XDG_CACHE_HOME": _CACHE.name, "TMPDIR": _CACHE.name}
+    # For a toolkit without the headers of cuBLAS and its kin, which PyTorch's headers include.
+    environment["CPLUS_INCLUDE_PATH"] = f"{sysconfig.get_path('purelib')}/nvidia/cu13/include"
     return checker.check(*arguments, cwd=cwd, env=environment | (env or {}))
 
 

@@ -10,7 +10,7 @@ import torch.nn.attention
 from . import checker, pytorch_ops
 from .patching import Framework, Function
 
-FRAMEWORK = Framework("PyTorch", "torch", tested=("2.11",))
+FRAMEWORK = Framework("PyTorch", "torch", tested=("2.11", "2.16"))
 
 # These have a CUDA implementation that launches no kernel. So have views.
 _KEPT = {

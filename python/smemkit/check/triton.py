@@ -11,7 +11,7 @@ from typing import Any
 from . import checker, names, sources
 from .patching import Framework, Function
 
-FRAMEWORK = Framework("Triton", "triton", tested=("3.6",))
+FRAMEWORK = Framework("Triton", "triton", tested=("3.6", "3.9"))
 
 # What every benchmark takes, so that autotuning picks the first variant that runs, every time.
 MILLISECONDS = 1.0

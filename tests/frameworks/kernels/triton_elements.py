@@ -87,6 +87,7 @@ def rotary(x, cosines, sines, HALF: tl.constexpr):
     places = x + row * 2 * HALF + tl.arange(0, 2 * HALF)
     even, odd = tl.split(tl.reshape(tl.load(places), (HALF, 2)))
     cosine, sine = tl.load(cosines + row * HALF + pairs), tl.load(sines + row * HALF + pairs)
+    tl.debug_barrier()  # Triton may let one warp load what another stores.
     tl.store(places, tl.interleave(even * cosine - odd * sine, even * sine + odd * cosine))
 
 
