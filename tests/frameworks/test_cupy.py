@@ -25,9 +25,10 @@ def test_case(run, case):
 
 
 def test_only_what_is_out_of_reach_is_incomplete(run):
-    texture, plan, runtime = run.report["incomplete"]
+    texture, plan, jitify, runtime = run.report["incomplete"]
     assert "malloc3DArray" in texture["message"] and lines_of(texture, OUT_OF_REACH)
     assert "cuFFT" in plan["message"] and "SciPy" in plan["help"][0]
+    assert "leave out `jitify=True`" in jitify["help"][0]
     assert "its own CUDA runtime" in runtime["message"]
     assert "cuda.bindings.driver" in runtime["help"][0]
 

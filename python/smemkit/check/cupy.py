@@ -37,6 +37,10 @@ def adapt_compiler(compiler: ModuleType) -> None:
 
     @FRAMEWORK.wraps(compiler, "_compile_module_with_cache", ("source", "options"))
     def _(original: Function, source: str, options: Any = (), **rest: Any) -> Any:
+        if rest.get("jitify"):
+            message = "CuPy's Jitify has a CUDA runtime of its own, which the checker cannot serve"
+            checker.incomplete(message, "leave out `jitify=True`, which CuPy has deprecated")
+            raise NotImplementedError(message)
         for kernel, parameters in names.cuda_kernels(source).items():
             own = [parameter.removeprefix("_raw_") for parameter in parameters]
             names.name_kernel(kernel, None, own, _shared_names)

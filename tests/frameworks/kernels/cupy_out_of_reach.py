@@ -17,5 +17,11 @@ def test_plan():
         cp.cuda.cufft.Plan1d(8, cp.cuda.cufft.CUFFT_C2C, 1)
 
 
+@pytest.mark.filterwarnings("ignore:jitify=True is deprecated")
+def test_jitify():
+    with pytest.raises(NotImplementedError, match="Jitify"):
+        cp.RawKernel('extern "C" __global__ void idle() {}', "idle", jitify=True).compile()
+
+
 def test_runtime_bindings():  # No launch runs after this.
     assert bindings.cudaMalloc(8)[0] == bindings.cudaError_t.cudaErrorNotSupported
