@@ -6,8 +6,8 @@
 //
 //   kCommutes                 the order of elements does not matter, so `append` may also prepend
 //   repeated(state, times)    the state of that many copies, for an operator that commutes
-//   around(core)              a cheaper operator for windows that hold `core`, which is not empty,
-//                             and a few more elements; its `from(core)` is the core's state
+//   around(core)              a cheaper operator for windows that hold `core` and at most a few
+//                             times as many more elements; its `from(core)` is the core's state
 namespace smemkit::operators {
 
 template <class Op>

@@ -70,7 +70,7 @@ TEST_P(Rolling, AnOutlierLeavesNoTraceInADeviation) {
          {kNan, kNan, 577350268.3236003608L, 1, std::sqrt(7 / 3.0L), std::sqrt(4 / 3.0L), 0}, 8);
 }
 
-// A GPU sums distances from the mean of a run's middle, which at worst is one outlier, or nothing.
+// A GPU sums distances from the mean of a run's middle, which may be outliers, or nothing.
 TEST_P(Rolling, ADeviationSurvivesAnyMiddle) {
   Random random(19);
   const ArraySpec spec{DType::kFloat32, {2000}};
@@ -83,6 +83,11 @@ TEST_P(Rolling, ADeviationSurvivesAnyMiddle) {
       const RollingOptions options{.window = window, .op = kStd, .min_count = 2};
       expect_none(faults_of(rolling_case({spec, values}, options), device()));
     }
+    const ArraySpec panel{DType::kFloat32, {300, 64}};
+    values = any_values(random, panel);
+    for (int col = 0; col < 64; ++col) values[(col + 60) * 64 + col] = rare;
+    const RollingOptions down_columns{.window = 252, .op = kStd, .axis = 0, .min_count = 2};
+    expect_none(faults_of(rolling_case({panel, values}, down_columns), device()));
   }
 }
 

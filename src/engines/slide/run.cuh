@@ -40,7 +40,8 @@ __device__ __forceinline__ void results_of_run(const Op& op, Line starts, typena
                     [&](int k, auto window) { results[k] = chosen.finish(window); });
   };
   if constexpr (operators::HasAround<Op>) {
-    if (cuts == 0 && middle.count > 0) {
+    // A lone element may be an outlier, far from all the others.
+    if (cuts == 0 && middle.count > 1) {
       const auto cheaper = op.around(middle);
       return slide(cheaper, cheaper.from(middle), 0);
     }
