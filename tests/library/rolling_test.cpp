@@ -83,9 +83,9 @@ TEST_P(Rolling, ADeviationSurvivesAnyMiddle) {
       const RollingOptions options{.window = window, .op = kStd, .min_count = 2};
       expect_none(faults_of(rolling_case({spec, values}, options), device()));
     }
-    const ArraySpec panel{DType::kFloat32, {300, 64}};
+    const ArraySpec panel{DType::kFloat32, {2000, 256}};
     values = any_values(random, panel);
-    for (int col = 0; col < 64; ++col) values[(col + 60) * 64 + col] = rare;
+    for (int col = 0; col < 256; ++col) values[(col + 60) * 256 + col] = rare;
     const RollingOptions down_columns{.window = 252, .op = kStd, .axis = 0, .min_count = 2};
     expect_none(faults_of(rolling_case({panel, values}, down_columns), device()));
   }
