@@ -25,6 +25,7 @@ def adapt(cuda: ModuleType) -> None:
             "unset NUMBA_ENABLE_CUDASIM: the checker stands in for the GPU",
         )
     else:
+        checker.frees_do_not_wait()  # Numba frees in batches, at times that no program relies on.
         adapt_linking(FRAMEWORK)
         _adapt_dispatcher()
         _adapt_lowering()

@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch._C._dynamo import eval_frame
 
-from . import checker
+from . import checker, pytorch_pinned
 from .patching import Function
 from .pytorch_precision import run_as_on_gpu
 from .pytorch_twins import Twins, new_on_device
@@ -183,6 +183,9 @@ def _is_plain_copy(target: torch.Tensor, source: Any) -> bool:
 
 def _run_on_cpu(op: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
     if op is torch.ops.aten.copy_.default and _is_plain_copy(*arguments[:2]):
+        if any(arguments[2:]):  # non_blocking
+            for side in arguments[:2]:
+                pytorch_pinned.hold(side)
         return op._op_dk(torch.DispatchKey.CompositeExplicitAutograd, *arguments, **options)
     checker.host_work("PyTorch", op._schema.name)
     try:

@@ -77,6 +77,17 @@ def test_streams_without_an_event():
     cuda.synchronize()
 
 
+def test_freed_arrays_are_no_wait():
+    cuda.current_context().memory_manager.deallocations.clear()  # of earlier tests
+    first, second, total = cuda.stream(), cuda.stream(), cuda.to_device(np.zeros(1))
+    values = cuda.to_device(np.ones(32))
+    accumulate[1, 32, first](values, total)  # fault: race
+    for _ in range(12):  # Numba frees them once it has more than ten.
+        cuda.device_array(1)
+    total.copy_to_host(stream=second)  # fault: race
+    cuda.synchronize()
+
+
 def test_managed_array_read_too_early():
     values, total = cuda.to_device(np.ones(32)), cuda.managed_array(1)
     total[0] = 0

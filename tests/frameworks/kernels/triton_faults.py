@@ -134,6 +134,24 @@ def test_pytorch_does_not_wait_for_the_stream():
     assert_near(out + 1, 2 * x.cpu() + 1)  # fault: race
 
 
+def test_uploads_from_pinned_memory_are_no_wait():
+    x, out = normal(128).cuda(), empty(128)
+    with torch.cuda.stream(torch.cuda.Stream()):
+        scale[(1,)](x, out)
+        for _ in range(4):
+            normal(128).pin_memory().cuda(non_blocking=True)
+    out.cpu()  # fault: race
+
+
+def test_downloads_to_pinned_memory_are_no_wait():
+    x, out = normal(128).cuda(), empty(128)
+    with torch.cuda.stream(torch.cuda.Stream()):
+        scale[(1,)](x, out)
+        for _ in range(4):
+            x.to("cpu", non_blocking=True)
+    out.cpu()  # fault: race
+
+
 @triton.jit
 def clear_by_address(addresses):
     out = tl.load(addresses).to(tl.pointer_type(tl.float32))
