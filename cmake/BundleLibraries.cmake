@@ -57,7 +57,8 @@ endfunction()
 staged_binaries(binaries)
 file(GET_RUNTIME_DEPENDENCIES LIBRARIES ${binaries} RESOLVED_DEPENDENCIES_VAR libraries
   # The C and C++ run-time libraries belong to the system; the rest are staged already.
-  PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|mvec|dl|rt|pthread|gcc_s|stdc\\+\\+|smemkit|cudart)\\.so")
+  PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|mvec|dl|rt|pthread|gcc_s|stdc\\+\\+)\\.so"
+                      "^lib(smemkit|cuda|cudart|cublasLt)\\.so")
 foreach(library IN LISTS libraries)
   cmake_path(GET library FILENAME soname)
   cmake_path(GET library STEM name)
