@@ -42,7 +42,8 @@ smemkit_stand_in(cublasLt 13 cublas_lt.cpp cublasLt_unsupported.cpp
 
 # As with NVIDIA's, a program that opens the first finds the second's functions through it.
 target_link_libraries(smemkit_check_cublas PRIVATE smemkit_check_cublasLt)
-target_link_options(smemkit_check_cublas PRIVATE LINKER:--no-as-needed)
+target_link_options(smemkit_check_cublas PRIVATE LINKER:--no-as-needed LINKER:--enable-new-dtags)
+set_target_properties(smemkit_check_cublas PROPERTIES INSTALL_RPATH "$ORIGIN")
 
 # This one is only a name: the runtime's library, which it needs, has the driver's functions.
 file(CONFIGURE OUTPUT empty.cpp CONTENT "")
