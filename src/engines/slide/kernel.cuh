@@ -27,7 +27,8 @@ __device__ __forceinline__ void total_runs(const SlideJob& job, const Op& op,
     const SharedLine<T> cells = tile.inputs(line).from(first);
     State total = op.identity();
     if (first + kSlideRun<Op> <= skipped_cells) {
-      heads[number] = totals[number] = {total};
+      // One skipped cell stands for all. A constant would be stored word by word.
+      heads[number] = totals[number] = {op.lift(cells[0])};
       continue;
     }
     T values[kSlideRun<Op>];
