@@ -137,9 +137,10 @@ diag::Findings UndefinedResults::on_host_wait() {
 diag::Findings UndefinedResults::on_program_end() {
   diag::Findings findings;
   for (sim::UndefinedStore& store : memory_.undefined_stores().all()) {
-    const auto& kept = store.finding;
-    if (!std::exchange(store.is_suspect, false) || !kept) continue;
-    diag::Finding finding = *kept;
+    if (!std::exchange(store.is_suspect, false)) continue;
+    auto kept = store.finding;
+    if (!kept) continue;
+    diag::Finding finding = std::move(*kept);
     finding.severity = diag::Severity::kWarning;
     finding.notes.emplace_back("in this run, it reached neither the host, a branch nor an address");
     findings.add(std::move(finding));
