@@ -19,12 +19,13 @@ class AsyncCopies {
   bool empty() const { return in_flight_ == 0; }
   void clear();
 
-  void issue(const Footprint& destination);
+  [[gnu::noinline]] void issue(const Footprint& destination);
   void commit(uint32_t warp, sim::LaneMask lanes);
   // Returns the copies that this completes.
   std::vector<Footprint> wait(uint32_t warp, sim::LaneMask lanes, uint32_t groups_left_pending);
 
-  void find_conflicts(const Footprint& access, std::vector<Conflict>& conflicts) const;
+  [[gnu::noinline]] void find_conflicts(const Footprint& access,
+                                        std::vector<Conflict>& conflicts) const;
   // A copy to any of these bytes, and its lane.
   std::optional<std::pair<Stamp, uint32_t>> in_flight_at(uint32_t offset, uint32_t bytes) const;
 

@@ -32,7 +32,7 @@ class AsyncRaces : public FaultAnalysis {
   bool history_outlasts_barriers() const { return history_outlasts_barriers_; }
 
   // For an ordinary access to shared memory that an engine has worked on, or that is a peer's.
-  void check_ordinary_access(const sim::WarpAccess& access, const Stamp& stamp);
+  [[gnu::noinline]] void check_ordinary_access(const sim::WarpAccess& access, const Stamp& stamp);
   void fence_mbarrier_initializations(const sim::Culprits& who);
   // `cuda::memcpy_async` and CUB choose a bulk copy by themselves, and leave out its proxy fence.
   bool is_chosen_by_toolkit(sim::Site copy) const;

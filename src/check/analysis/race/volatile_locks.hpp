@@ -17,7 +17,7 @@ class VolatileLocks {
 
   // For each volatile access to global memory, before it takes effect. True if it puts such a value
   // back.
-  bool follow(const sim::WarpAccess& access);
+  [[gnu::noinline]] bool follow(const sim::WarpAccess& access);
 
  private:
   struct Poll {
