@@ -82,6 +82,11 @@ class Run:
             if any(map(pattern.fullmatch, finding["tests"]))
         ]
 
+    def names_in_errors(self, name):
+        """The kernel and the array of each error that the case of that name showed."""
+        errors = [each for each in self.findings(name) if each["severity"] == "error"]
+        return {(each["kernel"], each["variable"]) for each in errors}
+
     def verify(self, case):
         """A correct case passes with no error. A faulty one shows its faults, and no other."""
         outcomes = [

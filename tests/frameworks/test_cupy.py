@@ -43,8 +43,7 @@ def test_only_what_is_out_of_reach_is_incomplete(run):
     ],
 )
 def test_names_are_the_users(run, case, kernel, array):
-    errors = [each for each in run.findings(case) if each["severity"] == "error"]
-    assert {(each["kernel"], each["variable"]) for each in errors} == {(kernel, array)}
+    assert run.names_in_errors(case) == {(kernel, array)}
 
 
 def test_source_that_is_read_from_a_file(run):

@@ -35,8 +35,7 @@ def test_everything_ran(run):
     ],
 )
 def test_names_are_the_users(run, case, kernel, array):
-    errors = [each for each in run.findings(case) if each["severity"] == "error"]
-    assert {(each["kernel"], each["variable"]) for each in errors} == {(kernel, array)}
+    assert run.names_in_errors(case) == {(kernel, array)}
 
 
 def test_correct_program():
