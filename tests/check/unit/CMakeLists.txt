@@ -11,6 +11,7 @@ add_executable(smemkit_check_unit_tests
   ptx_test.cpp
   race_test.cpp
   shared_address_test.cpp
+  system_headers_test.cpp
   undefined_test.cpp)
 target_link_libraries(smemkit_check_unit_tests PRIVATE
   smemkit_check_analysis smemkit_check_driver smemkit_check_fatbin CUDA::toolkit GTest::gtest_main)
