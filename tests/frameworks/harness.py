@@ -7,6 +7,7 @@ ends in `# fault: KIND`, above the test that shows it and below the test before.
 import ast
 import os
 import re
+import shutil
 import sys
 import sysconfig
 import tempfile
@@ -28,6 +29,7 @@ def check(*arguments, env=None, cwd=HERE):
     environment = {"PATH": path, "XDG_CACHE_HOME": _CACHE.name, "TMPDIR": _CACHE.name}
     # For a toolkit without the headers of cuBLAS and its kin, which PyTorch's headers include.
     environment["CPLUS_INCLUDE_PATH"] = f"{sysconfig.get_path('purelib')}/nvidia/cu13/include"
+    environment["NVCC"] = shutil.which("nvcc")  # CuPy does not look on the PATH.
     return checker.check(*arguments, cwd=cwd, env=environment | (env or {}))
 
 
