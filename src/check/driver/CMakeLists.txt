@@ -28,6 +28,8 @@ target_link_libraries(smemkit_check_driver PUBLIC smemkit_check_report smemkit_s
 target_compile_definitions(smemkit_check_driver PRIVATE
   SMEMKIT_BUILD_NVCC="${CUDAToolkit_NVCC_EXECUTABLE}"
   SMEMKIT_CHECK_RUNTIME_SUBDIR="${SMEMKIT_CHECK_RUNTIME_SUBDIR}")
+# Its time goes on waiting for other programs, so more would only slow the build.
+target_compile_options(smemkit_check_driver PRIVATE -O1)
 smemkit_compile_together(smemkit_check_driver "cpp$")
 
 add_library(smemkit_check_follower MODULE preload/follower.cpp preload/opener.cpp)
