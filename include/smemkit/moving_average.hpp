@@ -1,13 +1,16 @@
 #pragma once
 
+#include <optional>
+
 #include "smemkit/api.hpp"
+#include "smemkit/axis_list.hpp"
 #include "smemkit/mode.hpp"
 #include "smemkit/stream.hpp"
 #include "smemkit/view.hpp"
 
 namespace smemkit {
 
-struct MovingAverageOptions {
+struct [[gnu::abi_tag("v2")]] MovingAverageOptions {
   /// One length per axis, or one for them all; each from 1 to 2^40, whatever the axis's extent.
   Dims window{};
   /// Empty means the last axes, one per entry of `window`.
@@ -17,9 +20,16 @@ struct MovingAverageOptions {
   Dims origin{};
   Mode mode = Mode::kReflect;
   double cval = 0.0;
+  /// One per axis, in place of `mode` and of `cval`.
+  AxisList<Mode> modes{};
+  AxisList<double> cvals{};
+  /// The result's type; with another than the default, a window's sides are at most 2^20. For an
+  /// integer type each axis's means are truncated and wrap, as in SciPy.
+  std::optional<DType> dtype{};
 };
 
-/// Floats keep their type. Integers of 16 bits or fewer give float32, wider ones float64.
+/// Without a `dtype`, floats keep their type. Integers of 16 bits or fewer give float32, wider
+/// ones float64.
 SMEMKIT_API ArraySpec moving_average_result(const ArraySpec& in,
                                             const MovingAverageOptions& options);
 

@@ -8,10 +8,10 @@
 
 namespace smemkit {
 
-enum class RollingOp { kSum, kMean, kVar, kStd, kMin, kMax, kCount };
+enum class RollingOp { kSum, kMean, kVar, kStd, kMin, kMax, kCount, kMedian };
 
 struct RollingOptions {
-  /// From 1 to 2^40, whatever the axis's extent.
+  /// From 1 to 2^40, whatever the axis's extent. A median's window or axis is at most 2^20.
   int64_t window = 0;
   RollingOp op = RollingOp::kMean;
   int64_t axis = -1;

@@ -1,13 +1,16 @@
 #pragma once
 
+#include <optional>
+
 #include "smemkit/api.hpp"
+#include "smemkit/axis_list.hpp"
 #include "smemkit/mode.hpp"
 #include "smemkit/stream.hpp"
 #include "smemkit/view.hpp"
 
 namespace smemkit {
 
-struct StencilOptions {
+struct [[gnu::abi_tag("v2")]] StencilOptions {
   /// How many times to apply the weights; the mode applies afresh each time. 0 only converts.
   int64_t steps = 1;
   /// The input axis that each axis of the weights runs along. Empty means the last axes.
@@ -17,9 +20,17 @@ struct StencilOptions {
   Dims origin{};
   Mode mode = Mode::kReflect;
   double cval = 0.0;
+  /// One per axis of the weights, in place of `mode` and of `cval`.
+  AxisList<Mode> modes{};
+  AxisList<double> cvals{};
+  /// The result's type. For an integer type each step's sums are truncated and wrap, as in SciPy.
+  std::optional<DType> dtype{};
+  /// Added after each step. It has the result's type and device, and broadcasts to its shape.
+  std::optional<View> source{};
 };
 
-/// Floats keep their type. Integers of 16 bits or fewer give float32, wider ones float64.
+/// Without a `dtype`, floats keep their type. Integers of 16 bits or fewer give float32, wider
+/// ones float64.
 SMEMKIT_API ArraySpec stencil_result(const ArraySpec& in, const ArraySpec& weights,
                                      const StencilOptions& options = {});
 

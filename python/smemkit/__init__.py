@@ -15,15 +15,8 @@ memory_limit
 """
 
 from smemkit import _core, ndimage
-from smemkit._ops import (
-    add,
-    matmul,
-    moving_average,
-    reduce,
-    release_memory,
-    stencil,
-    transpose,
-)
+from smemkit._filters import gaussian_filter, moving_average, rank_filter, separable_filter, stencil
+from smemkit._ops import add, matmul, reduce, release_memory, transpose
 from smemkit._report import Report
 from smemkit._series import ewma, recurrence, rolling, scan
 from smemkit._simulate import simulate
@@ -34,14 +27,17 @@ __all__ = [
     "Report",
     "add",
     "ewma",
+    "gaussian_filter",
     "matmul",
     "moving_average",
     "ndimage",
+    "rank_filter",
     "recurrence",
     "reduce",
     "release_memory",
     "rolling",
     "scan",
+    "separable_filter",
     "simulate",
     "stencil",
     "transpose",

@@ -29,17 +29,29 @@ def integer(function: str, name: str, value: Any) -> int:
     return number
 
 
-def integers(function: str, name: str, value: Any) -> tuple[int, ...]:
-    """From one integer or a sequence of them."""
-    if type(value) is int:
-        return (integer(function, name, value),)
+def one_or_each(function: str, name: str, value: Any) -> tuple[Any, ...]:
+    """From one value, or a sequence with one for each axis."""
     try:
         count = len(value)
     except TypeError:
-        return (integer(function, name, value),)
+        return (value,)
+    if isinstance(value, str):
+        return (value,)
     if not 1 <= count <= MOST_AXES:
         raise ValueError(f"{function}: {name} has {count} values; expected 1 to {MOST_AXES}")
-    return tuple(integer(function, name, item) for item in value)
+    return tuple(value)
+
+
+def integers(function: str, name: str, value: Any) -> tuple[int, ...]:
+    if type(value) is int:
+        return (integer(function, name, value),)
+    return tuple(integer(function, name, item) for item in one_or_each(function, name, value))
+
+
+def reals(function: str, name: str, value: Any) -> tuple[float, ...]:
+    if type(value) is float:
+        return (value,)
+    return tuple(real(function, name, item) for item in one_or_each(function, name, value))
 
 
 def real(function: str, name: str, value: Any) -> float:

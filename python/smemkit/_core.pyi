@@ -3,6 +3,8 @@
 from typing import TypeVar
 
 _Ints = tuple[int, ...]
+_Reals = tuple[float, ...]
+_Words = tuple[str, ...]
 _Number = float | None
 _Spec = TypeVar("_Spec", bound=Spec)
 
@@ -55,7 +57,7 @@ class MapSplit: ...
 class HaloSplit:
     before: _Ints
     after: _Ints
-    wraps: bool
+    wrapped_axes: list[int]
     steps: int
     def with_steps(self, steps: int, /) -> Op: ...
 
@@ -87,8 +89,34 @@ def add() -> Op: ...
 def ewma(
     axis: int, alpha: _Number, span: _Number, halflife: _Number, adjust: bool, min_count: int, /
 ) -> Op: ...
+def gaussian_filter(
+    sigma: _Reals,
+    order: _Ints,
+    truncate: float,
+    radius: _Ints,
+    dtype: str | None,
+    axes: _Ints,
+    modes: _Words,
+    cvals: _Reals,
+    /,
+) -> Op: ...
 def matmul(precision: str, /) -> Op: ...
-def moving_average(window: _Ints, axes: _Ints, origin: _Ints, mode: str, cval: float, /) -> Op: ...
+def moving_average(
+    window: _Ints, dtype: str | None, origin: _Ints, axes: _Ints, modes: _Words, cvals: _Reals, /
+) -> Op: ...
+def rank_filter(
+    size: _Ints,
+    op: str,
+    rank: int | None,
+    footprint: bytes,
+    heights: bytes,
+    steps: int,
+    origin: _Ints,
+    axes: _Ints,
+    modes: _Words,
+    cvals: _Reals,
+    /,
+) -> Op: ...
 def recurrence(a: _Number, initial: _Number, axis: int, reverse: bool, /) -> Op: ...
 def reduce(
     axes: _Ints, op: str, keepdims: bool, skip_nan: bool, ddof: int, dtype: str | None, /
@@ -99,7 +127,25 @@ def rolling(
 def scan(
     axis: int, op: str, exclusive: bool, reverse: bool, skip_nan: bool, dtype: str | None, /
 ) -> Op: ...
-def stencil(steps: int, axes: _Ints, origin: _Ints, mode: str, cval: float, /) -> Op: ...
+def separable_filter(
+    weights: tuple[bytes, ...],
+    dtype: str | None,
+    origin: _Ints,
+    axes: _Ints,
+    modes: _Words,
+    cvals: _Reals,
+    /,
+) -> Op: ...
+def stencil(
+    steps: int,
+    has_source: bool,
+    dtype: str | None,
+    origin: _Ints,
+    axes: _Ints,
+    modes: _Words,
+    cvals: _Reals,
+    /,
+) -> Op: ...
 def transpose(axes: _Ints, /) -> Op: ...
 def default_device() -> int: ...
 def why_gpu_unusable(device: int, /) -> str: ...

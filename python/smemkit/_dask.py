@@ -213,17 +213,18 @@ class LazyCall:
         return self._results(partial(tasks.finish, count, kept), states, indices)
 
     def _halo(self, halo: HaloSplit) -> Any:
-        array = self._placed_inputs()[0]
+        array, *others = self._placed_inputs()[::2]
+        others = [self._da.broadcast_to(other, array.shape, array.chunks) for other in others]
         at_once = halo.steps
         for chunks, *reaches in zip(array.chunks, halo.before, halo.after, strict=True):
             if max(reaches) > 0 and len(chunks) > 1:
                 at_once = min(at_once, int(median_low(chunks) * _HALO_SHARE / max(reaches)))
         at_once = max(at_once, 1)
         for done in range(0, max(halo.steps, 1), at_once):
-            array = self._overlap(array, halo, min(at_once, halo.steps - done))
+            array = self._overlap(array, others, halo, min(at_once, halo.steps - done))
         return array
 
-    def _overlap(self, array: Any, halo: HaloSplit, steps: int) -> Any:
+    def _overlap(self, array: Any, others: list[Any], halo: HaloSplit, steps: int) -> Any:
         """Takes steps on each chunk with its halo. At the array's edges the op's own rule holds."""
         joined: list[_Chunks] = []
         depth: dict[int, Any] = {}
@@ -232,8 +233,12 @@ class LazyCall:
             joined.append(_merged(chunks, max(before, after, 1)))
             both_sides = before if before == after else (before, after)
             depth[axis] = both_sides if len(joined[axis]) > 1 else 0
-        boundary = {axis: "periodic" if halo.wraps and depth[axis] else "none" for axis in depth}
-        padded = self._da.overlap.overlap(array.rechunk(tuple(joined)), depth, boundary)
+        boundary = dict.fromkeys(depth, "none")
+        boundary |= {axis: "periodic" for axis in halo.wrapped_axes if depth[axis]}
+        padded = [
+            self._da.overlap.overlap(each.rechunk(tuple(joined)), depth, boundary)
+            for each in (array, *others)
+        ]
         task = partial(self._tasks.take_steps, steps)
-        stepped = padded.map_blocks(task, **self._layer_options(array.ndim, self._dtype))
+        stepped = self._da.map_blocks(task, *padded, **self._layer_options(array.ndim, self._dtype))
         return self._da.overlap.trim_internal(stepped, depth, boundary).rechunk(array.chunks)

@@ -65,14 +65,14 @@ class Tasks:
     def apply(self, *chunks: Any) -> Any:
         return self._run(self._op(), *chunks)
 
-    def take_steps(self, steps: int, chunk: Any) -> Any:
+    def take_steps(self, steps: int, *chunks: Any) -> Any:
         op, specs = self._op(), self._specs()
         if self.weights is not None:
             library = library_of(self.name, "weights", self.weights)
             specs.append(borrow(op, "weights", library, _as_array(self.weights)))
         halo = op.split(specs, HOST).kind
         assert isinstance(halo, HaloSplit)
-        return self._run(op if steps == halo.steps else halo.with_steps(steps), chunk)
+        return self._run(op if steps == halo.steps else halo.with_steps(steps), *chunks)
 
     def to_states(self, count: int, *arguments: Any) -> Any:
         """From the inputs' chunks and then each axis's range, where `count` axes are combined."""

@@ -51,6 +51,24 @@ class Library(ABC):
     def copy(self, array: Any) -> Any:
         return array.copy()
 
+    def scalar(self, like: Any, value: float, dtype: str) -> Any:
+        """An array of no axes, where `like` is."""
+        array = self.empty(like, (), dtype)
+        array[...] = value
+        return array
+
+    def beside(self, like: Any, array: Any) -> Any:
+        """A NumPy array, in a form that arithmetic with `like` takes."""
+        return array
+
+    def can_write(self, out: Any, array: Any) -> bool:
+        """Whether an op that reads `array` can write to `out`."""
+        return not np.may_share_memory(out, array)
+
+    def arithmetic(self, name: str, a: Any, b: Any, spare: Any) -> Any:
+        """NumPy's function of this name, on arrays of one type. It may overwrite `spare`."""
+        return getattr(np, name)(a, b, out=spare)
+
     def as_complex(self, real: Any, imaginary: Any) -> Any:
         """Where a library has nothing better, an imaginary part that is not finite spoils both."""
         return real + 1j * imaginary
@@ -79,6 +97,10 @@ class NumPy(Library):
     def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
         return np.empty(shape, dtype)
 
+    def can_write(self, out: Any, array: Any) -> bool:
+        is_plain = out.dtype.isnative and out.flags.aligned
+        return is_plain and not np.may_share_memory(out, array)
+
     def as_complex(self, real: Any, imaginary: Any) -> Any:
         result = np.array(real, np.promote_types(real.dtype, np.complex64))
         result.imag = imaginary
@@ -99,6 +121,13 @@ class CuPy(Library):
     def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
         with like.device:
             return self._cupy.empty(shape, dtype)
+
+    def beside(self, like: Any, array: Any) -> Any:
+        with like.device:
+            return self._cupy.asarray(array)
+
+    def can_write(self, out: Any, array: Any) -> bool:
+        return not self._cupy.may_share_memory(out, array)
 
 
 class PyTorch(Library):
@@ -166,6 +195,18 @@ class PyTorch(Library):
     def copy(self, array: Any) -> Any:
         return array.clone()
 
+    def beside(self, like: Any, array: Any) -> Any:
+        return self._torch.tensor(np.ascontiguousarray(array), device=like.device)
+
+    def can_write(self, out: Any, array: Any) -> bool:
+        return bool(out.untyped_storage().data_ptr() != array.untyped_storage().data_ptr())
+
+    # PyTorch has no arithmetic on unsigned integers of over 8 bits. Signed ones wrap alike.
+    def arithmetic(self, name: str, a: Any, b: Any, spare: Any) -> Any:
+        signed = getattr(self._torch, self.dtype_name(a.dtype).removeprefix("u"))
+        getattr(self._torch, name)(a.view(signed), b.view(signed), out=spare.view(signed))
+        return spare
+
 
 class _BehindFence:
     """A DLPack producer for an array that work on another stream is still filling."""
@@ -221,6 +262,13 @@ class Jax(Library):
     def astype(self, array: Any, dtype: str) -> Any:
         return array.astype(self._jax.dtypes.canonicalize_dtype(dtype))
 
+    def scalar(self, like: Any, value: float, dtype: str) -> Any:
+        with self.with_64_bits():
+            return self.empty(like, (), dtype).at[...].set(value)
+
+    def arithmetic(self, name: str, a: Any, b: Any, spare: Any) -> Any:
+        return getattr(self._jax.numpy, name)(a, b)
+
     def as_complex(self, real: Any, imaginary: Any) -> Any:
         return self._jax.lax.complex(real, imaginary)
 
@@ -238,6 +286,15 @@ class Dask(Library):
 
     def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
         raise TypeError("a Dask array has no memory of its own")
+
+    def scalar(self, like: Any, value: float, dtype: str) -> Any:
+        return np.full_like(like._meta, value, dtype, shape=())
+
+    def beside(self, like: Any, array: Any) -> Any:
+        return library_of("", "a chunk", like._meta).beside(like._meta, array)
+
+    def arithmetic(self, name: str, a: Any, b: Any, spare: Any) -> Any:
+        return getattr(np, name)(a, b)
 
     def as_complex(self, real: Any, imaginary: Any) -> Any:
         if not isinstance(real._meta, np.ndarray):

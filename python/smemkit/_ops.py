@@ -1,15 +1,13 @@
-"""The ops' public functions, but for those in `_series`."""
+"""The ops' public functions, but for those in `_series` and `_filters`."""
 
 from collections.abc import Sequence
 from typing import Any, Literal
 
 from smemkit import _core
-from smemkit._arguments import HOST, device_index, flag, integer, integers, real, type_name
-from smemkit._call import as_weights
+from smemkit._arguments import HOST, device_index, flag, integer, integers, type_name
 from smemkit._dispatch import Array, dispatch
 
 Ints = int | Sequence[int]
-Mode = Literal["reflect", "mirror", "nearest", "wrap", "constant"]
 ReduceOp = Literal[
     "sum", "prod", "min", "max", "mean", "var", "std", "argmin", "argmax", "logsumexp"
 ]
@@ -109,65 +107,6 @@ def reduce(
         None if dtype is None else type_name("reduce", dtype),
     )
     return dispatch(_core.reduce, options, (a,), out, device, memory_limit)
-
-
-def _placement(function: str, axis: Any, origin: Any, mode: Any, cval: Any) -> tuple[Any, ...]:
-    axes = () if axis is None else integers(function, "axis", axis)
-    return axes, integers(function, "origin", origin), mode, real(function, "cval", cval)
-
-
-def moving_average(
-    a: Array,
-    window: Ints,
-    axis: Ints | None = None,
-    origin: Ints = 0,
-    mode: Mode = "reflect",
-    cval: float = 0.0,
-    *,
-    out: Array | None = None,
-    device: str | None = None,
-    memory_limit: int | str | None = None,
-) -> Array:
-    """The mean of a sliding window, with the origins and modes of `scipy.ndimage.uniform_filter`.
-
-    `window` and `origin` have one value per axis, or one for them all. By default the axes are the
-    last ones, one per window. Integers of up to 16 bits give float32, and wider ones float64.
-
-    >>> import numpy as np, smemkit
-    >>> smemkit.moving_average(np.array([0.0, 0.0, 6.0, 0.0, 0.0]), 3)
-    array([0., 2., 2., 2., 0.])
-    """
-    name = "moving_average"
-    options = (integers(name, "window", window), *_placement(name, axis, origin, mode, cval))
-    return dispatch(_core.moving_average, options, (a,), out, device, memory_limit)
-
-
-def stencil(
-    a: Array,
-    weights: Any,
-    steps: int = 1,
-    axis: Ints | None = None,
-    origin: Ints = 0,
-    mode: Mode = "reflect",
-    cval: float = 0.0,
-    *,
-    out: Array | None = None,
-    device: str | None = None,
-    memory_limit: int | str | None = None,
-) -> Array:
-    """`scipy.ndimage.correlate` with weights of rank 1 to 3, applied `steps` times.
-
-    The weights run along the last axes of `a` by default. They may be lists or a host array of any
-    real type, which is fastest, or an array on the GPU of `a`. A zero weight ignores its element.
-
-    >>> import numpy as np, smemkit
-    >>> smemkit.stencil(np.array([0.0, 0.0, 16.0, 0.0, 0.0]), [0.25, 0.5, 0.25], steps=2)
-    array([1., 4., 6., 4., 1.])
-    """
-    name = "stencil"
-    options = (integer(name, "steps", steps), *_placement(name, axis, origin, mode, cval))
-    weights = as_weights(name, weights)
-    return dispatch(_core.stencil, options, (a,), out, device, memory_limit, weights=weights)
 
 
 def release_memory(device: str = "auto") -> None:

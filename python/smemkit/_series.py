@@ -10,7 +10,7 @@ from smemkit._dispatch import Array, dispatch
 from smemkit._libraries import DASK, find_library
 
 ScanOp = Literal["sum", "prod", "min", "max", "logsumexp"]
-RollingOp = Literal["sum", "mean", "var", "std", "min", "max", "count"]
+RollingOp = Literal["sum", "mean", "var", "std", "min", "max", "count", "median"]
 
 _ANY_RECURRENCE = _core.recurrence(0.0, 0.0, -1, False)
 

@@ -40,8 +40,7 @@ Enum chosen(std::string_view function, std::string_view name, nb::handle value) 
   for (const ops::Word<Enum>& known : ops::Words<Enum>::kAll) {
     expected += fmt::format("{}'{}'", expected.empty() ? "" : ", ", known.first);
   }
-  throw_invalid(function, "{} is {}{}; expected one of {}", name, nb::repr(value).c_str(),
-                ops::remark_on<Enum>(word), expected);
+  throw_invalid(function, "{} is {}; expected one of {}", name, nb::repr(value).c_str(), expected);
 }
 
 }  // namespace smemkit::python

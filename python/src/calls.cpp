@@ -71,7 +71,7 @@ void bind_splits(nb::module_& module) {
   nb::class_<HaloSplit>(module, "HaloSplit")
       .def_prop_ro("before", [](const HaloSplit& self) { return tuple_of(self.before); })
       .def_prop_ro("after", [](const HaloSplit& self) { return tuple_of(self.after); })
-      .def_ro("wraps", &HaloSplit::wraps)
+      .def_ro("wrapped_axes", &HaloSplit::wrapped_axes)
       .def_ro("steps", &HaloSplit::steps)
       .def("with_steps",
            [](const HaloSplit& self, int64_t steps) { return self.with_steps(steps); });

@@ -1,3 +1,5 @@
+#include <cstring>
+
 #include "arguments.hpp"
 #include "backend/invalid_type.hpp"
 #include "bindings.hpp"
@@ -18,6 +20,26 @@ std::optional<DType> result_type(std::string_view function, TypeName name) {
                      *name);
 }
 
+AxisList<double> reals_of(Tuple values) {
+  AxisList<double> reals;
+  for (const nb::handle value : values) reals.push_back(nb::cast<double>(value));
+  return reals;
+}
+
+template <class T>
+std::vector<T> elements_of(const nb::bytes& bytes) {
+  std::vector<T> elements(bytes.size() / sizeof(T));
+  if (!elements.empty()) std::memcpy(elements.data(), bytes.data(), elements.size() * sizeof(T));
+  return elements;
+}
+
+template <class Options>
+Options with_boundary(std::string_view function, Options options, Tuple modes, Tuple cvals) {
+  for (const nb::handle mode : modes) options.modes.push_back(chosen<Mode>(function, "mode", mode));
+  options.cvals = reals_of(cvals);
+  return options;
+}
+
 /// Defines a function from positional arguments, of which any may be None, to an `Op`.
 template <class Options, class... Arguments>
 void define(nb::module_& module, const char* name, Options (*options_from)(Arguments...)) {
@@ -33,14 +55,46 @@ EwmaOptions ewma_options(int64_t axis, Number alpha, Number span, Number halflif
   return {axis, alpha, span, halflife, adjust, min_count};
 }
 
+GaussianFilterOptions gaussian_filter_options(Tuple sigma, Tuple order, double truncate,
+                                              Tuple radius, TypeName dtype, Tuple axes, Tuple modes,
+                                              Tuple cvals) {
+  constexpr std::string_view kName = "gaussian_filter";
+  return with_boundary(kName,
+                       GaussianFilterOptions{.sigma = reals_of(sigma),
+                                             .axes = dims_of(axes),
+                                             .order = dims_of(order),
+                                             .truncate = truncate,
+                                             .radius = dims_of(radius),
+                                             .dtype = result_type(kName, dtype)},
+                       modes, cvals);
+}
+
 MatmulOptions matmul_options(Word precision) {
   return {chosen<Precision>("matmul", "precision", precision)};
 }
 
-MovingAverageOptions moving_average_options(Tuple window, Tuple axes, Tuple origin, Word mode,
-                                            double cval) {
-  return {dims_of(window), dims_of(axes), dims_of(origin),
-          chosen<Mode>("moving_average", "mode", mode), cval};
+MovingAverageOptions moving_average_options(Tuple window, TypeName dtype, Tuple origin, Tuple axes,
+                                            Tuple modes, Tuple cvals) {
+  constexpr std::string_view kName = "moving_average";
+  return with_boundary(kName,
+                       MovingAverageOptions{.window = dims_of(window),
+                                            .axes = dims_of(axes),
+                                            .origin = dims_of(origin),
+                                            .dtype = result_type(kName, dtype)},
+                       modes, cvals);
+}
+
+RankFilterOptions rank_filter_options(Tuple size, Word op, std::optional<int64_t> rank,
+                                      const nb::bytes& footprint, const nb::bytes& heights,
+                                      int64_t steps, Tuple origin, Tuple axes, Tuple modes,
+                                      Tuple cvals) {
+  constexpr std::string_view kName = "rank_filter";
+  return with_boundary(
+      kName,
+      RankFilterOptions{dims_of(size), chosen<RankOp>(kName, "op", op), rank,
+                        elements_of<uint8_t>(footprint), elements_of<double>(heights),
+                        dims_of(axes), dims_of(origin), steps},
+      modes, cvals);
 }
 
 ops::RecurrenceArguments recurrence_options(Number a, Number initial, int64_t axis, bool reverse) {
@@ -64,8 +118,26 @@ ScanOptions scan_options(int64_t axis, Word op, bool exclusive, bool reverse, bo
           skip_nan, result_type("scan", dtype)};
 }
 
-StencilOptions stencil_options(int64_t steps, Tuple axes, Tuple origin, Word mode, double cval) {
-  return {steps, dims_of(axes), dims_of(origin), chosen<Mode>("stencil", "mode", mode), cval};
+SeparableFilterOptions separable_filter_options(Tuple weights, TypeName dtype, Tuple origin,
+                                                Tuple axes, Tuple modes, Tuple cvals) {
+  constexpr std::string_view kName = "separable_filter";
+  SeparableFilterOptions options{
+      .axes = dims_of(axes), .origin = dims_of(origin), .dtype = result_type(kName, dtype)};
+  for (const nb::handle vector : weights)
+    options.weights.push_back(elements_of<double>(nb::cast<nb::bytes>(vector)));
+  return with_boundary(kName, std::move(options), modes, cvals);
+}
+
+ops::StencilArguments stencil_options(int64_t steps, bool has_source, TypeName dtype, Tuple origin,
+                                      Tuple axes, Tuple modes, Tuple cvals) {
+  constexpr std::string_view kName = "stencil";
+  return {with_boundary(kName,
+                        StencilOptions{.steps = steps,
+                                       .axes = dims_of(axes),
+                                       .origin = dims_of(origin),
+                                       .dtype = result_type(kName, dtype)},
+                        modes, cvals),
+          has_source};
 }
 
 TransposeOptions transpose_options(Tuple axes) { return {dims_of(axes)}; }
@@ -75,12 +147,15 @@ TransposeOptions transpose_options(Tuple axes) { return {dims_of(axes)}; }
 void bind_ops(nb::module_& module) {
   define(module, "add", add_options);
   define(module, "ewma", ewma_options);
+  define(module, "gaussian_filter", gaussian_filter_options);
   define(module, "matmul", matmul_options);
   define(module, "moving_average", moving_average_options);
+  define(module, "rank_filter", rank_filter_options);
   define(module, "recurrence", recurrence_options);
   define(module, "reduce", reduce_options);
   define(module, "rolling", rolling_options);
   define(module, "scan", scan_options);
+  define(module, "separable_filter", separable_filter_options);
   define(module, "stencil", stencil_options);
   define(module, "transpose", transpose_options);
 }

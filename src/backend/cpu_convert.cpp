@@ -85,8 +85,9 @@ constexpr Convert find_converter() {
     return convert<From, uint64_t>;
   } else if constexpr (kIntegers && sizeof(From) == 8) {
     return convert<uint64_t, std::make_unsigned_t<To>>;
-  } else if constexpr (std::is_same_v<To, double> ||
-                       (std::is_same_v<From, double> && !std::is_integral_v<To>) ||
+  } else if constexpr (std::is_same_v<From, double> && std::is_integral_v<To>) {
+    return convert<double, std::make_unsigned_t<To>>;
+  } else if constexpr (std::is_same_v<To, double> || std::is_same_v<From, double> ||
                        std::is_same_v<Arithmetic<From>, To> ||
                        std::is_same_v<From, Arithmetic<To>>) {
     return convert<From, To>;

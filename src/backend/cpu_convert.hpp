@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "backend/truncation.hpp"
 #include "smemkit/view.hpp"
 
 // Most CPU kernels exist for a few wide types only. Tiles reach them through these conversions,
@@ -48,16 +49,20 @@ inline constexpr bool kIsHalf = std::is_same_v<T, Float16> || std::is_same_v<T, 
 template <class T>
 using Arithmetic = std::conditional_t<kIsHalf<T>, float, T>;
 
-/// `static_cast`, by way of float for halves.
+/// `static_cast`, by way of float for halves. A float64 that an integer cannot hold wraps.
 template <class To, class From>
 To cast(From value) {
-  return static_cast<To>(static_cast<Arithmetic<To>>(static_cast<Arithmetic<From>>(value)));
+  if constexpr (std::is_same_v<From, double> && std::is_integral_v<To>) {
+    return static_cast<To>(truncated_bits(value));
+  } else {
+    return static_cast<To>(static_cast<Arithmetic<To>>(static_cast<Arithmetic<From>>(value)));
+  }
 }
 
 /// Converts `rows` x `cols` elements between planes that do not overlap.
 using Convert = void (*)(Source from, Target to, int64_t rows, int64_t cols);
 
-/// Exists from any type to itself, from any real type to float64, from float64 to any float,
+/// Exists from any type to itself, between any real type and float64,
 /// between float32 and halves, and between 64-bit integers and narrower ones.
 Convert converter(DType from, DType to);
 

@@ -18,14 +18,18 @@ if(SMEMKIT_BUILD_LIBRARY)
     array_text.cpp
     ewma.cpp
     float_text.cpp
+    gaussian_filter.cpp
     info.cpp
     job.cpp
     matmul.cpp
     moving_average.cpp
+    rank_filter.cpp
     recurrence.cpp
     reduce.cpp
     rolling.cpp
     scan.cpp
+    separable_filter.cpp
+    small_array.cpp
     stencil.cpp
     streamed_job.cpp
     transpose.cpp

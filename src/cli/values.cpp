@@ -31,12 +31,27 @@ std::optional<Value> single_value(const Arguments& arguments, std::string_view o
   throw_bad_value(option, given->second, expected);
 }
 
+[[noreturn]] void throw_bad_list(const Arguments& arguments, std::string_view option,
+                                 std::string_view expected) {
+  throw_bad_value(option, arguments.find(option)->second,
+                  fmt::format("1 to {} {}, separated by commas", kMaxRank, expected));
+}
+
+template <class List, class Number>
+List parsed_list(const Arguments& arguments, std::string_view option, std::string_view expected) {
+  List values;
+  for (const std::string_view part : list_of(arguments, option, expected)) {
+    const std::optional<Number> value = parse<Number>(part);
+    if (!value) throw_bad_list(arguments, option, expected);
+    values.push_back(*value);
+  }
+  return values;
+}
+
 }  // namespace
 
-void throw_bad_value(std::string_view option, std::string_view text, std::string_view expected,
-                     std::string_view remark) {
-  throw std::invalid_argument(
-      fmt::format("{} is '{}'{}; expected {}", option, text, remark, expected));
+void throw_bad_value(std::string_view option, std::string_view text, std::string_view expected) {
+  throw std::invalid_argument(fmt::format("{} is '{}'; expected {}", option, text, expected));
 }
 
 std::optional<double> parse_number(std::string_view text) { return parse<double>(text); }
@@ -55,22 +70,25 @@ std::optional<DType> type_of(const Arguments& arguments, std::string_view option
                       "complex64 or complex128");
 }
 
-Dims integers_of(const Arguments& arguments, std::string_view option) {
-  Dims values;
+std::vector<std::string_view> list_of(const Arguments& arguments, std::string_view option,
+                                      std::string_view expected) {
+  std::vector<std::string_view> parts;
   const auto given = arguments.find(option);
-  if (given == arguments.end()) return values;
+  if (given == arguments.end()) return parts;
   const std::string_view text = given->second;
-  for (std::size_t start = 0; start <= text.size();) {
-    const std::size_t end = std::min(text.find(',', start), text.size());
-    const std::optional<int64_t> value = parse<int64_t>(text.substr(start, end - start));
-    if (!value || values.size() == kMaxRank) {
-      throw_bad_value(option, text,
-                      fmt::format("1 to {} 64-bit integers, separated by commas", kMaxRank));
-    }
-    values.push_back(*value);
-    start = end + 1;
+  for (std::size_t start = 0; start <= text.size(); start += parts.back().size() + 1) {
+    if (parts.size() == kMaxRank) throw_bad_list(arguments, option, expected);
+    parts.push_back(text.substr(start, text.find(',', start) - start));
   }
-  return values;
+  return parts;
+}
+
+Dims integers_of(const Arguments& arguments, std::string_view option) {
+  return parsed_list<Dims, int64_t>(arguments, option, "64-bit integers");
+}
+
+AxisList<double> numbers_of(const Arguments& arguments, std::string_view option) {
+  return parsed_list<AxisList<double>, double>(arguments, option, "float64 numbers");
 }
 
 }  // namespace smemkit::cli

@@ -10,6 +10,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "cli/command.hpp"
 #include "ops/words.hpp"
@@ -23,12 +24,17 @@ std::optional<DType> type_of(const Arguments& arguments, std::string_view option
 
 /// From "1,-2,3"; empty if the option was not given.
 Dims integers_of(const Arguments& arguments, std::string_view option);
+AxisList<double> numbers_of(const Arguments& arguments, std::string_view option);
+
+/// The parts between commas; none if the option was not given. Refuses more than `kMaxRank`.
+std::vector<std::string_view> list_of(const Arguments& arguments, std::string_view option,
+                                      std::string_view expected);
 
 /// Takes "nan" and "inf" too. Nothing for any other text.
 std::optional<double> parse_number(std::string_view text);
 
 [[noreturn]] void throw_bad_value(std::string_view option, std::string_view text,
-                                  std::string_view expected, std::string_view remark = "");
+                                  std::string_view expected);
 
 /// An option that takes one of an enum's `ops::Words`.
 template <class Enum>
@@ -43,13 +49,23 @@ struct Choice {
 
   [[nodiscard]] Enum value_in(const Arguments& arguments) const {
     const auto given = arguments.find(option);
-    if (given == arguments.end()) return fallback;
-    if (const std::optional<Enum> value = ops::enumerator_named<Enum>(given->second)) return *value;
-    throw_bad_value(option, given->second, "one of " + joined(", "),
-                    ops::remark_on<Enum>(given->second));
+    return given == arguments.end() ? fallback : named(given->second);
+  }
+
+  /// From words between commas; empty if the option was not given.
+  [[nodiscard]] AxisList<Enum> values_in(const Arguments& arguments) const {
+    AxisList<Enum> values;
+    for (const std::string_view word : list_of(arguments, option, "words"))
+      values.push_back(named(word));
+    return values;
   }
 
  private:
+  [[nodiscard]] Enum named(std::string_view word) const {
+    if (const std::optional<Enum> value = ops::enumerator_named<Enum>(word)) return *value;
+    throw_bad_value(option, word, "one of " + joined(", "));
+  }
+
   static std::string joined(std::string_view separator) {
     std::string text;
     for (const ops::Word<Enum>& word : ops::Words<Enum>::kAll) {

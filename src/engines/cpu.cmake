@@ -8,6 +8,12 @@ add_library(smemkit_cpu OBJECT
   ../backend/cpu_convert.cpp
   ../backend/cpu_threads.cpp
   average/cpu.cpp
+  cascade/cascade.cpp
+  cascade/cpu.cpp
+  cascade/cpu_pass.cpp
+  cascade/cpu_selection.cpp
+  cascade/cpu_tiles.cpp
+  cascade/schedule.cpp
   common/axes.cpp
   common/cpu_elementwise.cpp
   common/cpu_lines.cpp
@@ -36,3 +42,4 @@ target_link_libraries(smemkit_cpu PUBLIC smemkit_backend OpenMP::OpenMP_CXX BLAS
 target_link_libraries(smemkit PRIVATE smemkit_cpu)
 smemkit_compile_together(smemkit_cpu "backend/|map/|common/|matmul/|fold/cpu\\.|permute/")
 smemkit_compile_together(smemkit_cpu "average/|slide/|neighbourhood/")
+smemkit_compile_together(smemkit_cpu "cascade/")

@@ -11,24 +11,29 @@ add_library(smemkit_cuda OBJECT
   average/lines.cu
   average/lines_plan.cpp
   average/pass.cpp
+  cascade/builder.cpp
+  cascade/cuda.cpp
+  cascade/direct.cu
+  cascade/kernel.cu
+  cascade/sketch.cpp
+  cascade/tiling.cpp
   fold/cuda.cu
   map/elementwise.cu
   march/march.cpp
   march/march_planes.cu
   march/march_rows.cu
   march/stencil_cuda.cpp
+  march/stencil_step.cpp
   neighbourhood/box_builder.cpp
   neighbourhood/box_cost.cpp
   neighbourhood/box_kernel.cu
   neighbourhood/box_sums.cpp
   neighbourhood/box_tiling.cpp
-  neighbourhood/direct.cu
   neighbourhood/gpu_weights.cu
   neighbourhood/layout.cpp
   neighbourhood/plane.cu
   neighbourhood/runs.cu
   neighbourhood/runs_plan.cpp
-  neighbourhood/stencil_step.cpp
   neighbourhood/volume.cu
   neighbourhood/weights.cpp
   permute/cuda.cpp

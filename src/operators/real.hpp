@@ -12,6 +12,8 @@ namespace smemkit::operators {
 template <class T>
 inline constexpr T kInfinity = std::numeric_limits<T>::infinity();
 template <class T>
+inline constexpr T kLargest = std::numeric_limits<T>::max();
+template <class T>
 inline constexpr T kNan = std::numeric_limits<T>::quiet_NaN();
 
 /// The size at which a factor that keeps shrinking counts as gone. For float64 it is above the

@@ -10,8 +10,9 @@ template <class T>
 SMEMKIT_INLINE T divide(T sum, T divisor, [[maybe_unused]] T inverse) {
 #ifdef __CUDA_ARCH__
   const T quotient = sum * inverse;
-  const T excess = fma(-quotient, divisor, sum);
-  return is_nan(excess) ? quotient : fma(excess, inverse, quotient);
+  // `fmin` drops the NaN that an infinite sum leaves, with no branch.
+  const T excess = fmin(fma(-quotient, divisor, sum), kLargest<T>);
+  return fma(excess, inverse, quotient);
 #else
   return sum / divisor;
 #endif

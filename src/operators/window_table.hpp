@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <stdexcept>
 #include <variant>
 
 #include "operators/counted.hpp"
@@ -62,6 +63,8 @@ void visit_window_operator(const WindowChoice& choice, Visitor visitor) {
     case RollingOp::kStd:
       return visit(Moments<T>{static_cast<T>(rolling.ddof), kNan<T>, rolling.op == RollingOp::kStd},
                    1);
+    case RollingOp::kMedian:
+      throw std::logic_error("a median has no state that a slide could combine");
   }
 }
 

@@ -6,13 +6,16 @@ add_library(smemkit_ops OBJECT
   arguments/validate.cpp
   arguments/window.cpp
   ewma.cpp
+  gaussian_filter.cpp
   matmul.cpp
   moving_average.cpp
+  rank_filter.cpp
   recurrence.cpp
   reduce.cpp
   released_abi.cpp
   rolling.cpp
   scan.cpp
+  separable_filter.cpp
   split_stages.cpp
   stencil.cpp
   transpose.cpp)

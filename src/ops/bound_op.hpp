@@ -35,15 +35,24 @@ struct RecurrenceArguments {
   bool reverse = false;
 };
 
+/// The inputs are `in`, the source if there is one, and the weights.
+struct StencilArguments {
+  StencilOptions options;
+  bool has_source = false;
+};
+
 SMEMKIT_API BoundOp bind_op(const AddOptions& options);
 SMEMKIT_API BoundOp bind_op(const EwmaOptions& options);
+SMEMKIT_API BoundOp bind_op(const GaussianFilterOptions& options);
 SMEMKIT_API BoundOp bind_op(const MatmulOptions& options);
 SMEMKIT_API BoundOp bind_op(const MovingAverageOptions& options);
+SMEMKIT_API BoundOp bind_op(const RankFilterOptions& options);
 SMEMKIT_API BoundOp bind_op(const RecurrenceArguments& arguments);
 SMEMKIT_API BoundOp bind_op(const ReduceOptions& options);
 SMEMKIT_API BoundOp bind_op(const RollingOptions& options);
 SMEMKIT_API BoundOp bind_op(const ScanOptions& options);
-SMEMKIT_API BoundOp bind_op(const StencilOptions& options);
+SMEMKIT_API BoundOp bind_op(const SeparableFilterOptions& options);
+SMEMKIT_API BoundOp bind_op(const StencilArguments& arguments);
 SMEMKIT_API BoundOp bind_op(const TransposeOptions& options);
 
 /// Binds an op of one input, from its two public functions and

@@ -8,6 +8,7 @@
 #include "backend/invalid_argument.hpp"
 #include "backend/scratch.hpp"
 #include "backend/shape.hpp"
+#include "engines/cascade/problem.hpp"
 #include "engines/slide/problem.hpp"
 #include "ops/arguments/validate.hpp"
 #include "ops/arguments/window.hpp"
@@ -63,6 +64,23 @@ std::vector<SlideProblem> slides_of(const View& in, const View& out,
   return slides;
 }
 
+/// Past its ends a line holds nothing, so no window need reach further than the line is long.
+cascade::Problem median_of(const View& in, const View& out, const RollingOptions& options) {
+  const int axis = resolve_axis(kRolling, options.axis, in.shape());
+  const int64_t most = in.shape()[axis] - 1;
+  const int64_t before = positions_before(options);
+  Window window;
+  for (int each = 0; each < in.rank(); ++each) {
+    window.before.push_back(each == axis ? std::min(before, most) : 0);
+    window.extents.push_back(window.before[each] + 1 +
+                             (each == axis ? std::min(options.window - 1 - before, most) : 0));
+  }
+  window.boundaries[axis].mode = Mode::kConstant;
+  const int64_t least_count =
+      std::clamp<int64_t>(options.min_count.value_or(options.window), 1, window.extents[axis] + 1);
+  return {in, out, window, {cascade::Statistic::kMedian, 0, least_count}};
+}
+
 ops::Split rolling_split(const ArraySpec& in, const RollingOptions& options, Device /*device*/) {
   const int axis = resolve_axis(kRolling, options.axis, in.shape);
   ops::HaloSplit halo{.scratch_arrays = 1};
@@ -77,9 +95,13 @@ ops::Split rolling_split(const ArraySpec& in, const RollingOptions& options, Dev
 
 ArraySpec rolling_result(const ArraySpec& in, const RollingOptions& options) {
   require_real(kRolling, "in", in);
-  require_enumerator(kRolling, "op", options.op, RollingOp::kCount);
-  resolve_axis(kRolling, options.axis, in.shape);
+  require_enumerator(kRolling, "op", options.op, RollingOp::kMedian);
+  const int64_t length = in.shape[resolve_axis(kRolling, options.axis, in.shape)];
   require_window_length(kRolling, options.window);
+  if (options.op == RollingOp::kMedian && std::min(options.window, length) > kMostTaps) {
+    throw_invalid(kRolling, "window is {}; expected at most 2^20 for a median along {} elements",
+                  options.window, length);
+  }
   if (const int64_t count = options.min_count.value_or(0); count < 0 || count > options.window)
     throw_invalid(kRolling, "min_count is {}; expected 0 to the window, {}", count, options.window);
   if (options.ddof < 0) throw_invalid(kRolling, "ddof is {}; expected 0 or more", options.ddof);
@@ -89,6 +111,10 @@ ArraySpec rolling_result(const ArraySpec& in, const RollingOptions& options) {
 void rolling(const View& in, const View& out, const RollingOptions& options, Stream stream) {
   const CheckedCall call(kRolling, {{"in", in}}, out, rolling_result(in.spec(), options));
   if (out.size() == 0) return;
+  if (options.op == RollingOp::kMedian) {
+    return (call.on_gpu() ? cascade::run_on_gpu : cascade::run_on_cpu)(median_of(in, out, options),
+                                                                       stream);
+  }
   const SlideBackend& backend = call.on_gpu() ? kSlideCuda : kSlideCpu;
   const std::vector<SlideProblem> slides = slides_of(in, out, options);
   std::size_t scratch_bytes = 0;

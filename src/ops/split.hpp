@@ -38,8 +38,8 @@ struct HaloSplit {
   /// For each axis, how far one step reads to either side.
   Dims before;
   Dims after;
-  /// The halo goes on from the array's other end.
-  bool wraps = false;
+  /// Along these, the halo goes on from the array's other end.
+  std::vector<int> wrapped_axes{};
   /// The op's scratch, in arrays like the output, of float32 at least.
   int scratch_arrays = 0;
   /// How many times the op repeats itself, and the same op with another number of steps.

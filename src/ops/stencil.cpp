@@ -1,5 +1,5 @@
-#include "backend/dtype_traits.hpp"
 #include "backend/invalid_argument.hpp"
+#include "backend/invalid_type.hpp"
 #include "backend/shape.hpp"
 #include "engines/neighbourhood/stencil_problem.hpp"
 #include "ops/arguments/validate.hpp"
@@ -10,13 +10,11 @@ namespace smemkit {
 namespace {
 
 constexpr std::string_view kStencil = "stencil";
-constexpr int64_t kMostWeights = int64_t{1} << 20;
-constexpr int64_t kMostSteps = INT32_MAX;
 
 Dims axes_of(const ArraySpec& in, const ArraySpec& weights, const StencilOptions& options) {
   const int rank = weights.shape.size();
   const int64_t count = checked_size(kStencil, weights);
-  if (rank < 1 || rank > 3 || count < 1 || count > kMostWeights) {
+  if (rank < 1 || rank > 3 || count < 1 || count > kMostTaps) {
     throw_invalid(kStencil, "weights has shape {}; expected rank 1 to 3, and 1 to 2^20 elements",
                   to_string(weights.shape));
   }
@@ -29,70 +27,90 @@ Dims axes_of(const ArraySpec& in, const ArraySpec& weights, const StencilOptions
   return axes;
 }
 
+Window window_of(const ArraySpec& in, const ArraySpec& weights, const StencilOptions& options) {
+  return place_window(kStencil, weights.shape, WindowPlacement(options),
+                      axes_of(in, weights, options), in.shape.size());
+}
+
+ArraySpec result_of(const ArraySpec& in, const std::optional<ArraySpec>& source,
+                    const ArraySpec& weights, const StencilOptions& options) {
+  require_real(kStencil, "in", in);
+  require_real(kStencil, "weights", weights);
+  require_steps(kStencil, options.steps, 0);
+  window_of(in, weights, options);
+  const ArraySpec result{filter_result_type(kStencil, in.dtype, options.dtype), in.shape};
+  if (source && source->dtype != result.dtype) {
+    throw_invalid_type(kStencil, "source has type {}; expected the result's, {}",
+                       name_of(source->dtype), name_of(result.dtype));
+  }
+  if (source && broadcast_shape(in.shape, source->shape) != in.shape) {
+    throw_invalid(kStencil, "source has shape {}; expected one that broadcasts to {}",
+                  to_string(source->shape), to_string(in.shape));
+  }
+  return result;
+}
+
 StencilProblem problem_of(const View& in, const View& weights, const View& out,
                           const StencilOptions& options) {
-  const Dims axes = axes_of(in.spec(), weights.spec(), options);
   if (options.steps == 0) {
     static constexpr double kIdentity = 1.0;
     return problem_of(in, View(&kIdentity, {1}), out, {});
   }
-  const Window window = place_window(kStencil, weights.shape(), options.origin, axes, in.rank());
-  Dims strides;
-  for (int axis = 0; axis < in.rank(); ++axis) strides.push_back(0);
-  for (int axis = 0; axis < axes.size(); ++axis) {
-    strides[static_cast<int>(axes[axis])] = weights.strides()[axis];
-  }
-  const View placed(weights.data(), weights.dtype(), window.extents, weights.device(), strides);
-  return {in, out, placed, window, options.steps, options.mode, options.cval};
+  const Window window = window_of(in.spec(), weights.spec(), options);
+  StencilProblem problem{in, out,
+                         placed_on(window, weights, axes_of(in.spec(), weights.spec(), options)),
+                         window, options.steps};
+  if (options.source) problem.source = broadcast_to(*options.source, out.shape());
+  return problem;
 }
 
-ops::Split stencil_split(const ArraySpec& in, const ArraySpec& weights,
-                         const StencilOptions& options) {
-  const Dims axes = axes_of(in, weights, options);
-  ops::HaloSplit halo = halo_of(
-      place_window(kStencil, weights.shape, options.origin, axes, in.shape.size()), options.mode);
-  halo.scratch_arrays = int{options.steps > 1};
-  halo.steps = options.steps;
-  halo.with_steps = [options](int64_t steps) {
-    StencilOptions changed = options;
-    changed.steps = steps;
+ops::Split stencil_split(ops::Specs in, const ops::StencilArguments& arguments) {
+  ops::HaloSplit halo = halo_of(window_of(in.front(), in.back(), arguments.options));
+  halo.scratch_arrays = int{arguments.options.steps > 1};
+  halo.steps = arguments.options.steps;
+  halo.with_steps = [arguments](int64_t steps) {
+    ops::StencilArguments changed = arguments;
+    changed.options.steps = steps;
     return ops::bind_op(changed);
   };
-  return ops::split_over(in.shape, {&in, 1}, halo);
+  return ops::split_over(in.front().shape, in.first(in.size() - 1), halo);
 }
 
 }  // namespace
 
 ArraySpec stencil_result(const ArraySpec& in, const ArraySpec& weights,
                          const StencilOptions& options) {
-  require_real(kStencil, "in", in);
-  require_real(kStencil, "weights", weights);
-  require_enumerator(kStencil, "mode", options.mode, Mode::kConstant);
-  if (options.steps < 0 || options.steps > kMostSteps) {
-    throw_invalid(kStencil, "steps is {}; expected 0 to {}", options.steps, kMostSteps);
-  }
-  place_window(kStencil, weights.shape, options.origin, axes_of(in, weights, options),
-               in.shape.size());
-  return {filter_dtype(in.dtype), in.shape};
+  return result_of(in, options.source ? std::optional(options.source->spec()) : std::nullopt,
+                   weights, options);
 }
 
 void stencil(const View& in, const View& weights, const View& out, const StencilOptions& options,
              Stream stream) {
   const ArraySpec result = stencil_result(in.spec(), weights.spec(), options);
   const bool weights_cross_over = out.device().is_cuda() && !weights.device().is_cuda();
-  const CheckedCall call =
-      weights_cross_over ? CheckedCall(kStencil, {{"in", in}}, out, result)
-                         : CheckedCall(kStencil, {{"in", in}, {"weights", weights}}, out, result);
+  // `in` stands in for an array that is not there to check.
+  const CheckedCall call(kStencil,
+                         {{"in", in},
+                          {"weights", weights_cross_over ? in : weights},
+                          {"source", options.source.value_or(in)}},
+                         out, result);
   if (out.size() == 0) return;
   (call.on_gpu() ? stencil_cuda : stencil_cpu)(problem_of(in, weights, out, options), stream);
 }
 
-ops::BoundOp ops::bind_op(const StencilOptions& options) {
-  return {.name = kStencil,
-          .result = [=](Specs in) { return stencil_result(in[0], in[1], options); },
-          .apply = [=](Views in, const View& out,
-                       Stream stream) { stencil(in[0], in[1], out, options, stream); },
-          .split = [=](Specs in, Device) { return stencil_split(in[0], in[1], options); }};
+ops::BoundOp ops::bind_op(const StencilArguments& arguments) {
+  const auto result = [=](Specs in) {
+    return result_of(in.front(), arguments.has_source ? std::optional(in[1]) : std::nullopt,
+                     in.back(), arguments.options);
+  };
+  const auto apply = [=](Views in, const View& out, Stream stream) {
+    StencilOptions options = arguments.options;
+    if (arguments.has_source) options.source = in[1];
+    stencil(in.front(), in.back(), out, options, stream);
+  };
+  return {.name = kStencil, .result = result, .apply = apply, .split = [=](Specs in, Device) {
+            return stencil_split(in, arguments);
+          }};
 }
 
 }  // namespace smemkit

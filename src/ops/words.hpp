@@ -34,6 +34,12 @@ struct Words<Precision> {
 };
 
 template <>
+struct Words<RankOp> {
+  using enum RankOp;
+  static constexpr Word<RankOp> kAll[] = {{"median", kMedian}, {"min", kMin}, {"max", kMax}};
+};
+
+template <>
 struct Words<ScanOp> {
   using enum ScanOp;
   static constexpr Word<ScanOp> kAll[] = {
@@ -53,10 +59,9 @@ struct Words<ReduceOp> {
 template <>
 struct Words<RollingOp> {
   using enum RollingOp;
-  static constexpr Word<RollingOp> kAll[] = {{"sum", kSum},    {"mean", kMean}, {"var", kVar},
-                                             {"std", kStd},    {"min", kMin},   {"max", kMax},
-                                             {"count", kCount}};
-  static constexpr std::string_view kUnsupported = "median";
+  static constexpr Word<RollingOp> kAll[] = {{"sum", kSum},     {"mean", kMean},    {"var", kVar},
+                                             {"std", kStd},     {"min", kMin},      {"max", kMax},
+                                             {"count", kCount}, {"median", kMedian}};
 };
 
 template <class Enum>
@@ -65,15 +70,6 @@ std::optional<Enum> enumerator_named(std::string_view word) {
     if (name == word) return value;
   }
   return {};
-}
-
-/// What a refusal adds about a word that users have reason to expect.
-template <class Enum>
-std::string_view remark_on([[maybe_unused]] std::string_view word) {
-  if constexpr (requires { Words<Enum>::kUnsupported; }) {
-    if (word == Words<Enum>::kUnsupported) return ", which is not supported yet";
-  }
-  return "";
 }
 
 }  // namespace smemkit::ops

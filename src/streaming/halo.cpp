@@ -22,7 +22,8 @@ Range with_halo(Range tile, const ops::HaloSplit& halo, int axis, int64_t extent
   const int64_t start = tile.start - width(halo.before[axis]);
   const int64_t size = width(halo.before[axis]) + tile.size + width(halo.after[axis]);
   if (size >= extent) return {0, extent};
-  return {halo.wraps ? start : std::clamp<int64_t>(start, 0, extent - size), size};
+  const bool wraps = std::ranges::count(halo.wrapped_axes, axis) != 0;
+  return {wraps ? start : std::clamp<int64_t>(start, 0, extent - size), size};
 }
 
 /// The plan refers to `call`.

@@ -18,7 +18,7 @@ endfunction()
 foreach(name bad_files dtype output printing reader usage)
   smemkit_cli_test(${name} test_${name}.py)
 endforeach()
-foreach(name memory_limit ops series)
+foreach(name filters memory_limit ops series)
   smemkit_cli_test(${name}.cpu test_${name}.py -k "not cuda")
   smemkit_cli_test(${name}.cuda test_${name}.py -k cuda)
   # Only when every case was skipped does the summary start this way.

@@ -23,7 +23,7 @@ def assert_near(actual, expected):
     assert_allclose(actual, np.asarray(expected), rtol=1e-9, atol=1e-11, strict=True)
 
 
-@pytest.mark.parametrize("name", ["sum", "mean", "var", "std", "min", "max", "count"])
+@pytest.mark.parametrize("name", ["sum", "mean", "var", "std", "min", "max", "count", "median"])
 def test_rolling(op, name):
     result = op("rolling", PANEL, "--window", 12, "--op", name, "--axis", 0, "--min-count", 9)
     assert_near(result, getattr(FRAME.rolling(12, 9), name)())

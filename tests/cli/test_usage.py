@@ -83,10 +83,10 @@ def test_info_describes_each_device(device):
             (["moving-average", A, "--window", text], f"--window is '{text}'; expected 1 to 8 ")
             for text in ["", "3,", "2.5", "3x", "9" * 20, "1," * 8 + "1"]
         ),
-        (["stencil", A, A, "--cval", "1,5"], "--cval is '1,5'"),
+        (["stencil", A, A, "--cval", "1;5"], "--cval is '1;5'"),
         (["rolling", A], "--window is required"),
         (["rolling", A, "--window", "3,3"], "--window is '3,3'; expected one 64-bit integer"),
-        (["rolling", A, "--window", 2, "--op", "median"], "'median', which is not supported yet"),
+        (["rolling", A, "--window", 2, "--op", "mode"], "'mode'; expected one of"),
         (["ewma", A, "--span", "1d"], "--span is '1d'; expected a float64 number"),
         (["reduce", A, "--result-dtype", "long"], "--result-dtype is 'long'"),
         (["recurrence", "0,5", A], "0,5: "),

@@ -1,6 +1,7 @@
 # One suite for both backends; README.md here says how to choose tests and sizes.
 
 add_library(smemkit_test_support STATIC
+  support/filter_cases.cpp
   support/guarded_array.cpp
   support/in_parts.cpp
   support/op_case.cpp
@@ -13,6 +14,7 @@ add_library(smemkit_test_support STATIC
   support/reference_filters.cpp
   support/reference_recurrences.cpp
   support/reference_totals.cpp
+  support/reference_windows.cpp
   support/rolling_case.cpp
   support/settings.cpp
   support/total_cases.cpp

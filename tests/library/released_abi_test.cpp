@@ -11,13 +11,13 @@ namespace smemkit {
 namespace {
 
 template <class Options>
-Options& amid_set_bits(std::array<int64_t, 32>& memory) {
+Options& amid_set_bits(std::array<int64_t, 64>& memory) {
   std::memset(memory.data(), 0xff, sizeof memory);
   return *reinterpret_cast<Options*>(memory.data());
 }
 
 TEST(ReleasedAbi, ScanReadsOnlyItsOwnFields) {
-  std::array<int64_t, 32> memory;
+  std::array<int64_t, 64> memory;
   auto& options = amid_set_bits<released::ScanOptions>(memory);
   options.axis = 0;
   options.op = ScanOp::kSum;
@@ -30,7 +30,7 @@ TEST(ReleasedAbi, ScanReadsOnlyItsOwnFields) {
 }
 
 TEST(ReleasedAbi, ReduceReadsOnlyItsOwnFields) {
-  std::array<int64_t, 32> memory;
+  std::array<int64_t, 64> memory;
   auto& options = amid_set_bits<released::ReduceOptions>(memory);
   options.axes = {};
   options.op = ReduceOp::kMean;
@@ -42,6 +42,26 @@ TEST(ReleasedAbi, ReduceReadsOnlyItsOwnFields) {
   EXPECT_EQ(released::reduce_result(in.spec(), options), out.spec());
   released::reduce(in, out, options, {});
   EXPECT_EQ(mean, 3);
+}
+
+TEST(ReleasedAbi, FiltersReadOnlyTheirOwnFields) {
+  const std::array<float, 3> values{3, 6, 9};
+  const View in(values.data(), {3});
+  std::array<float, 3> results{};
+  const View out(results.data(), {3});
+  std::array<int64_t, 64> memory;
+
+  auto& average = amid_set_bits<released::MovingAverageOptions>(memory);
+  average = {{3}, {}, {}, Mode::kConstant, 3};
+  EXPECT_EQ(released::moving_average_result(in.spec(), average), out.spec());
+  released::moving_average(in, out, average, {});
+  EXPECT_EQ(results, (std::array<float, 3>{4, 6, 6}));
+
+  auto& stencil = amid_set_bits<released::StencilOptions>(memory);
+  stencil = {1, {}, {}, Mode::kWrap, 0};
+  EXPECT_EQ(released::stencil_result(in.spec(), in.spec(), stencil), out.spec());
+  released::stencil(in, in, out, stencil, {});
+  EXPECT_EQ(results, (std::array<float, 3>{99, 126, 99}));
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ import smemkit
 from scipy import linalg, ndimage, special
 
 OPS = ["add", "matmul", "moving_average", "reduce", "scan", "stencil", "transpose"]
-OPS += ["ewma", "recurrence", "rolling"]
+OPS += ["ewma", "recurrence", "rolling", "gaussian_filter", "rank_filter", "separable_filter"]
 MODES = ["reflect", "mirror", "nearest", "wrap", "constant"]
 FLOATS = ["float16", "float32", "float64"]
 REALS = [*FLOATS, "float32", "bool", "int8", "uint8", "int32", "int64"]
@@ -84,7 +84,25 @@ def some_axes(rng, ndim):
 
 def window_options(rng, axes, lengths):
     origin = [int(rng.integers(-(n // 2), (n + 1) // 2)) for n in lengths]
-    return {"axis": axes, "origin": origin, "mode": pick(rng, MODES), "cval": 0.5}
+    modes = [pick(rng, MODES) for _ in axes]
+    return {"axis": axes, "origin": origin, "mode": pick(rng, [modes, modes[0]]), "cval": 0.5}
+
+
+def along_each_axis(options):
+    count = len(options["axis"])
+    modes = np.broadcast_to(options["mode"], count).tolist()
+    return list(zip(options["axis"], modes, options["origin"], strict=True))
+
+
+def by_windows(statistic, array, shape, options):
+    """Applies a function of the windows, whose own axes come last."""
+    names = {"reflect": "symmetric", "mirror": "reflect", "nearest": "edge"}
+    for length, (axis, mode, origin) in zip(shape, along_each_axis(options), strict=True):
+        widths = np.zeros((array.ndim, 2), int)
+        widths[axis] = length // 2 + origin, (length - 1) // 2 - origin
+        constant = {"constant_values": options["cval"]} if mode == "constant" else {}
+        array = np.pad(array, widths, names.get(mode, mode), **constant)
+    return statistic(np.lib.stride_tricks.sliding_window_view(array, shape, options["axis"]))
 
 
 def broadcasting_to(rng, shape):
@@ -112,10 +130,8 @@ def moving_average_case(rng, shape):
     window = [int(rng.integers(1, {1: 24, 2: 6, 3: 3}[len(axes)])) for _ in axes]
     options = window_options(rng, axes, window)
     expected = a.astype(float)
-    for length, axis, origin in zip(window, axes, options["origin"], strict=True):
-        expected = ndimage.uniform_filter1d(
-            expected, length, axis, None, options["mode"], 0.5, origin
-        )
+    for length, (axis, mode, origin) in zip(window, along_each_axis(options), strict=True):
+        expected = ndimage.uniform_filter1d(expected, length, axis, None, mode, 0.5, origin)
     return [a], {"window": window, **options}, expected.astype(filter_dtype(a))
 
 
@@ -126,13 +142,70 @@ def stencil_case(rng, shape):
     weights /= weights.sum()
     options = window_options(rng, axes, weights.shape)
     steps = pick(rng, [0, 1, 1, 2, 7])
-    origin = np.zeros(a.ndim, int)
-    origin[axes] = options["origin"]
-    placed = np.expand_dims(weights, [axis for axis in range(a.ndim) if axis not in axes])
+    source = random_array(rng, broadcasting_to(rng, shape), np.dtype(filter_dtype(a)).name)
+    source = pick(rng, [None, None, 0.25, source, source])
     expected = a.astype(float)
     for _ in range(steps):
-        expected = ndimage.correlate(expected, placed, None, options["mode"], 0.5, origin)
-    return [a], {"weights": weights, "steps": steps, **options}, expected.astype(filter_dtype(a))
+        expected = by_windows(
+            partial(np.tensordot, b=weights, axes=weights.ndim), expected, weights.shape, options
+        )
+        expected += 0 if source is None else source
+    inputs = {"a": a}
+    (inputs if isinstance(source, np.ndarray) else options)["source"] = source
+    return inputs, {"weights": weights, "steps": steps, **options}, expected.astype(filter_dtype(a))
+
+
+def gaussian_filter_case(rng, shape):
+    a = random_array(rng, shape, pick(rng, REALS))
+    axes = some_axes(rng, a.ndim)
+    options = {
+        "mode": [pick(rng, MODES) for _ in axes],
+        "cval": 0.5,
+        "truncate": 6 / (1 + len(axes)),
+    }
+    options |= {
+        "sigma": [pick(rng, [0, 0.7, 1]) for _ in axes],
+        "order": [pick(rng, [0, 0, 1, 2]) for _ in axes],
+    }
+    expected = ndimage.gaussian_filter(a.astype(float), axes=axes, **options)
+    return [a], {"axis": axes, **options}, expected.astype(filter_dtype(a))
+
+
+def separable_filter_case(rng, shape):
+    a = random_array(rng, shape, pick(rng, REALS))
+    axes = some_axes(rng, a.ndim)
+    weights = [rng.uniform(-1, 1, rng.integers(1, {1: 12, 2: 6, 3: 3}[len(axes)])) for _ in axes]
+    options = window_options(rng, axes, [len(vector) for vector in weights])
+    dtype = pick(rng, [None, None, "int16"])
+    expected = a.astype(float)
+    for vector, (axis, mode, origin) in zip(weights, along_each_axis(options), strict=True):
+        expected = ndimage.correlate1d(expected, vector, axis, dtype, mode, 0.5, origin)
+    options |= {"weights": weights, "dtype": dtype}
+    return [a], options, expected.astype(dtype or filter_dtype(a))
+
+
+def rank_filter_case(rng, shape):
+    a = random_array(rng, shape, pick(rng, REALS))
+    axes = some_axes(rng, a.ndim)
+    footprint = rng.random([rng.integers(1, {1: 12, 2: 5, 3: 3}[len(axes)]) for _ in axes]) < pick(
+        rng, [0.7, 1]
+    )
+    footprint.flat[0] = True
+    options = window_options(rng, axes, footprint.shape) | {
+        "cval": 1,
+        "steps": pick(rng, [1, 1, 3]),
+    }
+    ranks = {"min": 0, "max": -1, "median": footprint.sum() // 2}
+    op = pick(rng, [*ranks, int(rng.integers(footprint.sum()))])
+    expected = a
+    for _ in range(options["steps"]):
+        expected = by_windows(
+            lambda x: np.sort(x[..., footprint])[..., ranks.get(op, op)],
+            expected,
+            footprint.shape,
+            options,
+        )
+    return [a], {"op": op, "footprint": footprint, **options}, expected
 
 
 def with_gaps(rng, array):

@@ -83,7 +83,7 @@ MISALIGNED = np.frombuffer(bytes(9), "f4", offset=1)
         (lambda: reduce(A[:0], op="argmin"), ValueError, "axis 0 of shape (0, 3) is empty"),
         (lambda: rolling(A, 0), ValueError, "rolling: window is 0"),
         (lambda: rolling(A, "3D"), TypeError, "rolling: window is '3D'"),
-        (lambda: rolling(A, 2, "median"), ValueError, "op is 'median', which is not supported yet"),
+        (lambda: rolling(A, 2, "mode"), ValueError, "op is 'mode'; expected one of"),
         (lambda: rolling(A, 2, min_count=3), ValueError, "min_count is 3"),
         (lambda: rolling(A, 2, out=A), ValueError, "out overlaps a;"),
         (lambda: rolling(A.astype("c8"), 2), TypeError, "rolling: a has type complex64"),

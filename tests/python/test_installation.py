@@ -75,7 +75,7 @@ def test_the_command_brings_its_adapters_to_python():
 
 
 def test_docstring_examples():
-    names = [module.name for module in pkgutil.iter_modules(smemkit.__path__, "smemkit.")]
+    names = [module.name for module in pkgutil.walk_packages(smemkit.__path__, "smemkit.")]
     results = [doctest.testmod(importlib.import_module(name)) for name in ["smemkit", *names]]
     assert sum(result.failed for result in results) == 0
     for module in (smemkit, smemkit.ndimage):
@@ -83,9 +83,10 @@ def test_docstring_examples():
         assert all(">>>" in function.__doc__ for function in functions)
 
 
-def test_the_manuals_examples(tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", ["docs/python.md", "docs/filters.md"])
+def test_the_manuals_examples(tmp_path, monkeypatch, page):
     monkeypatch.chdir(tmp_path)
-    text = (CHECKOUT / "docs/python.md").read_text().replace("```", "")
-    examples = doctest.DocTestParser().get_doctest(text, {}, "python.md", "docs/python.md", 0)
+    text = (CHECKOUT / page).read_text().replace("```", "")
+    examples = doctest.DocTestParser().get_doctest(text, {}, page, page, 0)
     results = doctest.DocTestRunner().run(examples)
     assert results.attempted > 0 and results.failed == 0

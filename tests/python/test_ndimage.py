@@ -1,4 +1,4 @@
-"""smemkit.ndimage against SciPy."""
+"""The signatures, correlations and uniform filters of smemkit.ndimage, against SciPy."""
 
 import inspect
 
@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage as reference
 from smemkit import ndimage
 
+NAMES = [name for name in ndimage.__all__ if name.startswith(("convolve", "correlate", "uniform"))]
 ALL_MODES = [*MODES, "grid-mirror", "grid-wrap", "grid-constant"]
 TYPES = ["float32", "float64", "uint8", "int16", "int64", "complex64"]
 
@@ -63,9 +64,9 @@ def test_signature(name):
     assert parameters(ndimage) == parameters(reference)
 
 
-@pytest.mark.parametrize("name", ndimage.__all__)
+@pytest.mark.parametrize("name", NAMES)
 def test_random_arguments(library, name):
-    rng = np.random.default_rng(ndimage.__all__.index(name))
+    rng = np.random.default_rng(NAMES.index(name))
     for _ in range({"numpy": 300, "torch": 40}.get(library.name, 2)):
         values, second, options = random_call(rng, name)
         expected = getattr(reference, name)(values, second, **options)

@@ -93,7 +93,8 @@ def test_the_annotations_list_every_word(function, arguments, name):
     with pytest.raises(ValueError, match="expected one of") as refusal:
         function(np.eye(2), *arguments, **{name: 0})
     words = re.findall(r"'(\w+)'", str(refusal.value))
-    assert words == list(get_args(get_type_hints(function)[name]))
+    hint = get_type_hints(function)[name]
+    assert words == list(get_args(get_args(hint)[0] if name == "mode" else hint))
 
 
 @pytest.mark.skipif(not EXAMPLE.exists(), reason="the tests were copied without the examples")

@@ -89,6 +89,36 @@ KERNELS = {
     "stencil_fused_odd_rows": "march_rows march_rows box",
     "stencil_fused_planes": "march_planes march_planes",
     "stencil_fused_odd_planes": "march_planes",
+    "stencil_segments": "cascade",
+    "stencil_segments_of_halves": "cascade",
+    "stencil_marching_star": "cascade",
+    "stencil_source_rows": "march_rows cascade",
+    "stencil_source_odd_rows": "march_rows",
+    "stencil_source_planes": "march_planes march_planes",
+    "stencil_source_odd_planes": "march_planes",
+    "filter_plane": "cascade",
+    "filter_channels": "cascade",
+    "filter_volume": "cascade",
+    "filter_integers": "cascade",
+    "filter_integer_volume": "cascade",
+    "filter_direct": "deliver+ direct",
+    "filter_integer_means": "cascade",
+    "filter_turned_means": "cascade",
+    "filter_extremes": "cascade",
+    "filter_long_extremes": "cascade",
+    "filter_wide_extremes": "cascade",
+    "filter_footprint_steps": "cascade",
+    "filter_heights": "deliver direct",
+    "filter_median_3x3": "cascade",
+    "filter_median_5x5": "cascade",
+    "filter_median_7x7": "cascade",
+    "filter_median_volume": "cascade",
+    "filter_sorted_disk": "cascade",
+    "filter_sorted_tiles": "cascade",
+    "filter_median_of_four_axes": "direct",
+    "rolling_short_medians": "cascade",
+    "rolling_ragged_medians": "cascade",
+    "rolling_long_medians": "cascade",
 }
 
 # The main paths of the tuned kernels.
@@ -127,7 +157,7 @@ def test_path(path):
     result = run_tests("smemkit_device_tests", f"*/{path}")
     assert_passed_clean(result)
     launches = result.report["launches"]
-    modes = 5 if path.startswith(("average", "stencil")) else 1
+    modes = 5 if path.startswith(("average", "stencil", "filter")) else 1
     names = [re.search(r"(\w+)_kernel", launch["kernel"])[1] for launch in launches]
     one_call = re.sub(r"(\w+)(\+?) ?", r"(\1 )\2", KERNELS[path])
     assert re.fullmatch(one_call * modes, " ".join([*names, ""])), names

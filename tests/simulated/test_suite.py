@@ -17,6 +17,10 @@ OPS = [
     "moving_average",
     "stencil",
     "matmul",
+    "median",
+    "separable",
+    "rank",
+    "varied",
 ]
 
 

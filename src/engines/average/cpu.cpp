@@ -15,6 +15,11 @@ void moving_average_cpu(const MovingAverageProblem& problem, Stream stream) {
   for (int axis = 0; axis < out.rank(); ++axis) {
     if (problem.window.extents[axis] > 1) axes.push_back(axis);
   }
+  const auto& boundaries = problem.window.boundaries;
+  if (!std::ranges::all_of(
+          axes, [&](int axis) { return boundaries[axis].is_like(boundaries[axes[0]]); })) {
+    std::ranges::sort(axes, {}, [&](int axis) { return boundaries[axis].precedence; });
+  }
   if (axes.empty()) axes.push_back(out.rank() - 1);
 
   const DType spare_dtype = out.dtype() == DType::kFloat64 ? DType::kFloat64 : DType::kFloat32;
@@ -27,7 +32,8 @@ void moving_average_cpu(const MovingAverageProblem& problem, Stream stream) {
     const int64_t window = problem.window.extents[axis];
     slides.push_back({slides.empty() ? problem.in : slides.back().out,
                       ends_in_out ? out : cpu::dense_like(out, spare.data(), spare_dtype), axis,
-                      window, -problem.window.before[axis], problem.mode, problem.cval,
+                      window, -problem.window.before[axis], boundaries[axis].mode,
+                      boundaries[axis].cval,
                       operators::ScaledSumChoice{static_cast<double>(window)}});
     slide_bytes = std::max(slide_bytes, kSlideCpu.scratch_bytes(slides.back()));
   }

@@ -23,7 +23,8 @@ Filter restricted(Filter filter, std::span<const int> axes) {
 
 /// Groups the windowed axes into passes: together while that is cheaper than one by one.
 std::vector<Filter> split_into_passes(const Filter& filter, const Queue& queue) {
-  const std::vector<int> axes = filter.windowed_axes();
+  const std::vector<int> axes =
+      filter.has_one_boundary() ? filter.windowed_axes() : filter.axes_by_precedence();
   if (axes.size() <= 1) return {filter};
   const auto cost_of = [&](std::span<const int> group) {
     return cheapest_pass(restricted(filter, group), queue).cost;
@@ -32,6 +33,7 @@ std::vector<Filter> split_into_passes(const Filter& filter, const Queue& queue) 
   for (std::span<const int> rest = axes; !rest.empty();) {
     std::size_t count = 1;
     for (double cost = cost_of(rest.first(1)); count < rest.size(); ++count) {
+      if (!restricted(filter, rest.first(count + 1)).has_one_boundary()) break;
       const double together = cost_of(rest.first(count + 1));
       if (together > cost + cost_of(rest.subspan(count, 1))) break;
       cost = together;
@@ -52,9 +54,8 @@ bool try_small_window(const Filter& filter, const Queue& queue) {
 
 void moving_average_cuda(const MovingAverageProblem& problem, Stream stream) {
   const Queue queue{problem.out.device(), stream};
-  const Filter whole =
-      make_filter(problem.in, problem.out, problem.window, problem.mode, problem.cval);
-  if (try_small_window(whole, queue)) return;
+  const Filter whole = make_filter(problem.in, problem.out, problem.window);
+  if (whole.has_one_boundary() && try_small_window(whole, queue)) return;
 
   std::vector<Filter> filters = split_into_passes(whole, queue);
   PingPong arrays(whole, std::ssize(filters), queue);

@@ -208,8 +208,8 @@ void sum_lines(const Filter& filter, const LinesPlan& plan, double divisor, void
                      .before = filter.before[0],
                      .middle_tiles = plan.middle_tiles,
                      .head = plan.head,
-                     .mode = filter.mode,
-                     .cval = filter.cval,
+                     .mode = filter.boundary().mode,
+                     .cval = filter.boundary().cval,
                      .divisor = divisor,
                      .inverse = 1 / divisor};
   const unsigned grid = grid_of(size_of(lines) * plan.tiles);

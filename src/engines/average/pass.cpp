@@ -29,8 +29,8 @@ AveragePass by_sliding(const Filter& filter, int axis, const Queue& queue) {
                              axis,
                              filter.window[axis],
                              -filter.before[axis],
-                             filter.mode,
-                             filter.cval,
+                             filter.boundary().mode,
+                             filter.boundary().cval,
                              operators::ScaledSumChoice{window_size(filter)}};
   return {slide_cost(problem), kSlideCuda.scratch_bytes(problem),
           [=](void* scratch) { kSlideCuda.run(problem, scratch, queue.stream); }};

@@ -10,8 +10,6 @@ struct MovingAverageProblem {
   View in;
   View out;
   Window window;
-  Mode mode;
-  double cval;
 };
 
 void moving_average_cpu(const MovingAverageProblem& problem, Stream stream);

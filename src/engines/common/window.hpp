@@ -1,8 +1,27 @@
 #pragma once
 
+#include <array>
+#include <bit>
+#include <cstdint>
+
 #include "smemkit/dims.hpp"
+#include "smemkit/mode.hpp"
 
 namespace smemkit {
+
+/// How an array goes on past the ends of one axis.
+struct AxisBoundary {
+  Mode mode = Mode::kReflect;
+  double cval = 0;
+  /// The axis's place in the call's list. Past the ends of several, the last constant holds.
+  int precedence = 0;
+
+  [[nodiscard]] bool is_like(const AxisBoundary& other) const {
+    return mode == other.mode &&
+           (mode != Mode::kConstant ||
+            std::bit_cast<uint64_t>(cval) == std::bit_cast<uint64_t>(other.cval));
+  }
+};
 
 /// Which input elements an output element reads, with one entry per axis of the input: element
 /// `i` reads `extents` elements from `i - before` on, where 0 <= before < extent. An axis
@@ -10,6 +29,7 @@ namespace smemkit {
 struct Window {
   Dims extents;
   Dims before;
+  std::array<AxisBoundary, kMaxRank> boundaries{};
 };
 
 }  // namespace smemkit

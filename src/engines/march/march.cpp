@@ -16,10 +16,16 @@ std::optional<MarchingStencil> as_marching_stencil(const Filter& filter, const G
     const int64_t extent = filter.out.extents[axis];
     if (extent < least_extents[axis] || extent > 1 << 30) return std::nullopt;
   }
-  const MarchingStencil stencil{
-      rank, neighbourhood_of(filter, weights.reader()),
-      rank == 3 ? most_plane_steps(dtype, device) : most_row_steps(dtype)};
-  if (stencil.most_steps < 2 || (rank == 3 && !stencil.weights.is_star)) return std::nullopt;
+  const int steps = rank == 3 ? most_plane_steps(filter, device) : most_row_steps(dtype);
+  const MarchingStencil stencil{rank, neighbourhood_of(filter, weights.reader()),
+                                filter.source ? steps : 2, steps};
+  // In a corner, the kernel takes the constant of the rows' ends.
+  const AxisBoundary& row_ends = filter.boundaries[0];
+  const AxisBoundary& column_ends = filter.boundaries[1];
+  const bool takes_corners =
+      rank == 2 && (row_ends.mode != Mode::kConstant || column_ends.mode != Mode::kConstant ||
+                    row_ends.is_like(column_ends) || row_ends.precedence > column_ends.precedence);
+  if (steps < 2 || !(stencil.weights.is_star || takes_corners)) return std::nullopt;
   return stencil;
 }
 

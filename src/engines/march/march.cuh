@@ -54,11 +54,22 @@ class OverlappingTiles {
   int count_;
 };
 
-/// The cell just outside the array. Wrapping needs no such rule: the tiles load round the ends.
+/// The cells just outside one axis. Wrapping needs no such rule: the tiles load round the ends.
 template <class T>
 struct Boundary {
+  Boundary(const Filter& filter, int axis)
+      : mode(filter.boundaries[axis].mode),
+        cval(static_cast<T>(filter.boundaries[axis].cval)),
+        first(mode == Mode::kWrap ? kNowhere : 0),
+        end(mode == Mode::kWrap ? kNowhere : static_cast<int>(filter.out.extents[axis])) {}
+
+  static constexpr int kNowhere = -(1 << 30);
+
   Mode mode;
   T cval;
+  /// The positions that have the boundary just before them.
+  int first;
+  int end;
 
   [[nodiscard]] __device__ bool wraps() const { return mode == Mode::kWrap; }
 
@@ -95,6 +106,16 @@ class LaneColumns {
     return quad;
   }
 
+  /// The same from a source, whose columns may lie any `stride` apart.
+  __device__ __forceinline__ Quad<T> load(const T* row, int64_t stride) const {
+    if (stride == 1) return load(row);
+    Quad<T> quad;
+#pragma unroll
+    for (int k = 0; k < kLaneCols; ++k)
+      quad.at[k] = row[boundary_.source(col_ + k, extent_) * stride];
+    return quad;
+  }
+
   /// Starts the same load into shared memory.
   __device__ __forceinline__ void fetch(T* to, const T* row) const {
     if (wide_) {
@@ -125,16 +146,16 @@ class LaneColumns {
   }
 
   [[nodiscard]] __device__ bool is_beside_boundary() const {
-    return col_ == 0 || col_ + kLaneCols == extent_;
+    return col_ == boundary_.first || col_ + kLaneCols == boundary_.end;
   }
   [[nodiscard]] __device__ bool is_cut_by_boundary() const {
-    return col_ < extent_ && col_ + kLaneCols > extent_;
+    return col_ < boundary_.end && col_ + kLaneCols > boundary_.end;
   }
 
   /// Puts the boundary's cells in place of the two neighbours, if they are outside the array.
   __device__ __forceinline__ void apply_boundary_beside(T (&wide)[kLaneCols + 2]) const {
-    if (col_ == 0) wide[0] = boundary_.ghost(wide[1], wide[2]);
-    if (col_ + kLaneCols == extent_)
+    if (col_ == boundary_.first) wide[0] = boundary_.ghost(wide[1], wide[2]);
+    if (col_ + kLaneCols == boundary_.end)
       wide[kLaneCols + 1] = boundary_.ghost(wide[kLaneCols], wide[kLaneCols - 1]);
   }
 
@@ -159,9 +180,8 @@ class LaneColumns {
 /// Replaces the row or plane before the first, or after the last, with what the mode puts there.
 template <class T>
 __device__ __forceinline__ void apply_boundary(Quad<T>& before, const Quad<T>& middle,
-                                               Quad<T>& after, int index, int extent,
-                                               Boundary<T> boundary) {
-  if (index != 0 && index != extent - 1) return;
+                                               Quad<T>& after, int index, Boundary<T> boundary) {
+  if (index != boundary.first && index != boundary.end - 1) return;
 #pragma unroll
   for (int k = 0; k < kLaneCols; ++k) {
     const T ghost = boundary.ghost(middle.at[k], index == 0 ? after.at[k] : before.at[k]);
@@ -171,6 +191,24 @@ __device__ __forceinline__ void apply_boundary(Quad<T>& before, const Quad<T>& m
       after.at[k] = ghost;
     }
   }
+}
+
+/// What a stencil adds after each step, if anything.
+template <class T>
+struct MarchSource {
+  explicit MarchSource(const Filter& filter) {
+    if (!filter.source) return;
+    data = static_cast<const T*>(filter.source->data);
+    std::copy_n(filter.source->strides.begin(), filter.windowed_rank(), strides);
+  }
+
+  const T* data = nullptr;
+  int64_t strides[3] = {};
+};
+
+inline bool has_aligned_rows(const Filter& filter) {
+  return filter.in.has_aligned_rows() && filter.out.has_aligned_rows() &&
+         (!filter.source || filter.source->strides[0] != 1 || filter.source->has_aligned_rows());
 }
 
 /// How long to make the legs of the marched axis, given `lines` tiles across it and room for

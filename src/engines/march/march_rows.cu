@@ -8,7 +8,9 @@ namespace smemkit {
 namespace {
 
 constexpr int kWarps = 4;
-constexpr int kBlocksPerSm = 3;
+// A source's rows take more registers.
+template <bool kSource>
+constexpr int kBlocksPerSm = kSource ? 2 : 3;
 constexpr int kStripCols = device::kWarpSize * kLaneCols;
 constexpr int kLongestLeg = 128;
 constexpr int kPrefetch = 3;
@@ -24,18 +26,20 @@ struct RowMarch {
   int leg_rows;
   int legs;
   unsigned warps;
-  Indexer<2> batch_offsets;
+  Indexer<3> batch_offsets;  // In the output, the input and the source.
   bool aligned;
-  Boundary<T> boundary;
+  Boundary<T> row_ends;
+  Boundary<T> column_ends;
+  MarchSource<T> source;
   T weights[3][3];
 };
 
+/// Adds the weighted neighbours to `sums`.
 template <bool kCorners, bool kEdge, class T>
 __device__ __forceinline__ Quad<T> step(const RowMarch<T>& march, const LaneColumns<T>& columns,
                                         int row, Quad<T> above, const Quad<T>& middle,
-                                        Quad<T> below) {
-  if constexpr (kEdge) apply_boundary(above, middle, below, row, march.rows, march.boundary);
-  Quad<T> sums{};
+                                        Quad<T> below, Quad<T> sums) {
+  if constexpr (kEdge) apply_boundary(above, middle, below, row, march.column_ends);
   const Quad<T>* rows[] = {&above, &middle, &below};
 #pragma unroll
   for (int y = 0; y < 3; ++y) {
@@ -53,19 +57,29 @@ __device__ __forceinline__ Quad<T> step(const RowMarch<T>& march, const LaneColu
 }
 
 /// Each row read moves every step on by one row, each a row behind the step before it.
-template <int kSteps, bool kCorners, bool kEdge, class T>
+template <int kSteps, bool kCorners, bool kSource, bool kEdge, class T>
 __device__ __forceinline__ void march_down(const RowMarch<T>& march, const LaneColumns<T>& columns,
-                                           T* out, const T* in, int begin, int end) {
+                                           T* out, const T* in, const T* source, int begin,
+                                           int end) {
   const auto load = [&](int row) {
-    return columns.load(in + march.boundary.source(row, march.rows) * march.in_pitch);
+    return columns.load(in + march.column_ends.source(row, march.rows) * march.in_pitch);
+  };
+  const auto load_source = [&](int row) {
+    const int64_t* strides = march.source.strides;
+    return columns.load(source + march.column_ends.source(row, march.rows) * strides[1],
+                        strides[0]);
   };
   // Interior strips unroll the loop, which turns the moves between rows into renaming.
   constexpr int kUnroll = kEdge ? 1 : 3;
   Quad<T> above[kSteps] = {};
   Quad<T> middle[kSteps] = {};
   Quad<T> coming[kPrefetch];
+  Quad<T> sources[kPrefetch + kSteps] = {};  // From the newest row on.
 #pragma unroll
-  for (int k = 0; k < kPrefetch; ++k) coming[k] = load(begin - kSteps + k);
+  for (int k = 0; k < kPrefetch; ++k) {
+    coming[k] = load(begin - kSteps + k);
+    if constexpr (kSource) sources[kPrefetch - 1 - k] = load_source(begin - kSteps + k - 1);
+  }
 #pragma unroll 1
   for (int first = begin - kSteps; first < end + kSteps; first += kUnroll) {
 #pragma unroll
@@ -75,10 +89,15 @@ __device__ __forceinline__ void march_down(const RowMarch<T>& march, const LaneC
 #pragma unroll
       for (int k = 1; k < kPrefetch; ++k) coming[k - 1] = coming[k];
       coming[kPrefetch - 1] = load(row + kPrefetch);
+      if constexpr (kSource) {
+#pragma unroll
+        for (int k = kPrefetch + kSteps - 1; k > 0; --k) sources[k] = sources[k - 1];
+        sources[0] = load_source(row + kPrefetch - 1);
+      }
 #pragma unroll
       for (int s = 0; s < kSteps; ++s) {
-        const Quad<T> result =
-            step<kCorners, kEdge>(march, columns, row - s - 1, above[s], middle[s], below);
+        const Quad<T> result = step<kCorners, kEdge>(march, columns, row - s - 1, above[s],
+                                                     middle[s], below, sources[kPrefetch + s]);
         above[s] = middle[s];
         middle[s] = below;
         below = result;
@@ -89,8 +108,8 @@ __device__ __forceinline__ void march_down(const RowMarch<T>& march, const LaneC
   }
 }
 
-template <class T, int kSteps, bool kCorners>
-__global__ void __launch_bounds__(kWarps* device::kWarpSize, kBlocksPerSm)
+template <class T, int kSteps, bool kCorners, bool kSource>
+__global__ void __launch_bounds__(kWarps* device::kWarpSize, kBlocksPerSm<kSource>)
     march_rows_kernel(const __grid_constant__ RowMarch<T> march) {
   unsigned rest = blockIdx.x * kWarps + threadIdx.x / device::kWarpSize;
   if (rest >= march.warps) return;
@@ -102,31 +121,33 @@ __global__ void __launch_bounds__(kWarps* device::kWarpSize, kBlocksPerSm)
   const int end = last ? march.rows : min(kSteps + leg * march.leg_rows, march.rows - kSteps);
   const auto offsets = march.batch_offsets(rest / march.legs);
   const LaneColumns<T> columns(strip, threadIdx.x % device::kWarpSize, march.strips.extent(),
-                               march.aligned, march.boundary);
+                               march.aligned, march.row_ends);
   T* out = march.out + offsets.of[0];
   const T* in = march.in + offsets.of[1];
+  const T* source = march.source.data + offsets.of[2];
   const bool on_edge = strip.begin == 0 || strip.end == march.strips.extent() || begin < kSteps ||
                        end > march.rows - kSteps;
-  if (on_edge && !march.boundary.wraps()) {
-    march_down<kSteps, kCorners, true>(march, columns, out, in, begin, end);
+  if (on_edge && !(march.row_ends.wraps() && march.column_ends.wraps())) {
+    march_down<kSteps, kCorners, kSource, true>(march, columns, out, in, source, begin, end);
   } else {
-    march_down<kSteps, kCorners, false>(march, columns, out, in, begin, end);
+    march_down<kSteps, kCorners, kSource, false>(march, columns, out, in, source, begin, end);
   }
 }
 
-template <class T, int kSteps>
+template <class T, int kSteps, bool kSource = false>
 void launch_march(const Filter& filter, const MarchingStencil& stencil, int steps,
                   const Queue& queue) {
-  if constexpr (kSteps > 2) {
+  if constexpr (kSteps > 2 && !kSource) {
     if (steps < kSteps) return launch_march<T, kSteps / 2>(filter, stencil, steps, queue);
   }
   const Axes batch = batch_axes(filter, 2);
   const int64_t rows = filter.out.extents[1];
   const OverlappingTiles strips(filter.out.extents[0], kStripCols, round_up(kSteps, kLaneCols),
-                                filter.mode);
+                                filter.boundaries[0].mode);
   const int64_t lines = strips.count() * size_of(batch);
-  const int leg_rows = leg_length(rows - 2 * kSteps, kSteps, kLongestLeg, lines,
-                                  gpu_limits(queue.device).sm_count * kBlocksPerSm * kWarps);
+  const int leg_rows =
+      leg_length(rows - 2 * kSteps, kSteps, kLongestLeg, lines,
+                 gpu_limits(queue.device).sm_count * kBlocksPerSm<kSource> * kWarps);
   const auto legs = static_cast<int>(ceil_div(rows - 2 * kSteps, leg_rows)) + 2;
   RowMarch<T> march{static_cast<T*>(filter.out.data),
                     static_cast<const T*>(filter.in.data),
@@ -137,23 +158,32 @@ void launch_march(const Filter& filter, const MarchingStencil& stencil, int step
                     leg_rows,
                     legs,
                     grid_of(lines * legs),
-                    Indexer<2>(batch),
-                    filter.in.has_aligned_rows() && filter.out.has_aligned_rows(),
-                    {filter.mode, static_cast<T>(filter.cval)}};
+                    Indexer<3>(batch),
+                    has_aligned_rows(filter),
+                    {filter, 0},
+                    {filter, 1},
+                    MarchSource<T>(filter)};
   std::copy_n(&stencil.weights.at[1][0][0], 9, &march.weights[0][0]);
   device::launch(
-      stencil.weights.is_star ? march_rows_kernel<T, kSteps, false>
-                              : march_rows_kernel<T, kSteps, true>,
+      stencil.weights.is_star ? march_rows_kernel<T, kSteps, false, kSource>
+                              : march_rows_kernel<T, kSteps, true, kSource>,
       {ceil_div(march.warps, kWarps), kWarps * device::kWarpSize, 0, queue.stream.handle}, march);
+}
+
+template <class T>
+void march_rows_of(const Filter& filter, const MarchingStencil& stencil, int steps,
+                   const Queue& queue) {
+  constexpr int kSteps = most_row_steps(dtype_of<T>());
+  (filter.source ? launch_march<T, kSteps, true> : launch_march<T, kSteps>)(filter, stencil, steps,
+                                                                            queue);
 }
 
 }  // namespace
 
 void march_rows(const Filter& filter, const MarchingStencil& stencil, int steps,
                 const Queue& queue) {
-  (filter.out.dtype == DType::kFloat64
-       ? launch_march<double, most_row_steps(DType::kFloat64)>
-       : launch_march<float, most_row_steps(DType::kFloat32)>)(filter, stencil, steps, queue);
+  (filter.out.dtype == DType::kFloat64 ? march_rows_of<double>
+                                       : march_rows_of<float>)(filter, stencil, steps, queue);
 }
 
 }  // namespace smemkit

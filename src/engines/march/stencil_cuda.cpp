@@ -2,9 +2,9 @@
 #include <bit>
 
 #include "engines/march/march.hpp"
+#include "engines/march/stencil_step.hpp"
 #include "engines/neighbourhood/ping_pong.hpp"
 #include "engines/neighbourhood/stencil_problem.hpp"
-#include "engines/neighbourhood/stencil_step.hpp"
 
 namespace smemkit {
 namespace {
@@ -23,12 +23,14 @@ class Schedule {
     if (!marching_) return steps_left_;
     const int64_t first = needs_conversion_ ? 1 : 0;
     const auto rest = static_cast<uint64_t>(steps_left_ - first);
+    const uint64_t fewer = rest % marching_->most_steps;
     return first + static_cast<int64_t>(rest / marching_->most_steps) +
-           std::popcount(rest % marching_->most_steps);
+           std::popcount(fewer / marching_->least_steps) +
+           static_cast<int64_t>(fewer % marching_->least_steps);
   }
 
   void launch_next(const Filter& filter, GpuWeights& weights, const Queue& queue) {
-    const bool marches = marching_ && !needs_conversion_ && steps_left_ >= 2;
+    const bool marches = marching_ && !needs_conversion_ && steps_left_ >= marching_->least_steps;
     needs_conversion_ = false;
     if (!marches) {
       step_once(filter, weights, queue);
@@ -52,8 +54,7 @@ class Schedule {
 void stencil_cuda(const StencilProblem& problem, Stream stream) {
   const Queue queue{problem.out.device(), stream};
   std::vector<int> call_axes;
-  Filter filter =
-      make_filter(problem.in, problem.out, problem.window, problem.mode, problem.cval, &call_axes);
+  Filter filter = make_filter(problem.in, problem.out, problem.window, &call_axes, problem.source);
   GpuWeights weights(problem.weights, call_axes, working_dtype(filter.out.dtype), queue);
   Schedule schedule(filter, weights, problem.steps, queue.device);
   PingPong arrays(filter, schedule.launches(), queue);

@@ -29,8 +29,8 @@ BoxBuilder::BoxBuilder(const Filter& filter, PerAxis tile, bool grouped)
   chunk_ = narrow(16 / size_of(launch_.working));
   run_ = long_run(launch_.working);
   BoxProgram& program = launch_.program;
-  program.mode = filter.mode;
-  program.cval = filter.cval;
+  program.mode = filter.boundary().mode;
+  program.cval = filter.boundary().cval;
   launch_.tiles = 1;
   for (int axis = line_; axis < filter.out.rank(); ++axis) {
     const int64_t count = ceil_div(filter.out.extents[axis], tile_[axis]);

@@ -38,6 +38,11 @@ GpuWeights::GpuWeights(const View& weights, const std::vector<int>& call_axes, D
   if (!weights.device().is_cuda()) values_ = read_weights(weights);
 }
 
+GpuWeights::GpuWeights(std::span<const double> values, PerAxis steps, const Queue& queue)
+    : GpuWeights(View(values.data(), {values.size()}), {}, DType::kFloat64, queue) {
+  steps_ = std::move(steps);
+}
+
 WeightAt GpuWeights::reader() const {
   return [this](int64_t plane, int64_t row, int64_t col) {
     const auto step = [&](std::size_t axis) { return axis < steps_.size() ? steps_[axis] : 0; };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "backend/scratch.hpp"
@@ -17,7 +18,11 @@ class GpuWeights {
   GpuWeights(const View& weights, const std::vector<int>& call_axes, DType working,
              const Queue& queue);
 
+  /// From float64 values on the host, with their strides along the filter's axes.
+  GpuWeights(std::span<const double> values, PerAxis steps, const Queue& queue);
+
   [[nodiscard]] int count() const { return static_cast<int>(weights_.size()); }
+  [[nodiscard]] DType working() const { return working_; }
   /// Their stride along each of the filter's axes.
   [[nodiscard]] const PerAxis& steps() const { return steps_; }
 

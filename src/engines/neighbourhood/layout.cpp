@@ -30,6 +30,22 @@ std::vector<int> Filter::windowed_axes() const {
   return axes;
 }
 
+bool Filter::has_one_boundary() const {
+  return std::ranges::all_of(windowed_axes(),
+                             [&](int axis) { return boundaries[axis].is_like(boundary()); });
+}
+
+const AxisBoundary& Filter::boundary() const {
+  const auto first = std::ranges::find_if(window, [](int64_t length) { return length > 1; });
+  return boundaries[first == window.end() ? 0 : first - window.begin()];
+}
+
+std::vector<int> Filter::axes_by_precedence() const {
+  std::vector<int> axes = windowed_axes();
+  std::ranges::sort(axes, {}, [&](int axis) { return boundaries[axis].precedence; });
+  return axes;
+}
+
 int Filter::windowed_rank() const {
   const std::vector<int> axes = windowed_axes();
   return axes.empty() ? 0 : axes.back() + 1;
@@ -49,7 +65,9 @@ bool Filter::is_aligned_and_of_one_type() const {
 Axes batch_axes(const Filter& filter, int rank) {
   Axes axes;
   for (int axis = filter.out.rank() - 1; axis >= rank; --axis) {
-    axes.push_back({filter.out.extents[axis], {filter.out.strides[axis], filter.in.strides[axis]}});
+    axes.push_back({filter.out.extents[axis],
+                    {filter.out.strides[axis], filter.in.strides[axis],
+                     filter.source ? filter.source->strides[axis] : 0}});
   }
   return axes;
 }
@@ -72,9 +90,9 @@ Neighbourhood neighbourhood_of(const Filter& filter, const WeightAt& weight_at) 
   return weights;
 }
 
-Filter make_filter(const View& in, const View& out, const Window& window, Mode mode, double cval,
-                   std::vector<int>* call_axes) {
-  Axes axes = axes_of({&in, &out});
+Filter make_filter(const View& in, const View& out, const Window& window,
+                   std::vector<int>* call_axes, const std::optional<View>& source) {
+  Axes axes = axes_of({&in, &out, source ? &*source : &out});
   Axes single_elements;  // Merging would drop them, but their windows still reach the boundary.
   for (int axis = 0; axis < in.rank(); ++axis) {
     if (window.extents[axis] == 1) continue;
@@ -85,21 +103,24 @@ Filter make_filter(const View& in, const View& out, const Window& window, Mode m
   axes.insert(axes.begin(), single_elements.begin(), single_elements.end());
   if (axes.empty()) axes.emplace_back();
 
-  Filter filter{{const_cast<void*>(in.data()), in.dtype()},
-                {out.mutable_data(), out.dtype()},
-                {},
-                {},
-                mode,
-                cval};
+  Filter filter{{const_cast<void*>(in.data()), in.dtype()}, {out.mutable_data(), out.dtype()}};
+  PerAxis source_strides;
   for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
     filter.in.extents.push_back(axis->extent);
     filter.in.strides.push_back(axis->strides[0]);
     filter.out.strides.push_back(axis->strides[1]);
     filter.window.push_back(axis->role == 0 ? 1 : window.extents[axis->role - 1]);
     filter.before.push_back(axis->role == 0 ? 0 : window.before[axis->role - 1]);
+    filter.boundaries.push_back(axis->role == 0 ? AxisBoundary{}
+                                                : window.boundaries[axis->role - 1]);
+    source_strides.push_back(axis->strides[2]);
     if (call_axes != nullptr) call_axes->push_back(axis->role - 1);
   }
   filter.out.extents = filter.in.extents;
+  if (source) {
+    filter.source = {const_cast<void*>(source->data()), source->dtype(), filter.in.extents,
+                     source_strides};
+  }
   return filter;
 }
 

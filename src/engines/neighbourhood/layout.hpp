@@ -2,16 +2,18 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <vector>
 
+#include "backend/dtype_traits.hpp"
 #include "engines/common/axes.hpp"
 #include "engines/common/window.hpp"
 #include "smemkit/mode.hpp"
 #include "smemkit/stream.hpp"
 #include "smemkit/view.hpp"
 
-// What the GPU's moving average and stencil share. Everywhere in this folder, lists of axes go
-// from the fastest to the slowest.
+// What the filters share. Wherever a `Filter` is used, lists of axes go from the fastest to the
+// slowest.
 namespace smemkit {
 
 using PerAxis = std::vector<int64_t>;
@@ -37,9 +39,15 @@ struct Filter {
   FilterArray out;
   PerAxis window;
   PerAxis before;
-  Mode mode;
-  double cval;
+  std::vector<AxisBoundary> boundaries;
+  /// Added to the results. It has their type.
+  std::optional<FilterArray> source{};
 
+  /// Whether the windowed axes all go on alike, and the way that the first of them does.
+  [[nodiscard]] bool has_one_boundary() const;
+  [[nodiscard]] const AxisBoundary& boundary() const;
+  /// The windowed axes in the order of the call's list.
+  [[nodiscard]] std::vector<int> axes_by_precedence() const;
   /// The axes whose window is longer than 1.
   [[nodiscard]] std::vector<int> windowed_axes() const;
   /// How many of the fastest axes it takes to hold them all.
@@ -49,7 +57,8 @@ struct Filter {
   [[nodiscard]] bool is_aligned_and_of_one_type() const;
 };
 
-/// The axes past the first `rank`, slowest first, with the strides of the output and the input.
+/// The axes past the first `rank`, slowest first, with the strides of the output, the input and
+/// any source.
 Axes batch_axes(const Filter& filter, int rank);
 
 /// The weight at a position within the window, along the three fastest axes.
@@ -65,8 +74,8 @@ Neighbourhood neighbourhood_of(const Filter& filter, const WeightAt& weight_at);
 
 /// Puts the axes in `out`'s memory order, and merges those without a window where it can. There is
 /// at least one. `call_axes` gets the call's number for each windowed axis, and -1 for the others.
-Filter make_filter(const View& in, const View& out, const Window& window, Mode mode, double cval,
-                   std::vector<int>* call_axes = nullptr);
+Filter make_filter(const View& in, const View& out, const Window& window,
+                   std::vector<int>* call_axes = nullptr, const std::optional<View>& source = {});
 
 /// Where a filter's kernels run.
 struct Queue {
@@ -76,7 +85,7 @@ struct Queue {
 
 /// The type that a filter with results of `dtype` computes in.
 constexpr DType working_dtype(DType dtype) {
-  return dtype == DType::kFloat64 ? dtype : DType::kFloat32;
+  return dtype == DType::kFloat64 || !is_floating(dtype) ? DType::kFloat64 : DType::kFloat32;
 }
 
 }  // namespace smemkit

@@ -163,14 +163,14 @@ bool try_config(const Filter& filter, const WeightAt& weight_at, double divisor,
       Indexer<2>(merged(planes)),
       Indexer<2>(merged(corners)),
       {},
-      filter.mode,
-      static_cast<T>(filter.cval),
+      filter.boundary().mode,
+      static_cast<T>(filter.boundary().cval),
       static_cast<typename C::Acc>(divisor),
       1 / static_cast<typename C::Acc>(divisor)};
   // The tile holds the array's own type, in which the constant must be as exact as in the sums.
   using Acc = typename C::Acc;
-  if (filter.mode == Mode::kConstant &&
-      static_cast<Acc>(plane.cval) != static_cast<Acc>(filter.cval))
+  if (filter.boundary().mode == Mode::kConstant &&
+      static_cast<Acc>(plane.cval) != static_cast<Acc>(filter.boundary().cval))
     return false;
   for (int64_t row = 0; row < window_rows; ++row) {
     for (int64_t col = 0; col < filter.window[0]; ++col) {

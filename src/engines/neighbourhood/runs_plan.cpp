@@ -57,8 +57,8 @@ RunsJob::TapAxis tap_axis(const Filter& filter, int axis) {
                         static_cast<int>(filter.window[axis]),
                         static_cast<int>(filter.before[axis])};
   for (int k = -kMostTapsInRuns; k < kMostTapsInRuns; ++k) {
-    taps.edges[kMostTapsInRuns + k] =
-        static_cast<int>(source_index<int64_t>(k < 0 ? k : extent + k, extent, filter.mode));
+    taps.edges[kMostTapsInRuns + k] = static_cast<int>(
+        source_index<int64_t>(k < 0 ? k : extent + k, extent, filter.boundary().mode));
   }
   return taps;
 }
@@ -122,7 +122,7 @@ RunsJob weighted_runs(const Filter& filter, const RunsPlan& plan, std::span<cons
   RunsJob job{.in = static_cast<const char*>(filter.in.data),
               .out = static_cast<char*>(filter.out.data),
               .in_dtype = filter.in.dtype,
-              .cval = filter.cval,
+              .cval = filter.boundary().cval,
               .threads = 1,
               .along = tap_axis(filter, plan.axis),
               .spacing = plan.spacing,

@@ -59,8 +59,8 @@ void apply_taps(std::span<const Tap> taps, const double* values, int64_t count, 
 }
 
 /// Batch axes merge. An axis with a window has role 1 + its number, and stays even at extent 1.
-Axes plan_axes(const View& in, const View& out, const Window& window) {
-  Axes axes = axes_of({&in, &out});
+Axes plan_axes(const View& in, const View& out, const View& source, const Window& window) {
+  Axes axes = axes_of({&in, &out, &source});
   Axes plan;
   for (int axis = 0; axis < in.rank(); ++axis) {
     if (window.extents[axis] == 1) continue;
@@ -104,19 +104,18 @@ class Step {
  public:
   Step(const StencilProblem& problem, const std::vector<double>& weights, const View& in,
        const View& out)
-      : axes_(plan_axes(in, out, problem.window)),
+      : problem_(problem),
+        axes_(plan_axes(in, out, problem.source.value_or(out), problem.window)),
         run_axis_(inner_axis(axes_, 1, kLongEnoughRun)),
         runs_(axes_, {},
               {run_axis_,
                std::abs(axes_[run_axis_].strides[1]) <= 4 ? kLongestRun : kLongestStridedRun}),
         rows_(tap_rows(weights, problem.window, axes_, run_axis_)),
-        reader_(in, axes_[run_axis_].extent, axes_[run_axis_].strides[0], 1, problem.mode,
-                problem.cval),
+        reader_(in, axes_[run_axis_].extent, axes_[run_axis_].strides[0], 1,
+                boundary(run_axis_).mode, boundary(run_axis_).cval),
         out_(writable(out)),
         store_(converter(DType::kFloat64, out.dtype())),
-        threads_(threads_for(runs_.count(), out.size() * (1 + weights.size() / 4.0))),
-        mode_(problem.mode),
-        cval_(problem.cval) {}
+        threads_(threads_for(runs_.count(), out.size() * (1 + weights.size() / 4.0))) {}
 
   [[nodiscard]] int threads() const { return threads_; }
 
@@ -131,27 +130,45 @@ class Step {
         read(run, row, values.data());
         vectorised<apply_taps>()(row.taps, values.data(), run.cols, sums.data());
       }
+      if (const std::optional<View>& source = problem_.source) {
+        converter(source->dtype(), DType::kFloat64)(runs_.plane(readable(*source), 2, run),
+                                                    {values.data(), 0, 1}, 1, run.cols);
+        for (int64_t k = 0; k < run.cols; ++k) sums[k] += values[k];
+      }
       store_({sums.data(), 0, 1}, runs_.plane(out_, 1, run), 1, run.cols);
     });
   }
 
  private:
-  void read(const Tile& run, const TapRow& row, double* values) const {
-    const int64_t count = run.cols + row.taps.back().shift;
-    int64_t offset = 0;
-    for (int axis = 0; axis < static_cast<int>(axes_.size()); ++axis) {
-      if (axis == run_axis_) continue;
-      const int64_t source =
-          source_index(run.index[axis] + row.shifts[axis], axes_[axis].extent, mode_);
-      if (source < 0) {
-        std::fill_n(values, count, cval_);
-        return;
-      }
-      offset += source * axes_[axis].strides[0];
-    }
-    reader_.read(offset, run.index[run_axis_] + row.shifts[run_axis_], count, 1, values);
+  [[nodiscard]] AxisBoundary boundary(int axis) const {
+    const int role = axes_[axis].role;
+    return role == 0 ? AxisBoundary{} : problem_.window.boundaries[role - 1];
   }
 
+  void read(const Tile& run, const TapRow& row, double* values) const {
+    const int64_t count = run.cols + row.taps.back().shift;
+    const int64_t first = run.index[run_axis_] + row.shifts[run_axis_];
+    int64_t offset = 0;
+    AxisBoundary outside{.precedence = -1};
+    for (int axis = 0; axis < static_cast<int>(axes_.size()); ++axis) {
+      if (axis == run_axis_) continue;
+      const AxisBoundary along = boundary(axis);
+      const int64_t source =
+          source_index(run.index[axis] + row.shifts[axis], axes_[axis].extent, along.mode);
+      if (source < 0 && along.precedence > outside.precedence) outside = along;
+      offset += source * axes_[axis].strides[0];
+    }
+    if (outside.precedence < 0) return reader_.read(offset, first, count, 1, values);
+
+    std::fill_n(values, count, outside.cval);
+    const AxisBoundary along = boundary(run_axis_);
+    if (along.mode != Mode::kConstant || along.precedence < outside.precedence) return;
+    for (int64_t k = 0; k < count; ++k) {
+      if (first + k < 0 || first + k >= axes_[run_axis_].extent) values[k] = along.cval;
+    }
+  }
+
+  const StencilProblem& problem_;
   Axes axes_;
   int run_axis_;
   Tiling runs_;
@@ -160,8 +177,6 @@ class Step {
   Elements<void> out_;
   Convert store_;
   int threads_;
-  Mode mode_;
-  double cval_;
 };
 
 /// Runs `first`, and then the two others in turn, so as to end with `to_out`.

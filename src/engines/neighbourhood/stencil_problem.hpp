@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "engines/common/window.hpp"
@@ -15,8 +16,8 @@ struct StencilProblem {
   View weights;
   Window window;
   int64_t steps;
-  Mode mode;
-  double cval;
+  /// Of the shape and type of `out`.
+  std::optional<View> source;
 };
 
 /// The values of weights that are on the CPU, in row-major order.

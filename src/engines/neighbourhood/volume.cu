@@ -155,8 +155,8 @@ bool try_type(const Filter& filter, const WeightAt& weight_at, double divisor, c
                          {filter.in.strides[1], filter.in.strides[2]},
                          Indexer<2>(merged(batch)),
                          Indexer<3>(merged(corners)),
-                         filter.mode,
-                         static_cast<Acc>(filter.cval),
+                         filter.boundary().mode,
+                         static_cast<Acc>(filter.boundary().cval),
                          static_cast<Acc>(divisor),
                          1 / static_cast<Acc>(divisor)};
   const Neighbourhood weights = neighbourhood_of(filter, weight_at);

@@ -3,9 +3,12 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <cmath>
 #include <functional>
 
 #include "support/backend_test.hpp"
+#include "support/filter_cases.hpp"
 #include "support/op_case.hpp"
 #include "support/random.hpp"
 #include "support/rolling_case.hpp"
@@ -14,6 +17,7 @@ namespace smemkit::test {
 namespace {
 
 constexpr DType kU8 = DType::kUInt8;
+constexpr DType kU16 = DType::kUInt16;
 constexpr DType kF16 = DType::kFloat16;
 constexpr DType kF32 = DType::kFloat32;
 constexpr DType kF64 = DType::kFloat64;
@@ -24,17 +28,18 @@ Operand array(DType dtype, const Dims& shape, const Dims& strides = {}) {
   return {spec, any_values(random, spec), {.strides = strides, .guard_bytes = 0}};
 }
 
-/// Positive weights that sum to about 1. A `star` has them only on the axes through its centre.
+/// Positive weights that sum to about 1. A `star` is a cube with them only on the axes through its
+/// centre.
 Operand weights(const Dims& shape, bool star = false) {
   Operand operand = array(kF32, shape);
   operand.on_host = true;
   const int64_t count = std::ssize(operand.values);
   for (int64_t index = 0; index < count; ++index) {
     int off_centre = 0;
-    for (int64_t axis = 0, rest = index; axis < shape.size(); ++axis, rest /= 3)
-      off_centre += rest % 3 != 1;
-    const Real weight =
-        (1 + operand.values[index] / 2) / static_cast<Real>(star ? 2 * shape.size() + 1 : count);
+    for (int64_t axis = 0, rest = index; axis < shape.size(); ++axis, rest /= shape[0])
+      off_centre += rest % shape[0] != shape[0] / 2;
+    const Real weight = (1 + operand.values[index] / 2) /
+                        static_cast<Real>(star ? (shape[0] - 1) * shape.size() + 1 : count);
     operand.values[index] = star && off_centre > 1 ? 0 : weight;
   }
   return operand;
@@ -84,6 +89,67 @@ Path stencilling(const char* name, DType dtype, const Dims& shape, const Dims& w
           [=](Mode mode) {
             return stencil_case(array(dtype, shape), weights(window, star),
                                 {.steps = steps, .mode = mode, .cval = 0.5});
+          },
+          true};
+}
+
+/// The first axis has the mode that is tested, and the others the next ones.
+AxisList<Mode> modes_from(Mode mode, int axes) {
+  AxisList<Mode> modes;
+  for (int axis = 0; axis < axes; ++axis)
+    modes.push_back(static_cast<Mode>((static_cast<int>(mode) + axis) % 5));
+  return modes;
+}
+
+Path with_source(const char* name, DType dtype, const Dims& shape, const Dims& source_shape,
+                 const Dims& window, int steps, bool star) {
+  return {name,
+          [=](Mode mode) {
+            return stencil_case(
+                array(dtype, shape), weights(window, star),
+                {.steps = steps, .cval = 0.5, .modes = modes_from(mode, window.size())},
+                array(dtype, source_shape));
+          },
+          true};
+}
+
+/// With weights that are their own mirror image, along the first axes.
+Path separating(const char* name, DType dtype, const Dims& shape, const Dims& lengths) {
+  SeparableFilterOptions options{.cval = 3, .dtype = dtype};
+  for (const int64_t length : lengths) {
+    options.axes.push_back(options.axes.size());
+    std::vector<double>& line = options.weights.emplace_back();
+    for (int64_t k = 0; k < length; ++k)
+      line.push_back(static_cast<double>(1 + std::min(k, length - 1 - k)) /
+                     static_cast<double>(length * length) * 3);
+  }
+  return {name,
+          [=](Mode mode) mutable {
+            options.modes = modes_from(mode, lengths.size());
+            return separable_case(array(dtype, shape), options);
+          },
+          true};
+}
+
+/// Along the first axes. A `disk` leaves out the box's corners. Floats have a NaN.
+Path ranking(const char* name, DType dtype, const Dims& shape, RankFilterOptions options,
+             bool disk = false) {
+  for (int axis = 0; axis < options.size.size(); ++axis) options.axes.push_back(axis);
+  for (int64_t tap = 0, side = options.size[0]; disk && tap < side * side; ++tap)
+    options.footprint.push_back(2 * std::hypot(tap / side - side / 2, tap % side - side / 2) <
+                                        static_cast<double>(side - 0.5)
+                                    ? 1
+                                    : 0);
+  return {name,
+          [=](Mode mode) mutable {
+            Operand in = array(dtype, shape);
+            if (facts_of(dtype).is_float()) in.values[in.values.size() / 3] = kNan;
+            options.cval = 1;
+            if (options.steps == 1)
+              options.modes = modes_from(mode, options.size.size());
+            else
+              options.mode = mode == Mode::kWrap ? mode : Mode::kConstant;
+            return rank_case(in, options);
           },
           true};
 }
@@ -220,6 +286,49 @@ const Path kPaths[] = {
     stencilling("stencil_fused_odd_rows", kF64, {41, 251}, {3, 3}, 7),
     stencilling("stencil_fused_planes", kF32, {12, 70, 120}, {3, 3, 3}, 6, true),
     stencilling("stencil_fused_odd_planes", kF64, {9, 65, 67}, {3, 3, 3}, 2, true),
+    stencilling("stencil_segments", kF32, {70, 264}, {15, 15}),
+    stencilling("stencil_segments_of_halves", kF16, {50, 301}, {5, 5}),
+    stencilling("stencil_marching_star", kF32, {30, 20, 72}, {5, 5, 5}, 1, true),
+    with_source("stencil_source_rows", kF32, {60, 360}, {60, 360}, {3, 3}, 9, true),
+    with_source("stencil_source_odd_rows", kF64, {41, 251}, {41, 1}, {3, 3}, 4, false),
+    with_source("stencil_source_planes", kF32, {12, 70, 120}, {70, 120}, {3, 3, 3}, 4, true),
+    with_source("stencil_source_odd_planes", kF64, {9, 65, 67}, {9, 65, 67}, {3, 3, 3}, 2, true),
+
+    separating("filter_plane", kF32, {130, 520}, {9, 9}),
+    separating("filter_channels", kF16, {60, 171, 3}, {17, 17}),
+    separating("filter_volume", kF32, {70, 24, 40}, {3, 5, 5}),
+    separating("filter_integers", kU16, {90, 301}, {9, 9}),
+    separating("filter_integer_volume", kU8, {30, 20, 44}, {3, 3, 3}),
+    separating("filter_direct", kF32, {40, 3}, {2501}),
+    {"filter_integer_means",
+     [](Mode mode) {
+       return moving_average_case(array(kU8, {100, 400}),
+                                  {.window = {3, 21}, .mode = mode, .cval = 7, .dtype = kU8});
+     },
+     true},
+    {"filter_turned_means",
+     [](Mode mode) {
+       return moving_average_case(array(kU16, {50, 20}),
+                                  {.window = {6000}, .axes = {0}, .mode = mode, .dtype = kU16});
+     },
+     true},
+    ranking("filter_extremes", kF32, {130, 520}, {{3, 3}, RankOp::kMax}),
+    ranking("filter_long_extremes", kU16, {70, 200}, {{14, 15}, RankOp::kMin}),
+    ranking("filter_wide_extremes", DType::kInt64, {50, 131}, {{12, 3}, RankOp::kMax}),
+    ranking("filter_footprint_steps", DType::kBool, {70, 208},
+            {.size = {3, 3}, .op = RankOp::kMin, .steps = 4}, true),
+    ranking("filter_heights", DType::kInt16, {30, 41},
+            {.size = {2, 2}, .op = RankOp::kMax, .heights = {1, 2, 3, 4}}),
+    ranking("filter_median_3x3", kF32, {130, 264}, {{3, 3}}),
+    ranking("filter_median_5x5", kU8, {61, 90, 3}, {{5, 5}}),
+    ranking("filter_median_7x7", kU16, {50, 100}, {{7, 7}}),
+    ranking("filter_median_volume", kF64, {40, 13, 20}, {{3, 3, 3}}),
+    ranking("filter_sorted_disk", kF32, {40, 100}, {.size = {5, 5}, .rank = 4}, true),
+    ranking("filter_sorted_tiles", kF32, {50, 70}, {{11, 11}}, true),
+    ranking("filter_median_of_four_axes", kF16, {4, 5, 3, 7}, {{3, 2, 3, 3}}),
+    rolling_path("rolling_short_medians", kF32, {3, 3000}, {6, RollingOp::kMedian, 1}),
+    rolling_path("rolling_ragged_medians", kF32, {37, 7}, {37, RollingOp::kMedian, 0}),
+    rolling_path("rolling_long_medians", DType::kInt32, {1500, 5}, {100, RollingOp::kMedian, 0}),
 };
 
 class Paths : public testing::TestWithParam<Path> {

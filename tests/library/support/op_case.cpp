@@ -5,25 +5,19 @@
 #include <algorithm>
 #include <array>
 
+#include "support/filter_cases.hpp"
+
 namespace smemkit::test {
 namespace {
 
 using Views = std::vector<View>;
 using Inputs = std::vector<Dense>;
 
-constexpr std::array kModeNames{"reflect", "mirror", "nearest", "wrap", "constant"};
 constexpr std::array kPrecisionNames{"full", "split", "tf32"};
 
 /// Of an array that holds partial results, in float32 at least.
 int64_t spare_array_bytes(const ArraySpec& spec) {
   return count_of(spec.shape) * std::max<int64_t>(size_of(spec.dtype), sizeof(float));
-}
-
-template <class Options>
-std::string boundary_text(const Options& options) {
-  return fmt::format("axes={} origin={} mode={} cval={}", to_string(options.axes),
-                     to_string(options.origin), kModeNames[static_cast<int>(options.mode)],
-                     options.cval);
 }
 
 std::string array_text(const ArraySpec& spec, const Layout& layout) {
@@ -45,6 +39,16 @@ Dims broadcast(const Dims& a, const Dims& b) {
 
 int64_t bytes_of(const ArraySpec& spec) {
   return count_of(spec.shape) * static_cast<int64_t>(size_of(spec.dtype));
+}
+
+std::string boundary_text(const Dims& axes, const AxisList<Mode>& modes,
+                          const AxisList<double>& cvals) {
+  constexpr std::array kModeNames{"reflect", "mirror", "nearest", "wrap", "constant"};
+  std::string text = fmt::format("axes={} mode=", to_string(axes));
+  for (const Mode mode : modes) text += fmt::format("{} ", kModeNames[static_cast<int>(mode)]);
+  text += "cval=";
+  for (const double cval : cvals) text += fmt::format("{} ", cval);
+  return text;
 }
 
 Case add_case(Operand a, Operand b) {
@@ -96,33 +100,44 @@ Case matmul_case(Operand a, Operand b, const MatmulOptions& options) {
 }
 
 Case moving_average_case(Operand in, const MovingAverageOptions& options) {
-  const ArraySpec result{filter_result(in.spec.dtype), in.spec.shape};
+  const ArraySpec result{options.dtype.value_or(filter_result(in.spec.dtype)), in.spec.shape};
+  const DType in_dtype = in.spec.dtype;
   const bool has_passes = options.window.size() > 1 || options.axes.size() > 1;
   // The GPU sums a window that is too long for shared memory from an array of partial totals.
   const bool is_long = std::ranges::any_of(options.window, [](int64_t size) { return size > 64; });
   return {
-      .call_text = fmt::format("moving_average window={} {}", to_string(options.window),
-                               boundary_text(options)),
+      .call_text = fmt::format("moving_average window={} origin={} {}", to_string(options.window),
+                               to_string(options.origin), boundary_text(options)),
       .inputs = list_of(in),
       .result = result,
       .call = [=](const Views& views, const View& out,
                   Stream stream) { moving_average(views[0], out, options, stream); },
       .expect = [=](const Inputs& inputs) { return expected_moving_average(inputs[0], options); },
       .extra_scratch_bytes =
-          (4 * int{has_passes} + 5 * int{is_long}) * spare_array_bytes(result) / 4};
+          (4 * int{has_passes} + 5 * int{is_long}) * spare_array_bytes(result) / 4 +
+          (result.dtype == filter_result(in_dtype) ? 0 : tile_scratch_bytes(options.window))};
 }
 
-Case stencil_case(Operand in, Operand weights, const StencilOptions& options) {
-  const ArraySpec result{filter_result(in.spec.dtype), in.spec.shape};
+Case stencil_case(Operand in, Operand weights, const StencilOptions& options,
+                  std::optional<Operand> source) {
+  const ArraySpec result{options.dtype.value_or(filter_result(in.spec.dtype)), in.spec.shape};
   constexpr int64_t kBytesPerTap = 32;
   const int64_t tap_bytes = count_of(weights.spec.shape) * kBytesPerTap;
-  return {.call_text = fmt::format("stencil steps={} {}", options.steps, boundary_text(options)),
-          .inputs = list_of(in, weights),
+  const auto call = [=](const Views& views, const View& out, Stream stream) {
+    StencilOptions with_source = options;
+    if (views.size() > 2) with_source.source = views[2];
+    stencil(views[0], views[1], out, with_source, stream);
+  };
+  return {.call_text = fmt::format("stencil steps={} origin={} {}", options.steps,
+                                   to_string(options.origin), boundary_text(options)),
+          .inputs = source ? list_of(in, weights, *source) : list_of(in, weights),
           .result = result,
-          .call = [=](const Views& views, const View& out,
-                      Stream stream) { stencil(views[0], views[1], out, options, stream); },
+          .call = call,
           .expect =
-              [=](const Inputs& inputs) { return expected_stencil(inputs[0], inputs[1], options); },
+              [=](const Inputs& inputs) {
+                return expected_stencil(inputs[0], inputs[1], options,
+                                        inputs.size() > 2 ? &inputs[2] : nullptr);
+              },
           .extra_scratch_bytes = tap_bytes + (options.steps > 1 ? spare_array_bytes(result) : 0)};
 }
 

@@ -50,6 +50,15 @@ std::vector<Operand> list_of(Operands&... operands) {
 Dims broadcast(const Dims& a, const Dims& b);
 int64_t bytes_of(const ArraySpec& spec);
 
+std::string boundary_text(const Dims& axes, const AxisList<Mode>& modes,
+                          const AxisList<double>& cvals);
+
+template <class Options>
+std::string boundary_text(const Options& options) {
+  return boundary_text(options.axes, options.modes.empty() ? AxisList{options.mode} : options.modes,
+                       options.cvals.empty() ? AxisList{options.cval} : options.cvals);
+}
+
 Case add_case(Operand a, Operand b);
 Case transpose_case(Operand in, const TransposeOptions& options = {});
 Case scan_case(Operand in, const ScanOptions& options = {});
@@ -60,7 +69,8 @@ Case recurrence_case(OperandOrNumber a, Operand b, const RecurrenceOptions& opti
 Case ewma_case(Operand in, const EwmaOptions& options);
 Case matmul_case(Operand a, Operand b, const MatmulOptions& options = {});
 Case moving_average_case(Operand in, const MovingAverageOptions& options);
-Case stencil_case(Operand in, Operand weights, const StencilOptions& options = {});
+Case stencil_case(Operand in, Operand weights, const StencilOptions& options = {},
+                  std::optional<Operand> source = {});
 
 /// The case with `call_in_parts` as its call. No array may be empty.
 Case in_parts(Case whole);

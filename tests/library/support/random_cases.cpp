@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "support/filter_cases.hpp"
 #include "support/random_operands.hpp"
 #include "support/random_totals.hpp"
 #include "support/rolling_case.hpp"
@@ -15,20 +16,14 @@ namespace {
 // How many multiply-adds a case may cost per element of the largest array.
 constexpr int64_t kMatmulWork = 64;
 constexpr int64_t kStencilWork = 24;
+constexpr int64_t kVariedWork = 6;
 
 template <class Options>
 void draw_boundary(Random& random, const Dims& lengths, Options& options) {
   options.mode = static_cast<Mode>(random.between(0, static_cast<int>(Mode::kConstant)));
   options.cval = random.one_of({0.0, 0.0, 0.75, -2.0, 1.25});
   if (random.chance(0.03)) options.cval = static_cast<double>(kNan);
-  if (random.chance(0.6)) return;
-  const auto origin_within = [&](int64_t length) {
-    const int64_t least = -(length / 2);
-    const int64_t most = (length - 1) / 2;
-    return random.one_of({least, most, random.between(least, most)});
-  };
-  if (random.chance(0.2)) return options.origin.push_back(origin_within(std::ranges::min(lengths)));
-  for (const int64_t length : lengths) options.origin.push_back(origin_within(length));
+  options.origin = some_origins(random, lengths);
 }
 
 Case draw_add(Random& random) {
@@ -200,6 +195,44 @@ Case draw_stencil(Random& random) {
   return stencil_case(any_operand(random, random.real_dtype(), shape), std::move(weights), options);
 }
 
+/// A moving average or a stencil, with a boundary for each axis, another result type or a source.
+Case draw_varied(Random& random) {
+  const int axes = random.one_of({1, 2, 2, 2, 3, 3});
+  const Dims lengths = weights_shape(random, axes);
+  const bool averages = random.chance(0.4);
+  const int64_t steps = averages ? 1 : random.one_of({1, 1, 2, 3, 9});
+  const Dims shape = random.shape(
+      std::min(random.size(), kVariedWork * most_elements() / (count_of(lengths) * steps) + 1),
+      axes);
+  const std::optional<DType> asked =
+      random.chance(0.6) ? std::optional(result_dtype(random)) : std::nullopt;
+  const bool gives_integers = asked && !facts_of(*asked).is_float();
+  Operand in = any_operand(
+      random, gives_integers ? narrow_integer_dtype(random) : random.real_dtype(), shape);
+  const DType dtype = asked.value_or(filter_result(in.spec.dtype));
+  if (!gives_integers && size_of(dtype) == 2) make_modest(in);
+  const auto varied = [&](auto options) {
+    if (random.chance(0.35)) options.axes = some_axes(random, shape.size(), axes);
+    draw_boundaries(random, axes, options);
+    options.origin = some_origins(random, lengths);
+    options.dtype = asked;
+    return options;
+  };
+  if (averages) return moving_average_case(std::move(in), varied(MovingAverageOptions{lengths}));
+
+  // An integer of 64 bits could not wrap within float64's precision.
+  const int64_t taken = gives_integers && size_of(dtype) == 8 ? 1 : steps;
+  Operand weights = draw_weights(random, lengths, std::max<int64_t>(taken, 2));
+  for (Real& weight : weights.values)
+    weight = gives_integers ? std::round(weight * 16) / 4 : weight;
+  std::optional<Operand> source;
+  if (random.chance(0.5)) {
+    source = any_operand(random, dtype, random.chance(0.5) ? shape : shrunk(random, shape));
+    make_modest(*source);
+  }
+  return stencil_case(std::move(in), std::move(weights), varied(StencilOptions{taken}), source);
+}
+
 }  // namespace
 
 Case CaseSource::numbered(uint64_t number) const {
@@ -217,11 +250,20 @@ Case CaseSource::numbered(uint64_t number) const {
 
 std::span<const CaseSource> case_sources() {
   static constexpr CaseSource kSources[]{
-      {"add", draw_add},         {"transpose", draw_transpose},
-      {"scan", draw_scan},       {"reduce", draw_reduce},
-      {"matmul", draw_matmul},   {"moving_average", draw_moving_average},
-      {"stencil", draw_stencil}, {"recurrence", draw_recurrence},
-      {"ewma", draw_ewma},       {"rolling", draw_rolling},
+      {"add", draw_add},
+      {"transpose", draw_transpose},
+      {"scan", draw_scan},
+      {"reduce", draw_reduce},
+      {"matmul", draw_matmul},
+      {"moving_average", draw_moving_average},
+      {"stencil", draw_stencil},
+      {"recurrence", draw_recurrence},
+      {"ewma", draw_ewma},
+      {"rolling", draw_rolling},
+      {"median", draw_rolling_median},
+      {"separable", draw_separable},
+      {"rank", draw_rank},
+      {"varied", draw_varied},
   };
   return kSources;
 }

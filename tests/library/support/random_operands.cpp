@@ -1,6 +1,7 @@
 #include "support/random_operands.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace smemkit::test {
 
@@ -35,6 +36,34 @@ int64_t window_for(Random& random, int64_t size) {
   if (kind < 0.85) return random.extent_near(random.between(size / 16, size));
   if (kind < 0.95) return std::max<int64_t>(size * random.between(1, 5) + random.between(-3, 3), 1);
   return random.one_of({int64_t{1} << 40, random.up_to(int64_t{1} << 40)});
+}
+
+Dims some_origins(Random& random, const Dims& lengths) {
+  if (random.chance(0.6)) return {};
+  const auto origin_within = [&](int64_t length) {
+    const int64_t least = -(length / 2);
+    const int64_t most = (length - 1) / 2;
+    return random.one_of({least, most, random.between(least, most)});
+  };
+  if (random.chance(0.2)) return {origin_within(std::ranges::min(lengths))};
+  Dims origins;
+  for (const int64_t length : lengths) origins.push_back(origin_within(length));
+  return origins;
+}
+
+DType result_dtype(Random& random) {
+  const DType dtype = random.real_dtype();
+  return dtype == DType::kBool ? DType::kUInt8 : dtype;
+}
+
+DType narrow_integer_dtype(Random& random) {
+  using enum DType;
+  return random.one_of({kBool, kUInt8, kUInt8, kInt8, kUInt16, kUInt16, kInt16, kInt32, kUInt32});
+}
+
+void make_modest(Operand& in) {
+  for (Real& value : in.values)
+    value = std::isfinite(value) ? std::fmod(std::abs(value), 100) : value;
 }
 
 Dims shrunk(Random& random, const Dims& shape) {

@@ -14,6 +14,20 @@ struct Dense {
 
 int from_front(int64_t axis, const Dims& shape);
 
+// For one entry of a filter's axes, from options that have one value for each or for all.
+int64_t entry_for(const Dims& values, int entry);
+int axis_for(const Dims& axes, int entry, int entries, const Dims& shape);
+
+template <class Options>
+Mode mode_for(const Options& options, int entry) {
+  return options.modes.empty() ? options.mode : options.modes[entry % options.modes.size()];
+}
+
+template <class Options>
+double cval_for(const Options& options, int entry) {
+  return options.cvals.empty() ? options.cval : options.cvals[entry % options.cvals.size()];
+}
+
 /// For each element of `result_shape`, the number of the element of `shape` that it repeats.
 std::vector<int64_t> broadcast_numbers(const Dims& shape, const Dims& result_shape);
 
@@ -46,6 +60,11 @@ Expected expected_ewma(const Dense& in, const EwmaOptions& options);
 Expected expected_matmul(const Dense& a, const Dense& b, const Dims& batch,
                          const MatmulOptions& options);
 Expected expected_moving_average(const Dense& in, const MovingAverageOptions& options);
-Expected expected_stencil(const Dense& in, const Dense& weights, const StencilOptions& options);
+/// `source` stands in for that of `options`.
+Expected expected_stencil(const Dense& in, const Dense& weights, const StencilOptions& options,
+                          const Dense* source = nullptr);
+Expected expected_separable(const Dense& in, const SeparableFilterOptions& options, DType result);
+Expected expected_rank(const Dense& in, const RankFilterOptions& options);
+Expected expected_rolling_median(const Dense& in, const RollingOptions& options);
 
 }  // namespace smemkit::test

@@ -125,15 +125,6 @@ void average_along(TrackedValues& values, const Dims& shape, int axis, int64_t w
   }
 }
 
-int64_t entry_for(const Dims& values, int entry) {
-  return values.empty() ? 0 : values[values.size() == 1 ? 0 : entry];
-}
-
-int axis_for(const Dims& axes, int entry, int entries, const Dims& shape) {
-  const int64_t axis = axes.empty() ? entry - entries : axes[entry];
-  return static_cast<int>(axis < 0 ? axis + shape.size() : axis);
-}
-
 /// Where the elements of a stencil's input lie, along one axis of the weights.
 struct StencilAxis {
   int64_t size = 1;
@@ -141,6 +132,7 @@ struct StencilAxis {
   int64_t weights = 1;
   /// For output index + weight index: the offset of the element, or -1 for the constant.
   std::vector<int64_t> sources{0};
+  Real constant = 0;
 };
 
 StencilAxis stencil_axis(int64_t size, int64_t stride, int64_t weights, int64_t origin, Mode mode) {
@@ -165,7 +157,7 @@ struct Bounded {
 
 /// The result's error has the terms' errors, and `roundoff` of each term's size.
 Bounded correlate_at(const Bounded* in, const StencilAxes& axes, std::array<int64_t, 3> index,
-                     const Real* weight, const Bounded& constant, double roundoff) {
+                     const Real* weight, double roundoff) {
   Tracked total;
   for (int64_t plane = 0; plane < axes[0].weights; ++plane) {
     for (int64_t row = 0; row < axes[1].weights; ++row) {
@@ -173,7 +165,11 @@ Bounded correlate_at(const Bounded* in, const StencilAxes& axes, std::array<int6
         const int64_t z = axes[0].sources[index[0] + plane];
         const int64_t y = axes[1].sources[index[1] + row];
         const int64_t x = axes[2].sources[index[2] + col];
-        const Bounded& term = z < 0 || y < 0 || x < 0 ? constant : in[z + y + x];
+        const Bounded term = z < 0 || y < 0 || x < 0 ? Bounded{axes[x < 0   ? 2
+                                                                    : y < 0 ? 1
+                                                                            : 0]
+                                                                   .constant}
+                                                     : in[z + y + x];
         const double size = std::abs(static_cast<double>(term.value)) + term.error;
         total.add({term.value, term.error + roundoff * size}, *weight++);
       }
@@ -184,25 +180,44 @@ Bounded correlate_at(const Bounded* in, const StencilAxes& axes, std::array<int6
 
 }  // namespace
 
+int64_t entry_for(const Dims& values, int entry) {
+  return values.empty() ? 0 : values[values.size() == 1 ? 0 : entry];
+}
+
+int axis_for(const Dims& axes, int entry, int entries, const Dims& shape) {
+  const int64_t axis = axes.empty() ? entry - entries : axes[entry];
+  return static_cast<int>(axis < 0 ? axis + shape.size() : axis);
+}
+
 Expected expected_moving_average(const Dense& in, const MovingAverageOptions& options) {
   if (in.values.empty()) return {};
   TrackedValues values = tracked(in.values);
   const int entries = options.axes.empty() ? options.window.size() : options.axes.size();
+  const DType dtype = options.dtype.value_or(filter_result(in.spec.dtype));
+  const auto truncate = [&] {
+    if (facts_of(dtype).is_float()) return;
+    for (Tracked& each : values) each.value = truncated(each.value, dtype);
+  };
   double roundings = 1;
   int passes = 0;
   for (int entry = 0; entry < entries; ++entry) {
     const int64_t window = entry_for(options.window, entry);
     if (window == 1) continue;
     average_along(values, in.spec.shape, axis_for(options.axes, entry, entries, in.spec.shape),
-                  window, window / 2 + entry_for(options.origin, entry), options.mode,
-                  tracked(options.cval));
-    roundings += sum_roundings(window) + run_roundings(window, filter_result(in.spec.dtype));
+                  window, window / 2 + entry_for(options.origin, entry), mode_for(options, entry),
+                  tracked(cval_for(options, entry)));
+    truncate();
+    roundings += sum_roundings(window) + run_roundings(window, dtype);
     ++passes;
   }
-  return with_errors(values, filter_result(in.spec.dtype), roundings, passes);
+  truncate();
+  Expected expected = with_errors(values, dtype, roundings, passes);
+  if (!facts_of(dtype).is_float()) expected.errors.clear();
+  return expected;
 }
 
-Expected expected_stencil(const Dense& in, const Dense& weights, const StencilOptions& options) {
+Expected expected_stencil(const Dense& in, const Dense& weights, const StencilOptions& options,
+                          const Dense* source) {
   if (in.values.empty()) return {};
   const Dims strides = dense_strides(in.spec.shape);
   Dims batch = in.spec.shape;
@@ -212,10 +227,11 @@ Expected expected_stencil(const Dense& in, const Dense& weights, const StencilOp
     const int axis = axis_for(options.axes, entry, entries, batch);
     axes[3 - entries + entry] =
         stencil_axis(std::exchange(batch[axis], 1), strides[axis], weights.spec.shape[entry],
-                     entry_for(options.origin, entry), options.mode);
+                     entry_for(options.origin, entry), mode_for(options, entry));
+    axes[3 - entries + entry].constant = cval_for(options, entry);
   }
   const std::vector<int64_t> starts = offsets_of(batch, strides);
-  const DType dtype = filter_result(in.spec.dtype);
+  const DType dtype = options.dtype.value_or(filter_result(in.spec.dtype));
   const TypeFacts facts = facts_of(dtype);
   // Terms are added one after another, and near an edge many may be equal and round alike.
   const auto taps = static_cast<double>(weights.values.size());
@@ -224,6 +240,8 @@ Expected expected_stencil(const Dense& in, const Dense& weights, const StencilOp
   std::vector<Bounded> values;
   for (const Real value : in.values) values.push_back({value});
   std::vector<Bounded> next(values.size());
+  const std::vector<int64_t> source_numbers =
+      broadcast_numbers(source == nullptr ? Dims{} : source->spec.shape, in.spec.shape);
   for (int64_t step = 0; step < options.steps; ++step, values.swap(next)) {
     // Between steps, an op may round to the result's type.
     for (Bounded& kept : std::span(values).first(step > 0 ? values.size() : 0)) {
@@ -235,17 +253,22 @@ Expected expected_stencil(const Dense& in, const Dense& weights, const StencilOp
         for (int64_t y = 0; y < axes[1].size; ++y) {
           for (int64_t x = 0; x < axes[2].size; ++x) {
             next[start + z * axes[0].stride + y * axes[1].stride + x * axes[2].stride] =
-                correlate_at(&values[start], axes, {z, y, x}, weights.values.data(), {options.cval},
-                             roundoff);
+                correlate_at(&values[start], axes, {z, y, x}, weights.values.data(), roundoff);
           }
         }
       }
+    }
+    for (std::size_t number = 0; number < next.size(); ++number) {
+      const Real added = source == nullptr ? 0 : source->values[source_numbers[number]];
+      next[number].value += added;
+      next[number].error += roundoff * static_cast<double>(std::abs(added));
+      if (!facts.is_float()) next[number].value = truncated(next[number].value, dtype);
     }
   }
   Expected expected;
   for (const Bounded& result : values) {
     expected.values.push_back(result.value);
-    expected.errors.push_back(result.error);
+    if (facts.is_float()) expected.errors.push_back(result.error);
   }
   return expected;
 }

@@ -6,7 +6,9 @@
 #include <array>
 #include <cmath>
 
+#include "support/filter_cases.hpp"
 #include "support/random_operands.hpp"
+#include "support/settings.hpp"
 
 namespace smemkit::test {
 namespace {
@@ -117,21 +119,26 @@ Expected expected_rolling(const Dense& in, const RollingOptions& options) {
 }
 
 Case rolling_case(Operand in, const RollingOptions& options) {
-  constexpr std::array kNames{"sum", "mean", "var", "std", "min", "max", "count"};
+  constexpr std::array kNames{"sum", "mean", "var", "std", "min", "max", "count", "median"};
   const ArraySpec result{filter_result(in.spec.dtype), in.spec.shape};
   const int64_t widened_bytes = std::max(bytes_of(result), 4 * count_of(result.shape));
-  return {
-      .call_text =
-          fmt::format("rolling window={} op={} axis={} min_count={} center={} ddof={}",
-                      options.window, kNames[static_cast<int>(options.op)], options.axis,
-                      options.min_count.value_or(options.window), options.center, options.ddof),
-      .inputs = list_of(in),
-      .result = result,
-      .call = [=](const std::vector<View>& views, const View& out,
-                  Stream stream) { rolling(views[0], out, options, stream); },
-      .expect =
-          [=](const std::vector<Dense>& inputs) { return expected_rolling(inputs[0], options); },
-      .extra_scratch_bytes = options.window > 64 ? widened_bytes / 2 : 0};
+  return {.call_text =
+              fmt::format("rolling window={} op={} axis={} min_count={} center={} ddof={}",
+                          options.window, kNames[static_cast<int>(options.op)], options.axis,
+                          options.min_count.value_or(options.window), options.center, options.ddof),
+          .inputs = list_of(in),
+          .result = result,
+          .call = [=](const std::vector<View>& views, const View& out,
+                      Stream stream) { rolling(views[0], out, options, stream); },
+          .expect =
+              [=](const std::vector<Dense>& inputs) {
+                return (options.op == RollingOp::kMedian ? expected_rolling_median
+                                                         : expected_rolling)(inputs[0], options);
+              },
+          .extra_scratch_bytes = options.op == RollingOp::kMedian
+                                     ? tile_scratch_bytes({options.window})
+                                 : options.window > 64 ? widened_bytes / 2
+                                                       : 0};
 }
 
 Case draw_rolling(Random& random) {
@@ -149,6 +156,18 @@ Case draw_rolling(Random& random) {
   const bool is_extreme = options.op == RollingOp::kMin || options.op == RollingOp::kMax;
   if (is_extreme && random.chance(0.5))
     in.values = peaks(random, in.spec, std::min(options.window, length + 1));
+  if (random.chance(0.7)) punch_gaps(random, in);
+  return rolling_case(std::move(in), options);
+}
+
+Case draw_rolling_median(Random& random) {
+  RollingOptions options{.window = random.up_to(random.chance(0.7) ? 40 : 600),
+                         .op = RollingOp::kMedian,
+                         .center = random.chance(0.4)};
+  const Dims shape = random.shape(std::min(random.size(), 2 * most_elements() / options.window), 1);
+  options.axis = some_axes(random, shape.size(), 1)[0];
+  if (random.chance(0.8)) options.min_count = random.up_to(options.window + 1) - 1;
+  Operand in = any_operand(random, random.real_dtype(), shape);
   if (random.chance(0.7)) punch_gaps(random, in);
   return rolling_case(std::move(in), options);
 }

@@ -19,12 +19,6 @@ DType part_of(DType complex) {
   return complex == DType::kComplex64 ? DType::kFloat32 : DType::kFloat64;
 }
 
-Real rounded(Real value, DType dtype) {
-  alignas(double) std::array<std::byte, 2 * sizeof(double)> element{};
-  encode(value, dtype, element.data());
-  return decode(element.data(), dtype);
-}
-
 bool agrees(Real got, Real expected, Real error, DType dtype, const TypeFacts& facts) {
   if (std::isnan(expected)) return std::isnan(got);
   if (got == expected) return true;
@@ -96,6 +90,14 @@ Real wrapped(uint64_t bits, DType dtype) {
   return visit_real<float, float>(dtype, [&]<class T>(std::type_identity<T>) {
     return static_cast<Real>(static_cast<T>(bits));
   });
+}
+
+Real truncated(Real value, DType dtype) { return wrapped(bits_of(std::trunc(value)), dtype); }
+
+Real rounded(Real value, DType dtype) {
+  alignas(double) std::array<std::byte, 2 * sizeof(double)> element{};
+  encode(value, dtype, element.data());
+  return decode(element.data(), dtype);
 }
 
 int64_t count_of(const Dims& shape) {

@@ -44,6 +44,10 @@ Real decode(const void* element, DType dtype);
 uint64_t bits_of(Real integer);
 Real wrapped(uint64_t bits, DType dtype);
 
+/// A value as an element of an integer type, and of a float type.
+Real truncated(Real value, DType dtype);
+Real rounded(Real value, DType dtype);
+
 int64_t count_of(const Dims& shape);
 
 /// The offset of each element, in row-major order.

@@ -1,10 +1,11 @@
-#include "engines/neighbourhood/stencil_step.hpp"
+#include "engines/march/stencil_step.hpp"
 
 #include <algorithm>
 #include <ranges>
 
+#include "engines/cascade/cuda.hpp"
+#include "engines/cascade/direct.hpp"
 #include "engines/neighbourhood/box_tiling.hpp"
-#include "engines/neighbourhood/direct.hpp"
 #include "engines/neighbourhood/plane.hpp"
 #include "engines/neighbourhood/runs_plan.hpp"
 #include "engines/neighbourhood/volume.hpp"
@@ -38,13 +39,17 @@ std::optional<BoxPlan> plan_step(const Filter& filter, const GpuWeights& weights
   return best;
 }
 
-}  // namespace
+/// The cascade's tile skips zero weights at no cost, and reads whole chunks for the others. That
+/// pays for many weights over several axes, where rows are long enough to fill its patches.
+bool suits_cascade(const Filter& filter, const GpuWeights& weights) {
+  constexpr int kManyWeights = 25;
+  constexpr int64_t kLongRow = 64;
+  return weights.count() >= kManyWeights && filter.windowed_axes().size() >= 2 &&
+         filter.in.strides[0] == 1 && filter.out.strides[0] == 1 &&
+         filter.out.extents[0] >= kLongRow;
+}
 
-void step_once(const Filter& filter, GpuWeights& weights, const Queue& queue) {
-  if (weights.on_host() && (try_plane_filter(filter, weights.reader(), 1, queue.stream) ||
-                            try_volume_filter(filter, weights.reader(), 1, queue))) {
-    return;
-  }
+bool try_boxes_or_runs(const Filter& filter, GpuWeights& weights, const Queue& queue) {
   std::optional<BoxPlan> boxes = plan_step(filter, weights, queue.device);
   const std::optional<RunsPlan> runs = weights.on_host() ? plan_runs(filter) : std::nullopt;
   if (boxes && !beats(runs, *boxes)) {
@@ -52,9 +57,28 @@ void step_once(const Filter& filter, GpuWeights& weights, const Queue& queue) {
     launch_boxes(boxes->launch, queue.stream);
   } else if (runs) {
     launch_runs(weighted_runs(filter, *runs, weights.values(), weights.steps()), queue.stream);
-  } else {
-    correlate_directly(filter, weights.on_device(), weights.steps(), queue.stream);
   }
+  return boxes || runs;
+}
+
+}  // namespace
+
+void step_once(const Filter& filter, GpuWeights& weights, const Queue& queue) {
+  // Only the cascade and the direct kernel take any other call.
+  const bool is_plain = filter.has_one_boundary() && !filter.source &&
+                        filter.out.dtype == filter_dtype(filter.in.dtype);
+  if (weights.on_host()) {
+    const bool prefers_cascade = !is_plain || suits_cascade(filter, weights);
+    // The plane kernel converts each half once for every row of a patch that reads it.
+    const bool skips_plane = prefers_cascade && size_of(filter.out.dtype) == 2;
+    if (is_plain && !skips_plane && try_plane_filter(filter, weights.reader(), 1, queue.stream))
+      return;
+    if (is_plain && try_volume_filter(filter, weights.reader(), 1, queue)) return;
+    if (prefers_cascade && cascade::try_stencil(filter, weights.values(), weights.steps(), queue))
+      return;
+  }
+  if (is_plain && try_boxes_or_runs(filter, weights, queue)) return;
+  cascade::filter_directly(filter, {}, &weights, queue.stream);
 }
 
 }  // namespace smemkit

@@ -1,0 +1,167 @@
+"""Binary morphology."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from smemkit._filters import on_host
+from smemkit._libraries import NUMPY, find_library
+from smemkit._ops import Ints
+from smemkit.ndimage._arguments import (
+    axes_of,
+    in_input_order,
+    integer,
+    origins_of,
+    require_axes,
+    require_origins,
+    reversed_origins,
+)
+from smemkit.ndimage._errors import public
+from smemkit.ndimage._filtering import Filtering, as_array
+from smemkit.ndimage._spreading import Spreading
+
+
+def _mask_of(job: Filtering, mask: Any) -> Any:
+    if mask is None:
+        return None
+    mask = as_array(mask)
+    if tuple(mask.shape) != tuple(job.input.shape):
+        raise ValueError(f"mask has shape {mask.shape}; expected {job.input.shape}")
+    if find_library(mask) is NUMPY:
+        return job.library.beside(job.input, mask != 0)
+    if find_library(mask) is not job.library:
+        raise TypeError(f"mask is a {type(mask).__name__}; expected NumPy's or the input's library")
+    return job.library.astype(mask, "bool")
+
+
+def _morph(
+    dilations: Sequence[bool],
+    input: Any,
+    structure: Any,
+    iterations: Any,
+    mask: Any,
+    output: Any,
+    border_value: Any,
+    origin: Any,
+    axes: Any,
+) -> Any:
+    """Erodes or dilates, once for each of `dilations`."""
+    # SciPy ignores a type given as `output`.
+    job = Filtering(input, output if find_library(output) else "bool")
+    job.require_real()
+    steps = integer("iterations", iterations)
+    along = axes_of(axes, job.ndim)
+    if structure is None:
+        structure = np.abs(np.indices((3,) * len(along)) - 1).sum(0) <= 1
+    structure = on_host(structure).astype(bool)
+    require_axes("structure", structure, len(along))
+    origins = in_input_order(origins_of(origin, len(along)), along, job.ndim)
+    require_origins(origins, structure.shape)
+    mask = _mask_of(job, mask)
+
+    def spreading(dilates: bool) -> Spreading:
+        shifts = reversed_origins(origins, structure.shape) if dilates else origins
+        footprint = np.flip(structure) if dilates else structure
+        return Spreading(dilates, footprint, sorted(along), shifts, bool(border_value))
+
+    def compute() -> Any:
+        *earlier, last = map(spreading, dilations)
+        bits = job.library.astype(job.input, "bool")
+        for each in earlier:
+            bits = each.repeated(bits, steps, mask, None)
+        return last.repeated(bits, steps, mask, job.target("bool"))
+
+    return job.deliver(compute)
+
+
+@public
+def binary_erosion(
+    input: Any,
+    structure: Any = None,
+    iterations: int = 1,
+    mask: Any = None,
+    output: Any = None,
+    border_value: int = 0,
+    origin: Ints = 0,
+    brute_force: bool = False,
+    *,
+    axes: Ints | None = None,
+) -> Any:
+    """`scipy.ndimage.binary_erosion`: true where all of the structure meets true elements.
+
+    >>> from smemkit import ndimage
+    >>> ndimage.binary_erosion([0, 1, 1, 1, 0, 1, 0, 0]).astype(int)
+    array([0, 0, 1, 0, 0, 0, 0, 0])
+    """
+    return _morph([False], input, structure, iterations, mask, output, border_value, origin, axes)
+
+
+@public
+def binary_dilation(
+    input: Any,
+    structure: Any = None,
+    iterations: int = 1,
+    mask: Any = None,
+    output: Any = None,
+    border_value: int = 0,
+    origin: Ints = 0,
+    brute_force: bool = False,
+    *,
+    axes: Ints | None = None,
+) -> Any:
+    """`scipy.ndimage.binary_dilation`: true where the reversed structure meets a true element.
+
+    >>> from smemkit import ndimage
+    >>> ndimage.binary_dilation([0, 1, 1, 1, 0, 1, 0, 0]).astype(int)
+    array([1, 1, 1, 1, 1, 1, 1, 0])
+    """
+    return _morph([True], input, structure, iterations, mask, output, border_value, origin, axes)
+
+
+@public
+def binary_opening(
+    input: Any,
+    structure: Any = None,
+    iterations: int = 1,
+    output: Any = None,
+    origin: Ints = 0,
+    mask: Any = None,
+    border_value: int = 0,
+    brute_force: bool = False,
+    *,
+    axes: Ints | None = None,
+) -> Any:
+    """`scipy.ndimage.binary_opening`: an erosion and then a dilation, which removes specks.
+
+    >>> from smemkit import ndimage
+    >>> ndimage.binary_opening([0, 1, 1, 1, 0, 1, 0, 0]).astype(int)
+    array([0, 1, 1, 1, 0, 0, 0, 0])
+    """
+    return _morph(
+        [False, True], input, structure, iterations, mask, output, border_value, origin, axes
+    )
+
+
+@public
+def binary_closing(
+    input: Any,
+    structure: Any = None,
+    iterations: int = 1,
+    output: Any = None,
+    origin: Ints = 0,
+    mask: Any = None,
+    border_value: int = 0,
+    brute_force: bool = False,
+    *,
+    axes: Ints | None = None,
+) -> Any:
+    """`scipy.ndimage.binary_closing`: a dilation and then an erosion, which fills small holes.
+
+    >>> from smemkit import ndimage
+    >>> ndimage.binary_closing([0, 1, 1, 1, 0, 1, 0, 0]).astype(int)
+    array([0, 1, 1, 1, 1, 1, 0, 0])
+    """
+    return _morph(
+        [True, False], input, structure, iterations, mask, output, border_value, origin, axes
+    )

@@ -1,0 +1,185 @@
+"""Derivatives, and their sums over the axes."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from smemkit._libraries import NUMPY
+from smemkit._ops import Ints
+from smemkit.ndimage._arguments import axes_of, axis_of, modes_of, per_axis
+from smemkit.ndimage._correlation import correlate1d, stencil_of_any_rank
+from smemkit.ndimage._errors import public
+from smemkit.ndimage._filtering import Filtering, is_integral
+from smemkit.ndimage._smoothing import filter_in_turn, gaussian_filter
+
+_SECOND_DIFFERENCE = [1, -2, 1]
+
+
+def _smoothed_difference(job: Filtering, axis: int, across: list[int], mode: Any) -> Any:
+    first = axis_of(axis, job.ndim)
+    order = [first, *(other for other in range(job.ndim) if other != first)]
+    modes = modes_of(mode, job.ndim)
+    weights = [[-1, 0, 1]] + [across] * (job.ndim - 1)
+    cvals = job.cvals(job.ndim)[order]
+    return filter_in_turn(job, weights, order, [modes[each] for each in order], cvals)
+
+
+@public
+def sobel(
+    input: Any,
+    axis: int = -1,
+    output: Any = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: complex = 0.0,
+) -> Any:
+    """`scipy.ndimage.sobel`: the difference along one axis, weighted 1, 2, 1 along the others.
+
+    >>> from smemkit import ndimage
+    >>> ndimage.sobel([[0, 0, 1, 1]])
+    array([[0, 4, 4, 0]])
+    """
+    return _smoothed_difference(Filtering(input, output, cval), axis, [1, 2, 1], mode)
+
+
+@public
+def prewitt(
+    input: Any,
+    axis: int = -1,
+    output: Any = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: complex = 0.0,
+) -> Any:
+    """`scipy.ndimage.prewitt`: the difference along one axis, summed over 3 along the others.
+
+    >>> from smemkit import ndimage
+    >>> ndimage.prewitt([[0, 0, 1, 1]])
+    array([[0, 3, 3, 0]])
+    """
+    return _smoothed_difference(Filtering(input, output, cval), axis, [1, 1, 1], mode)
+
+
+def _summed(job: Filtering, terms: list[Callable[..., Any]], squares: bool = False) -> Any:
+    """Each term takes an `output`. As in SciPy, they are added in the result's type."""
+    library = job.library
+    target = job.target(job.dtype)
+    total = None
+    for term in terms:
+        part = term(output=job.dtype if target is None or total is not None else target)
+        job.dtype = library.dtype_name(part.dtype)
+        if squares:
+            part = library.arithmetic("multiply", part, part, part)
+        total = part if total is None else library.arithmetic("add", total, part, total)
+    return total
+
+
+@public
+def laplace(
+    input: Any,
+    output: Any = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: complex = 0.0,
+    *,
+    axes: Ints | None = None,
+) -> Any:
+    """`scipy.ndimage.laplace`: the sum of the second differences along the axes.
+
+    >>> from smemkit import ndimage
+    >>> ndimage.laplace([[0, 0, 1, 0, 0]])
+    array([[ 0,  1, -2,  1,  0]])
+    """
+    job = Filtering(input, output, cval)
+    along = axes_of(axes, job.ndim)
+    count = len(along)
+    modes, cvals = modes_of(mode, count), job.cvals(count)
+    if not along:
+        return job.deliver(lambda: job.input)
+    # One stencil gives the same integers only if no axis's sum has a fraction to lose.
+    is_whole = is_integral(job.input_dtype) and job.dtype != "bool" and not (cvals.real % 1).any()
+    if count > 3 or (job.gives_integers and not is_whole):
+        terms: list[Callable[..., Any]] = [
+            partial(correlate1d, job.input, _SECOND_DIFFERENCE, axis, mode=how, cval=constant)
+            for axis, how, constant in zip(along, modes, cvals, strict=True)
+        ]
+        return job.deliver(lambda: _summed(job, terms))
+    star = np.zeros((3,) * count)
+    for entry in range(count):
+        np.moveaxis(star, entry, -1)[(1,) * (count - 1)] += _SECOND_DIFFERENCE
+    linear = partial(stencil_of_any_rank, weights=star, axis=along, origin=0, mode=modes)
+    return job.deliver(lambda: job.apply(linear, cvals))
+
+
+def _gaussian_derivatives(
+    job: Filtering, order: int, sigma: Any, mode: Any, axes: Any, options: dict[str, Any]
+) -> list[Callable[..., Any]]:
+    """As in SciPy, each derivative has its own axis's mode along every axis."""
+    along = axes_of(axes, job.ndim)
+    if order == 2 and len(along) < job.ndim:  # Only then does SciPy leave the other axes sharp.
+        widths = dict(zip(along, per_axis("sigma", sigma, len(along)), strict=True))
+        sigma = [widths.get(axis, 0) for axis in range(job.ndim)]
+    return [
+        partial(
+            gaussian_filter,
+            job.input,
+            sigma,
+            [order * (each == axis) for each in range(job.ndim)],
+            mode=how,
+            cval=constant,
+            **options,
+        )
+        for axis, how, constant in zip(
+            along, modes_of(mode, len(along)), job.cvals(len(along)), strict=True
+        )
+    ]
+
+
+@public
+def gaussian_laplace(
+    input: Any,
+    sigma: float | Sequence[float],
+    output: Any = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: complex = 0.0,
+    *,
+    axes: Ints | None = None,
+    **kwargs: Any,
+) -> Any:
+    """`scipy.ndimage.gaussian_laplace`: the sum of a blur's second derivatives along the axes.
+
+    >>> from smemkit import ndimage
+    >>> ndimage.gaussian_laplace([0.0, 0.0, 10.0, 0.0, 0.0], 1).round(1)
+    array([ 2.,  0., -4.,  0.,  2.])
+    """
+    job = Filtering(input, output, cval)
+    terms = _gaussian_derivatives(job, 2, sigma, mode, axes, kwargs)
+    return job.deliver(lambda: _summed(job, terms) if terms else job.input)
+
+
+@public
+def gaussian_gradient_magnitude(
+    input: Any,
+    sigma: float | Sequence[float],
+    output: Any = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: complex = 0.0,
+    *,
+    axes: Ints | None = None,
+    **kwargs: Any,
+) -> Any:
+    """`scipy.ndimage.gaussian_gradient_magnitude`: the length of a blur's gradient.
+
+    >>> from smemkit import ndimage
+    >>> ndimage.gaussian_gradient_magnitude([10.0, 10.0, 0.0, 0.0], 1).round(1)
+    array([1.1, 3.6, 3.6, 1.1])
+    """
+    job = Filtering(input, output, cval)
+    terms = _gaussian_derivatives(job, 1, sigma, mode, axes, kwargs)
+
+    def magnitude() -> Any:
+        squares = _summed(job, terms, squares=True)
+        if job.library is NUMPY:
+            return np.sqrt(squares, squares, casting="unsafe")
+        return (job.library.astype(squares, "float64") if job.gives_integers else squares) ** 0.5
+
+    return job.deliver(magnitude if terms else lambda: job.input)

@@ -1,0 +1,305 @@
+"""Minimum, maximum, median and other rank filters."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from smemkit import _filters
+from smemkit._filters import on_host
+from smemkit._ops import Ints
+from smemkit.ndimage._arguments import (
+    axes_of,
+    axis_of,
+    in_input_order,
+    integer,
+    length_of,
+    modes_of,
+    origins_of,
+    per_axis,
+    real,
+    require_axes,
+    require_origins,
+    reversed_origins,
+)
+from smemkit.ndimage._errors import public, warn
+from smemkit.ndimage._filtering import Filtering, is_integral
+
+
+@dataclass(frozen=True)
+class Window:
+    """A rank filter's window as SciPy's arguments give it, with an entry for each of `axes`."""
+
+    axes: list[int]
+    shape: list[int]
+    origins: list[int]
+    modes: list[Any]
+    cvals: list[float]
+    footprint: Any = None
+    heights: Any = None
+
+    @property
+    def count(self) -> int:
+        return math.prod(self.shape) if self.footprint is None else int(self.footprint.sum())
+
+    def in_input_order(self, ndim: int) -> "Window":
+        listed: tuple[Any, ...] = self.origins, self.modes, self.cvals
+        origins, modes, cvals = (in_input_order(values, self.axes, ndim) for values in listed)
+        return replace(self, axes=sorted(self.axes), origins=origins, modes=modes, cvals=cvals)
+
+    def reversed(self) -> "Window":
+        footprint, heights = (
+            None if x is None else np.flip(x) for x in (self.footprint, self.heights)
+        )
+        origins = reversed_origins(self.origins, self.shape)
+        return replace(self, origins=origins, footprint=footprint, heights=heights)
+
+
+def window_of(
+    job: Filtering,
+    size: Any,
+    footprint: Any,
+    mode: Any,
+    origin: Any,
+    axes: Any,
+    structure: Any = None,
+) -> Window:
+    job.require_real()
+    along = axes_of(axes, job.ndim)
+    count = len(along)
+    cvals = job.cvals(count).real.astype(float).tolist()
+    placement = origins_of(origin, count), modes_of(mode, count), cvals
+    if size is not None and footprint is not None:
+        warn("ignoring size because footprint is set")
+    if footprint is None and structure is None:
+        if size is None:
+            raise ValueError("the window is missing; expected a size or a footprint")
+        sizes = per_axis("size", size, count)
+        whole = (int(x) if isinstance(x, float) and x.is_integer() else x for x in sizes)
+        return Window(along, list(map(length_of, whole)), *placement)
+    heights = None if structure is None else on_host(structure).astype(float)
+    if heights is not None:
+        require_axes("structure", heights, count)
+    footprint = (
+        np.ones(np.shape(heights), bool) if footprint is None else on_host(footprint).astype(bool)
+    )
+    require_axes("footprint", footprint, count)
+    if heights is not None and heights.shape != footprint.shape:
+        raise ValueError(f"structure has shape {heights.shape}; expected {footprint.shape}")
+    if not footprint.any():
+        raise ValueError("footprint is all zeros; expected an element that counts")
+    holes = None if footprint.all() else footprint
+    window = Window(along, list(footprint.shape), *placement, holes, heights)
+    return window if holes is None and heights is None else window.in_input_order(job.ndim)
+
+
+def _holds(dtype: str, numbers: Any) -> bool:
+    if not is_integral(dtype):
+        return dtype == "float64" or not numbers.any()
+    with np.errstate(invalid="ignore"):
+        return bool((numbers.astype(dtype) == numbers).all())
+
+
+def ranked(job: Filtering, window: Window, op: Any) -> Any:
+    """For `job.deliver`. `op` is "min", "max" or a rank."""
+    if not window.axes:
+        return job.input
+    require_origins(window.origins, window.shape)
+    is_plain_box = window.footprint is None and window.heights is None
+    array = job.input
+    constants = np.array(
+        [x for x, how in zip(window.cvals, window.modes, strict=True) if how == "constant"]
+    )
+    # Only for the extremes of a box does SciPy leave the constant as it is.
+    keeps_constant = is_plain_box and op in ("min", "max", 0, window.count - 1)
+    if job.dtype != job.input_dtype and keeps_constant and not _holds(job.input_dtype, constants):
+        array = job.library.astype(array, "float64")
+    elif window.heights is not None and job.input_dtype == "bool":
+        array = job.library.astype(array, "uint8")
+    return _filters.rank_filter(
+        array,
+        window.shape,
+        op,
+        window.axes,
+        footprint=window.footprint,
+        heights=window.heights,
+        origin=window.origins,
+        mode=window.modes,
+        cval=window.cvals,
+        out=job.target(job.library.dtype_name(array.dtype)),
+    )
+
+
+def _along_one_axis(job: Filtering, op: str, size: int, axis: int, mode: str, origin: int) -> Any:
+    window = window_of(job, integer("size", size), None, mode, origin, axis_of(axis, job.ndim))
+    return job.deliver(lambda: ranked(job, window, op))
+
+
+def _of_rank(job: Filtering, window: Window, rank: int) -> Any:
+    count = window.count
+    if not -count <= rank < count:
+        raise ValueError(
+            f"rank is {rank}; expected {-count} to {count - 1}, for a window of {count}"
+        )
+    return job.deliver(lambda: ranked(job, window.in_input_order(job.ndim), rank % count))
+
+
+@public
+def minimum_filter(
+    input: Any,
+    size: Ints | None = None,
+    footprint: Any = None,
+    output: Any = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    origin: Ints = 0,
+    *,
+    axes: Ints | None = None,
+) -> Any:
+    """`scipy.ndimage.minimum_filter`: the least element of the window around each one.
+
+    >>> from smemkit import ndimage
+    >>> ndimage.minimum_filter([5, 1, 9, 7, 8], 3)
+    array([1, 1, 1, 7, 7])
+    """
+    job = Filtering(input, output, cval)
+    window = window_of(job, size, footprint, mode, origin, axes)
+    return job.deliver(lambda: ranked(job, window, "min"))
+
+
+@public
+def maximum_filter(
+    input: Any,
+    size: Ints | None = None,
+    footprint: Any = None,
+    output: Any = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    origin: Ints = 0,
+    *,
+    axes: Ints | None = None,
+) -> Any:
+    """`scipy.ndimage.maximum_filter`: the greatest element of the window around each one.
+
+    >>> from smemkit import ndimage
+    >>> ndimage.maximum_filter([5, 1, 9, 7, 8], 3)
+    array([5, 9, 9, 9, 8])
+    """
+    job = Filtering(input, output, cval)
+    window = window_of(job, size, footprint, mode, origin, axes)
+    return job.deliver(lambda: ranked(job, window, "max"))
+
+
+@public
+def minimum_filter1d(
+    input: Any,
+    size: int,
+    axis: int = -1,
+    output: Any = None,
+    mode: str = "reflect",
+    cval: float = 0.0,
+    origin: int = 0,
+) -> Any:
+    """`scipy.ndimage.minimum_filter1d`: `minimum_filter` along one axis.
+
+    >>> from smemkit import ndimage
+    >>> ndimage.minimum_filter1d([5, 1, 9, 7, 8], 2)
+    array([5, 1, 1, 7, 7])
+    """
+    return _along_one_axis(Filtering(input, output, cval), "min", size, axis, mode, origin)
+
+
+@public
+def maximum_filter1d(
+    input: Any,
+    size: int,
+    axis: int = -1,
+    output: Any = None,
+    mode: str = "reflect",
+    cval: float = 0.0,
+    origin: int = 0,
+) -> Any:
+    """`scipy.ndimage.maximum_filter1d`: `maximum_filter` along one axis.
+
+    >>> from smemkit import ndimage
+    >>> ndimage.maximum_filter1d([5, 1, 9, 7, 8], 2)
+    array([5, 5, 9, 9, 8])
+    """
+    return _along_one_axis(Filtering(input, output, cval), "max", size, axis, mode, origin)
+
+
+@public
+def median_filter(
+    input: Any,
+    size: Ints | None = None,
+    footprint: Any = None,
+    output: Any = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    origin: Ints = 0,
+    *,
+    axes: Ints | None = None,
+) -> Any:
+    """`scipy.ndimage.median_filter`: the median of the window around each element.
+
+    >>> from smemkit import ndimage
+    >>> ndimage.median_filter([5, 1, 9, 7, 8], 3)
+    array([5, 5, 7, 8, 8])
+    """
+    job = Filtering(input, output, cval)
+    window = window_of(job, size, footprint, mode, origin, axes)
+    return _of_rank(job, window, window.count // 2)
+
+
+@public
+def rank_filter(
+    input: Any,
+    rank: int,
+    size: Ints | None = None,
+    footprint: Any = None,
+    output: Any = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    origin: Ints = 0,
+    *,
+    axes: Ints | None = None,
+) -> Any:
+    """`scipy.ndimage.rank_filter`: the element of a given rank in the window around each one.
+
+    >>> from smemkit import ndimage
+    >>> ndimage.rank_filter([5, 1, 9, 7, 8], -2, 3)
+    array([5, 5, 7, 8, 8])
+    """
+    job = Filtering(input, output, cval)
+    window = window_of(job, size, footprint, mode, origin, axes)
+    return _of_rank(job, window, integer("rank", rank))
+
+
+@public
+def percentile_filter(
+    input: Any,
+    percentile: float,
+    size: Ints | None = None,
+    footprint: Any = None,
+    output: Any = None,
+    mode: str | Sequence[str] = "reflect",
+    cval: float = 0.0,
+    origin: Ints = 0,
+    *,
+    axes: Ints | None = None,
+) -> Any:
+    """`scipy.ndimage.percentile_filter`: `rank_filter` with the rank as a percentage.
+
+    >>> from smemkit import ndimage
+    >>> ndimage.percentile_filter([5, 1, 9, 7, 8], 20, 3)
+    array([1, 1, 1, 7, 7])
+    """
+    job = Filtering(input, output, cval)
+    window = window_of(job, size, footprint, mode, origin, axes)
+    share = real("percentile", percentile)
+    if not -100 <= share <= 100:
+        raise ValueError(f"percentile is {percentile}; expected -100 to 100")
+    rank = int(window.count * (share + 100 if share < 0 else share) / 100)
+    return _of_rank(job, window, min(rank, window.count - 1))

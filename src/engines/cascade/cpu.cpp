@@ -1,0 +1,215 @@
+#include <algorithm>
+#include <limits>
+#include <memory>
+
+#include "backend/cpu_simd.hpp"
+#include "backend/cpu_threads.hpp"
+#include "backend/scratch.hpp"
+#include "engines/cascade/cpu_pass.hpp"
+#include "engines/cascade/cpu_tiles.hpp"
+#include "engines/cascade/schedule.hpp"
+#include "engines/common/arithmetic.hpp"
+
+namespace smemkit::cascade {
+namespace {
+
+using operators::OrderKeys;
+
+// Two tiles of so many cells stay in a core's second cache.
+constexpr int64_t kTileCells = 1 << 15;
+// In a smaller tile, a window's cells lie closer together once they are sorted.
+constexpr int64_t kSortedTileCells = 1 << 12;
+constexpr double kLargestSharedWindow = 1 << 16;
+// Of loading and storing a tile, in passes.
+constexpr double kTripCost = 3;
+
+template <class Bits, class Key>
+void to_keys(OrderKeys keys, const void* elements, Key* __restrict cells, int64_t count) {
+  const auto* bits = static_cast<const Bits*>(elements);
+  for (int64_t k = 0; k < count; ++k) cells[k] = keys.of<Key>(bits[k]);
+}
+
+template <class Bits, class Key>
+void from_keys(OrderKeys keys, const Key* __restrict cells, void* elements, int64_t count) {
+  auto* bits = static_cast<Bits*>(elements);
+  for (int64_t k = 0; k < count; ++k) bits[k] = static_cast<Bits>(keys.bits(cells[k]));
+}
+
+/// Calls `visit` with the unsigned type of `dtype`'s size. Keys of 8 bytes serve no narrow type.
+template <class Key, class Visit>
+void visit_bits(DType dtype, Visit visit) {
+  if (size_of(dtype) == sizeof(Key)) return visit(Key{});
+  if constexpr (sizeof(Key) == 8) {
+    visit(uint32_t{});
+  } else {
+    size_of(dtype) == 1 ? visit(uint8_t{}) : visit(uint16_t{});
+  }
+}
+
+/// A group of stages on tiles whose cells are float64 or keys.
+template <class Cell>
+class CpuTrip {
+ public:
+  CpuTrip(const Cascade& cascade, const Group& group, CpuTiles tiles, Stream stream)
+      : rule_(cascade.rule), tiles_(std::move(tiles)), stages_(group) {
+    const Filter& filter = cascade.filter;
+    PassShape shape{tiles_.pitches(), tiles_.extents(), tiles_.cell_count()};
+    std::size_t workspace_bytes = 0;
+    double taps = 0;
+    for (const Stage* stage : group) {
+      for (int axis = 0; axis < filter.out.rank(); ++axis)
+        shape.results[axis] -= stage->window[axis] - 1;
+      passes_.push_back(pass_for(filter, *stage, shape));
+      workspace_bytes = std::max(workspace_bytes, passes_.back().workspace_bytes);
+      taps += static_cast<double>(stage->volume());
+    }
+    threads_ =
+        cpu::threads_for(tiles_.count(), static_cast<double>(filter.out.size()) * (1 + taps / 4));
+    thread_bytes_ = 2 * buffer_bytes() + round_up(workspace_bytes, kCacheLineBytes);
+    scratch_.emplace(threads_ * thread_bytes_, Device::cpu(), stream);
+  }
+
+  void run(const Filter& filter) const {
+    cpu::parallel_for(tiles_.count(), threads_, [&](int64_t begin, int64_t end, int thread) {
+      std::byte* memory = scratch_->data<std::byte>() + thread * thread_bytes_;
+      std::fill_n(memory, 2 * buffer_bytes(), std::byte{0});
+      for (int64_t tile = begin; tile < end; ++tile) run_tile(filter, tiles_.corner(tile), memory);
+    });
+  }
+
+ private:
+  static constexpr bool kHasKeys = std::is_integral_v<Cell>;
+  static constexpr std::size_t kCacheLineBytes = 64;
+
+  [[nodiscard]] std::size_t buffer_bytes() const {
+    return round_up(tiles_.cell_count() * sizeof(Cell), kCacheLineBytes);
+  }
+
+  [[nodiscard]] CpuPass pass_for(const Filter& filter, const Stage& stage,
+                                 const PassShape& shape) const {
+    if constexpr (kHasKeys) {
+      return selects(rule_.statistic)
+                 ? selection_pass<Cell>(selection_of(rule_, filter), stage, shape)
+                 : least_pass<Cell>(stage, shape);
+    } else {
+      return number_pass(rule_, stage, shape, filter.out.dtype);
+    }
+  }
+
+  void run_tile(const Filter& filter, const PerAxis& corner, std::byte* memory) const {
+    auto* cells = reinterpret_cast<Cell*>(memory);
+    auto* spare = reinterpret_cast<Cell*>(memory + buffer_bytes());
+    PerAxis first = corner;
+    for (const Stage* stage : stages_)
+      std::ranges::transform(first, stage->before, first.begin(), std::minus{});
+    load(filter, first, cells, spare);
+    for (std::size_t k = 0; k < passes_.size(); ++k) {
+      if (k > 0) round_to_result(filter, cells, spare);
+      fill_constants(filter, *stages_[k], first, cells);
+      passes_[k].run(cells, spare, memory + 2 * buffer_bytes());
+      std::swap(cells, spare);
+      std::ranges::transform(first, stages_[k]->before, first.begin(), std::plus{});
+    }
+    store(filter, corner, cells, spare);
+  }
+
+  void load(const Filter& filter, const PerAxis& first, Cell* cells, Cell* spare) const {
+    const DType dtype = filter.in.dtype;
+    if constexpr (kHasKeys) {
+      tiles_.load(filter, first, spare, dtype);
+      visit_bits<Cell>(dtype, [&]<class Bits>(Bits) {
+        cpu::vectorised<to_keys<Bits, Cell>>()(input_keys(rule_, dtype), spare, cells,
+                                               tiles_.cell_count());
+      });
+    } else {
+      tiles_.load(filter, first, cells, DType::kFloat64);
+    }
+  }
+
+  void store(const Filter& filter, const PerAxis& corner, const Cell* cells, Cell* spare) const {
+    const DType dtype = filter.out.dtype;
+    if constexpr (kHasKeys) {
+      visit_bits<Cell>(dtype, [&]<class Bits>(Bits) {
+        cpu::vectorised<from_keys<Bits, Cell>>()(output_keys(rule_, dtype), cells, spare,
+                                                 tiles_.cell_count());
+      });
+      tiles_.store(filter, corner, spare, dtype);
+    } else {
+      tiles_.store(filter, corner, cells, DType::kFloat64);
+    }
+  }
+
+  /// As if the cells had been stored, so that a result does not depend on the grouping.
+  void round_to_result(const Filter& filter, Cell* cells, Cell* spare) const {
+    const DType dtype = filter.out.dtype;
+    if (kHasKeys || dtype == DType::kFloat64) return;
+    cpu::converter(DType::kFloat64, dtype)({cells, 0, 1}, {spare, 0, 1}, 1, tiles_.cell_count());
+    cpu::converter(dtype, DType::kFloat64)({spare, 0, 1}, {cells, 0, 1}, 1, tiles_.cell_count());
+  }
+
+  void fill_constants(const Filter& filter, const Stage& stage, const PerAxis& first,
+                      Cell* cells) const {
+    for (const int axis : filter.axes_by_precedence()) {
+      const AxisBoundary& boundary = filter.boundaries[axis];
+      if (stage.window[axis] == 1 || boundary.mode != Mode::kConstant) continue;
+      const Cell constant =
+          kHasKeys ? static_cast<Cell>(constant_key(rule_, filter.in.dtype, boundary.cval))
+                   : static_cast<Cell>(boundary.cval);
+      const int64_t extent = tiles_.extents()[axis];
+      const int64_t pitch = tiles_.pitches()[axis];
+      const int64_t begin = std::clamp<int64_t>(-first[axis], 0, extent);
+      const int64_t end = std::clamp<int64_t>(filter.in.extents[axis] - first[axis], 0, extent);
+      if (begin == 0 && end == extent) continue;
+      for (Cell* slab = cells; slab < cells + tiles_.cell_count(); slab += extent * pitch) {
+        std::fill(slab, slab + begin * pitch, constant);
+        std::fill(slab + end * pitch, slab + extent * pitch, constant);
+      }
+    }
+  }
+
+  Rule rule_;
+  CpuTiles tiles_;
+  Group stages_;
+  std::vector<CpuPass> passes_;
+  int threads_;
+  std::size_t thread_bytes_;
+  std::optional<Scratch> scratch_;
+};
+
+template <class Cell>
+std::function<void(const Filter&)> prepare_cpu_trip(const Cascade& cascade, const Group& group,
+                                                    const CpuTiles& tiles, Stream stream) {
+  return [trip = std::make_shared<CpuTrip<Cell>>(cascade, group, tiles, stream)](
+             const Filter& filter) { trip->run(filter); };
+}
+
+Trip plan_cpu_trip(const Cascade& cascade, const Group& group, Stream stream) {
+  const Filter filter = filter_of(cascade.filter, group);
+  double window_cells = 1;
+  for (const int64_t length : filter.window) window_cells *= static_cast<double>(length);
+  if (group.size() > 1 && window_cells > kLargestSharedWindow)
+    return {std::numeric_limits<double>::infinity(), {}};
+
+  const Statistic statistic = cascade.rule.statistic;
+  // Small arrays have small tiles, so that there are some for each thread, and little scratch.
+  const int64_t cells = selects(statistic)
+                            ? kSortedTileCells
+                            : std::clamp(filter.out.size() / 32, kSortedTileCells, kTileCells);
+  const CpuTiles tiles(
+      filter, std::max(cells, std::min(4 * static_cast<int64_t>(window_cells), kTileCells * 8)));
+  const auto prepare = !takes_keys(statistic)           ? prepare_cpu_trip<double>
+                       : size_of(filter.out.dtype) == 8 ? prepare_cpu_trip<uint64_t>
+                                                        : prepare_cpu_trip<uint32_t>;
+  return {kTripCost + tiles.overhead() * static_cast<double>(1 + group.size()),
+          [=, &cascade] { return prepare(cascade, group, tiles, stream); }};
+}
+
+}  // namespace
+
+void run_on_cpu(const Problem& problem, Stream stream) {
+  const Cascade cascade = cascade_of(problem);
+  run_in_trips(cascade, {Device::cpu(), stream},
+               [&](const Group& group) { return plan_cpu_trip(cascade, group, stream); });
+}
+
+}  // namespace smemkit::cascade

@@ -1,0 +1,85 @@
+#include "smemkit/separable_filter.hpp"
+
+#include "backend/invalid_argument.hpp"
+#include "engines/cascade/problem.hpp"
+#include "ops/arguments/validate.hpp"
+#include "ops/arguments/window.hpp"
+#include "ops/separable.hpp"
+
+namespace smemkit {
+namespace {
+
+constexpr std::string_view kSeparableFilter = "separable_filter";
+
+struct AxisWeights {
+  Window window;
+  /// For each axis of the array.
+  std::vector<std::vector<double>> weights;
+};
+
+AxisWeights place_weights(std::string_view op, const ArraySpec& in,
+                          const SeparableFilterOptions& options) {
+  const auto count = static_cast<int>(std::min<std::size_t>(options.weights.size(), INT32_MAX));
+  if (count < 1 || count > kMaxRank)
+    throw_invalid(op, "weights has {} vectors; expected 1 to {}", count, kMaxRank);
+  const Dims axes = resolve_filter_axes(op, options.axes, count, in.shape);
+  require_one_or_each(op, "weights", count, axes);
+  Dims lengths;
+  for (const std::vector<double>& vector : options.weights) {
+    if (vector.empty() || std::ssize(vector) > kMostTaps)
+      throw_invalid(op, "weights has a vector of length {}; expected 1 to 2^20", vector.size());
+    lengths.push_back(std::ssize(vector));
+  }
+  AxisWeights placed{place_window(op, lengths, WindowPlacement(options), axes, in.shape.size())};
+  placed.weights.resize(in.shape.size());
+  for (int entry = 0; entry < axes.size(); ++entry) {
+    const auto axis = static_cast<int>(axes[entry]);
+    std::vector<double>& weights = placed.weights[axis] = options.weights[count == 1 ? 0 : entry];
+    // The engine filters only the axes whose windows are longer than 1.
+    if (weights.size() > 1 || weights[0] == 1) continue;
+    weights.push_back(0);
+    placed.window.extents[axis] = 2;
+  }
+  return placed;
+}
+
+}  // namespace
+
+ArraySpec separable_result(std::string_view op, const ArraySpec& in,
+                           const SeparableFilterOptions& options) {
+  require_real(op, "in", in);
+  place_weights(op, in, options);
+  return {filter_result_type(op, in.dtype, options.dtype), in.shape};
+}
+
+void filter_separably(std::string_view op, const View& in, const View& out,
+                      const SeparableFilterOptions& options, Stream stream) {
+  const CheckedCall call(op, {{"in", in}}, out, separable_result(op, in.spec(), options));
+  if (out.size() == 0) return;
+  auto [window, weights] = place_weights(op, in.spec(), options);
+  const cascade::Problem problem{in, out, window, {}, true, std::move(weights)};
+  (call.on_gpu() ? cascade::run_on_gpu : cascade::run_on_cpu)(problem, stream);
+}
+
+ops::Split separable_split(const ArraySpec& in, const SeparableFilterOptions& options,
+                           Device /*device*/) {
+  ops::HaloSplit halo = halo_of(place_weights(kSeparableFilter, in, options).window);
+  halo.scratch_arrays = 1;
+  return ops::split_over(in.shape, {&in, 1}, halo);
+}
+
+ArraySpec separable_filter_result(const ArraySpec& in, const SeparableFilterOptions& options) {
+  return separable_result(kSeparableFilter, in, options);
+}
+
+void separable_filter(const View& in, const View& out, const SeparableFilterOptions& options,
+                      Stream stream) {
+  filter_separably(kSeparableFilter, in, out, options, stream);
+}
+
+ops::BoundOp ops::bind_op(const SeparableFilterOptions& options) {
+  return bind_unary<separable_filter_result, separable_filter, separable_split>(kSeparableFilter,
+                                                                                options);
+}
+
+}  // namespace smemkit
