@@ -2,6 +2,7 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_executable(smemkit_bench
+  filter_cases.cpp
   harness.cpp
   jobs.cpp
   line_check.cpp

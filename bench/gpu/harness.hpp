@@ -84,6 +84,7 @@ void spread_values(const View& matrix, Spread spread);
 // The suites.
 void run_memory_cases(Report& report);
 void run_operator_cases(Report& report);
+void run_filter_cases(Report& report);
 void run_sweep(Report& report, int cases, uint64_t seed);
 void run_matmul_cases(Report& report);
 

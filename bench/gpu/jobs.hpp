@@ -37,6 +37,10 @@ class Jobs {
   /// Diffusion on float32 of rank 2 or 3, by the 5- or 7-point stencil. The rate is per step.
   void star_stencil(const Dims& shape, int steps);
 
+  /// Any filter that keeps the type, and that `run` can do on either device. The rate is per step.
+  void filter(const std::string& name, const ArraySpec& spec,
+              const std::function<void(const View& in, const View& out)>& run, int steps = 1);
+
   // These work along one axis, and are checked against plain loops over some of its lines.
 
   /// With `has_factors`, `a` is an array like `b`; otherwise a number.

@@ -46,6 +46,7 @@ int run(int argc, char** argv) {
   } else {
     run_memory_cases(report);
     run_operator_cases(report);
+    run_filter_cases(report);
     run_matmul_cases(report);
   }
   if (!json_path.empty()) {
