@@ -82,9 +82,8 @@ def window_of(
     heights = None if structure is None else on_host(structure).astype(float)
     if heights is not None:
         require_axes("structure", heights, count)
-    footprint = (
-        np.ones(np.shape(heights), bool) if footprint is None else on_host(footprint).astype(bool)
-    )
+        footprint = np.ones(heights.shape, bool) if footprint is None else footprint
+    footprint = on_host(footprint).astype(bool)
     require_axes("footprint", footprint, count)
     if heights is not None and heights.shape != footprint.shape:
         raise ValueError(f"structure has shape {heights.shape}; expected {footprint.shape}")

@@ -52,7 +52,8 @@ def _average(job: Filtering, sizes: list[Any], axes: list[int], mode: Any, origi
     wide = [entry for entry, size in enumerate(sizes) if size > 1]
     if not wide:
         return job.deliver(lambda: job.input)
-    listed = [int(size) for size in sizes], axes, origins_of(origin, count), modes_of(mode, count)
+    placement = origins_of(origin, count), modes_of(mode, count)
+    listed: list[list[Any]] = [[int(size) for size in sizes], axes, *placement]
     lengths, along, origins, modes = ([values[entry] for entry in wide] for values in listed)
     require_origins(origins, lengths)
     average: Any = partial(moving_average, window=lengths, axis=along, origin=origins, mode=modes)
@@ -183,9 +184,8 @@ def gaussian_filter(
     job = Filtering(input, output, cval)
     along = axes_of(axes, job.ndim)
     count = len(along)
-    listed = (
-        per_axis(*pair, count) for pair in (("sigma", sigma), ("order", order), ("radius", radius))
-    )
+    given = {"sigma": sigma, "order": order, "radius": radius}
+    listed = (per_axis(name, value, count) for name, value in given.items())
     weights = [_gaussian_weights(s, o, truncate, r) for s, o, r in zip(*listed, strict=True)]
     return filter_in_turn(job, weights, along, modes_of(mode, count), job.cvals(count))
 

@@ -71,6 +71,7 @@ std::vector<WindowAxis> window_axes(const Options& options, const Dims& lengths,
                       : fills_all           ? shape.size()
                                             : lengths.size();
   std::vector<WindowAxis> axes;
+  axes.reserve(entries);
   for (int entry = 0; entry < entries; ++entry) {
     axes.push_back({axis_for(options.axes, entry, entries, shape), entry_for(lengths, entry),
                     entry_for(options.origin, entry), mode_for(options, entry),
