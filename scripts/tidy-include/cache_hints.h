@@ -1,4 +1,4 @@
-// nvcc's loads and stores with a cache hint, which clang 19 declares for only some types.
+// nvcc's loads and stores with a cache hint, which clang declares for only some types.
 #pragma once
 
 template <class T>

@@ -173,6 +173,9 @@ std::optional<Sketch> sketch_of(const Cascade& cascade, const Group& group, Colu
     return std::nullopt;
   // A selection gains nothing by sharing a trip, and must not look at what an earlier pass spoilt.
   if (selects(sketch.rule.statistic) && group.size() > 1) return std::nullopt;
+  // Only a store wraps a negative sum to 64 bits.
+  if (filter.out.dtype == DType::kUInt64 && !takes_keys(sketch.rule.statistic) && group.size() > 1)
+    return std::nullopt;
   int words = 0;
   for (const Stage* stage : group) {
     PassSketch pass{stage};

@@ -300,6 +300,13 @@ const Path kPaths[] = {
     separating("filter_integers", kU16, {90, 301}, {9, 9}),
     separating("filter_integer_volume", kU8, {30, 20, 44}, {3, 3, 3}),
     separating("filter_direct", kF32, {40, 3}, {2501}),
+    {"filter_wrapping_to_64_bits",
+     [](Mode mode) {
+       return separable_case(
+           array(DType::kInt8, {20, 30}),
+           {.weights = {{1, 0, -1}, {0.25, 0.5}}, .mode = mode, .dtype = DType::kUInt64});
+     },
+     true},
     {"filter_integer_means",
      [](Mode mode) {
        return moving_average_case(array(kU8, {100, 400}),

@@ -170,6 +170,10 @@ Case draw_separable(Random& random) {
     taps += lengths[entry];
   }
   const Dims shape = draw_shape_and_axes(random, axes, taps, options);
+  // Along a very short axis, weights of both signs may leave nothing but rounding.
+  if (!gives_integers && shape[axis_for(options.axes, 0, axes, shape)] <= 8) {
+    for (double& weight : options.weights[0]) weight = std::abs(weight);
+  }
   draw_boundaries(random, axes, options);
   options.origin = some_origins(random, lengths);
   Operand in = any_operand(random, dtype, shape);

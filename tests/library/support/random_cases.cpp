@@ -218,6 +218,9 @@ Case draw_varied(Random& random) {
     options.dtype = asked;
     return options;
   };
+  // A negative mean would wrap to a number that float64 does not hold, for the next axis to add.
+  if (averages && dtype == DType::kUInt64)
+    std::ranges::transform(in.values, in.values.begin(), [](Real x) { return x < 0 ? -1 - x : x; });
   if (averages) return moving_average_case(std::move(in), varied(MovingAverageOptions{lengths}));
 
   // An integer of 64 bits could not wrap within float64's precision.

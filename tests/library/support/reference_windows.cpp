@@ -122,7 +122,8 @@ Expected expected_separable(const Dense& in, const SeparableFilterOptions& optio
       // The axis stays as it is, and is not rounded.
     } else if (!facts.is_float()) {
       values = by_windows(values, in.spec.shape, {along}, [&](const Values& window) {
-        return truncated(sum_as_scipy(window, weights), result);
+        const Real sum = sum_as_scipy(window, weights);
+        return sum > -0x1p63 && sum < 0x1p64 ? truncated(sum, result) : 0;
       });
     } else {
       // Each term has its own error, a rounding between axes, and those of this sum.
@@ -138,7 +139,7 @@ Expected expected_separable(const Dense& in, const SeparableFilterOptions& optio
     ++entry;
   }
   if (facts.is_float()) return {values, {errors.begin(), errors.end()}};
-  for (Real& value : values) value = truncated(static_cast<double>(value), result);
+  for (Real& value : values) value = truncated(value, result);
   return {values};
 }
 
