@@ -26,7 +26,8 @@ struct RankFilterOptions {
   /// shape, with one length per axis.
   std::vector<uint8_t> footprint{};
   /// For a min or a max: what to add to each element first, laid out as a footprint. Sums are
-  /// formed in float64. As in SciPy, all but a window's first are then of the array's type.
+  /// formed in float64. As in SciPy, all but a window's first are then of the array's type. For
+  /// integers, -inf leaves an element out of a max, and inf out of a min.
   std::vector<double> heights{};
   /// Empty means every axis for one `size` with no footprint or heights, and else the last axes.
   Dims axes{};

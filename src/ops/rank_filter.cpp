@@ -70,6 +70,25 @@ cascade::Rule rule_of(const RankFilterOptions& options, double taps) {
   return {Statistic::kRank, from_least, count};
 }
 
+/// No integer holds an infinite sum, so such a height must be one that never wins.
+void check_integer_heights(const RankFilterOptions& options, DType dtype) {
+  if (dtype == DType::kBool)
+    throw_invalid_type(kRankFilter, "in has type bool; expected numbers, to add heights to");
+  const double loser = options.op == RankOp::kMax ? -INFINITY : INFINITY;
+  bool has_finite = false;
+  for (std::size_t k = 0; k < options.heights.size(); ++k) {
+    if (!options.footprint.empty() && options.footprint[k] == 0) continue;
+    if (options.heights[k] == -loser) {
+      throw_invalid(kRankFilter, "heights has {}; expected finite numbers or {}, for type {}",
+                    -loser, loser, name_of(dtype));
+    }
+    has_finite = has_finite || options.heights[k] != loser;
+  }
+  if (!has_finite)
+    throw_invalid(kRankFilter, "heights are all {}; expected a finite one, for type {}", loser,
+                  name_of(dtype));
+}
+
 RankCall checked_call(const ArraySpec& in, const RankFilterOptions& options) {
   require_real(kRankFilter, "in", in);
   require_steps(kRankFilter, options.steps, 1);
@@ -97,11 +116,10 @@ RankCall checked_call(const ArraySpec& in, const RankFilterOptions& options) {
   }
   if (std::ranges::any_of(options.heights, [](double height) { return std::isnan(height); }))
     throw_invalid(kRankFilter, "heights has a NaN; expected numbers");
-  if (!options.heights.empty() && in.dtype == DType::kBool)
-    throw_invalid_type(kRankFilter, "in has type bool; expected numbers, to add heights to");
 
   const double taps = checked_taps(options, window);
   const cascade::Rule rule = rule_of(options, taps);
+  if (!options.heights.empty() && !is_floating(in.dtype)) check_integer_heights(options, in.dtype);
   const bool is_separable = taps == volume_of(window) && (rule.statistic == Statistic::kMin ||
                                                           rule.statistic == Statistic::kMax);
   if (!is_separable && volume_of(window) > kMostTaps) {
@@ -146,8 +164,11 @@ std::vector<double> pattern_of(const RankCall& call, const RankFilterOptions& op
   std::vector<double> values(options.footprint.begin(), options.footprint.end());
   if (!options.heights.empty()) {
     values.resize(options.heights.size(), 1);
-    for (std::size_t k = 0; k < values.size(); ++k)
-      values[k] = values[k] == 0 ? NAN : options.heights[k];
+    for (std::size_t k = 0; k < values.size(); ++k) {
+      const bool is_hole =
+          values[k] == 0 || (std::isinf(options.heights[k]) && !is_floating(dtype));
+      values[k] = is_hole ? NAN : options.heights[k];
+    }
   }
   values = read_weights(placed_on(call.window, View(values.data(), options.size), call.axes));
   if (options.heights.empty()) return values;

@@ -103,6 +103,7 @@ KERNELS = {
     "filter_integer_volume": "cascade",
     "filter_direct": "deliver+ direct",
     "filter_wrapping_to_64_bits": "cascade cascade",
+    "filter_vanishing_weights": "cascade",
     "filter_integer_means": "cascade",
     "filter_turned_means": "cascade",
     "filter_extremes": "cascade",

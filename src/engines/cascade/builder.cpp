@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstring>
+#include <limits>
 
 #include "engines/common/arithmetic.hpp"
 
@@ -50,7 +52,7 @@ class PassWriter {
     pass.inverse = 1 / pass.divisor;
     // The store truncates and wraps too.
     pass.truncates = !is_floating(filter_.out.dtype) && number + 1 < std::ssize(sketch_.passes);
-    pass.wraps = pass.truncates && size_of(filter_.out.dtype) < 8 && !(is_mean && stays_in_range());
+    pass.wraps = pass.truncates && !(is_mean && stays_in_range());
     pass.adds_to_target = filter_.source.has_value();
     return pass.target;
   }
@@ -120,7 +122,10 @@ class PassWriter {
     words_ = round_up(words_, cell_words);
     const int first = words_ / cell_words;
     for (const double weight : weights) {
-      const uint64_t bits = bits_of(weight);
+      // A weight that became zero would make a NaN of an infinity.
+      constexpr double kLeast = std::numeric_limits<float>::denorm_min();
+      const bool vanishes = cell_words == 1 && weight != 0 && std::fabs(weight) < kLeast;
+      const uint64_t bits = bits_of(vanishes ? std::copysign(kLeast, weight) : weight);
       std::memcpy(program_.words + words_, &bits, cell_bytes(sketch_.cell_type));
       words_ += cell_words;
     }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <memory>
 
@@ -61,7 +62,8 @@ class CpuTrip {
         shape.results[axis] -= stage->window[axis] - 1;
       passes_.push_back(pass_for(filter, *stage, shape));
       workspace_bytes = std::max(workspace_bytes, passes_.back().workspace_bytes);
-      taps += static_cast<double>(stage->volume());
+      const auto volume = static_cast<double>(stage->volume());
+      taps += stage->weights.empty() && !selects(rule_.statistic) ? std::log2(volume) : volume;
     }
     threads_ =
         cpu::threads_for(tiles_.count(), static_cast<double>(filter.out.size()) * (1 + taps / 4));

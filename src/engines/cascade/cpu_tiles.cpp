@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "engines/common/arithmetic.hpp"
 #include "engines/common/stretch.hpp"
@@ -46,6 +47,19 @@ PerAxis grown_tile(const Filter& filter, int64_t wanted_cells) {
   }
 }
 
+/// A pass also runs over the halos between its results, so axes that are mostly halo come last.
+PerAxis pitches_of(const PerAxis& extents, const PerAxis& results) {
+  std::vector<int> axes(extents.size());
+  std::iota(axes.begin(), axes.end(), 0);
+  std::ranges::sort(axes, {}, [&](int axis) {
+    return std::pair(std::max<int64_t>(extents[axis] / results[axis], 2), axis);
+  });
+  PerAxis pitches = extents;
+  int64_t pitch = 1;
+  for (const int axis : axes) pitches[axis] = std::exchange(pitch, pitch * extents[axis]);
+  return pitches;
+}
+
 }  // namespace
 
 CpuTiles::CpuTiles(const Filter& filter, int64_t wanted_cells)
@@ -56,7 +70,8 @@ CpuTiles::CpuTiles(const Filter& filter, int64_t wanted_cells)
     results_[axis] = ceil_div(filter.out.extents[axis], counts_[axis]);
     extents.push_back(results_[axis] + filter.window[axis] - 1);
   }
-  cells_ = dense_array(DType::kUInt8, extents);
+  cells_ = {nullptr, DType::kUInt8, extents, pitches_of(extents, results_)};
+  if (pitches()[1] < pitches()[0]) std::swap(along_, across_);
 }
 
 int64_t CpuTiles::count() const {
@@ -80,6 +95,10 @@ void CpuTiles::load(const Filter& filter, const PerAxis& first, void* cells, DTy
   const cpu::Elements<const void> from(in.data, in.dtype);
   const cpu::Elements<void> to(cells, dtype);
   const cpu::Convert convert = cpu::converter(in.dtype, dtype);
+  const int64_t row_stride = in.strides[across_];
+  const int64_t col_stride = in.strides[along_];
+  const int64_t row_pitch = pitches()[across_];
+  const int64_t col_pitch = pitches()[along_];
   const auto stretch_from = [&](int axis, int64_t done) {
     Stretch stretch = stretch_at(first[axis] + done, in.extents[axis],
                                  loading_mode(filter.boundaries[axis].mode));
@@ -90,13 +109,14 @@ void CpuTiles::load(const Filter& filter, const PerAxis& first, void* cells, DTy
     int64_t plane = 0;
     for (int axis = 2; axis < in.rank(); ++axis)
       plane += stretch_from(axis, index[axis]).source * in.strides[axis];
-    for (int64_t row = 0; row < extents()[1];) {
-      const Stretch rows = stretch_from(1, row);
-      for (int64_t col = 0; col < extents()[0];) {
-        const Stretch cols = stretch_from(0, col);
-        convert({from.at(plane + rows.source * in.strides[1] + cols.source * in.strides[0]),
-                 rows.step * in.strides[1], cols.step * in.strides[0]},
-                {to.at(offset_at(index, pitches()) + row * pitches()[1] + col), pitches()[1], 1},
+    for (int64_t row = 0; row < extents()[across_];) {
+      const Stretch rows = stretch_from(across_, row);
+      for (int64_t col = 0; col < extents()[along_];) {
+        const Stretch cols = stretch_from(along_, col);
+        convert({from.at(plane + rows.source * row_stride + cols.source * col_stride),
+                 rows.step * row_stride, cols.step * col_stride},
+                {to.at(offset_at(index, pitches()) + row * row_pitch + col * col_pitch), row_pitch,
+                 col_pitch},
                 rows.length, cols.length);
         col += cols.length;
       }
@@ -115,10 +135,10 @@ void CpuTiles::store(const Filter& filter, const PerAxis& corner, const void* ce
   for (int axis = 0; axis < out.rank(); ++axis)
     inside[axis] = std::min(inside[axis], out.extents[axis] - corner[axis]);
   for_each_index(inside, {0, 1}, [&](const PerAxis& index) {
-    convert({from.at(offset_at(index, pitches())), pitches()[1], 1},
-            {to.at(offset_at(corner, out.strides) + offset_at(index, out.strides)), out.strides[1],
-             out.strides[0]},
-            inside[1], inside[0]);
+    convert({from.at(offset_at(index, pitches())), pitches()[across_], pitches()[along_]},
+            {to.at(offset_at(corner, out.strides) + offset_at(index, out.strides)),
+             out.strides[across_], out.strides[along_]},
+            inside[across_], inside[along_]);
   });
 }
 

@@ -32,6 +32,9 @@ class CpuTiles {
   PerAxis results_;
   PerAxis counts_;
   FilterArray cells_;
+  // The first two axes, as a copy takes them: its rows run along one, and follow across the other.
+  int along_ = 0;
+  int across_ = 1;
 };
 
 }  // namespace smemkit::cascade

@@ -14,27 +14,35 @@ constexpr int64_t kMostChannels = 64;
 constexpr int64_t kLongestHalo = 1 << 15;
 constexpr int kLongestWithoutSweep = 10;
 
-/// Whether float32 holds every sum of an integer result exactly, and rounds no mean up to a whole
-/// number.
-bool is_exact_in_floats(const Cascade& cascade) {
+/// Whether every sum of an integer result is at most `limit` in size. If `counts_fractions`, its
+/// unit is the last bit of its weights, and constants must be whole.
+bool sums_stay_below(double limit, const Cascade& cascade, bool counts_fractions = false) {
   const Filter& filter = cascade.filter;
-  if (is_floating(filter.in.dtype) || size_of(filter.out.dtype) > 2) return false;
+  if (is_floating(filter.in.dtype)) return false;
   double bound =
       std::max(IntegerRange(filter.in.dtype).bound(), IntegerRange(filter.out.dtype).bound());
   for (const AxisBoundary& boundary : filter.boundaries) {
     if (boundary.mode != Mode::kConstant) continue;
-    if (boundary.cval != std::trunc(boundary.cval)) return false;
-    bound = std::max(bound, std::fabs(boundary.cval));
+    const double cval = boundary.cval;
+    if (std::isnan(cval) || (counts_fractions && cval != std::trunc(cval))) return false;
+    bound = std::max(bound, std::fabs(cval));
   }
   return std::ranges::all_of(cascade.stages, [&](const Stage& stage) {
     double total = stage.weights.empty() ? static_cast<double>(stage.volume()) : 1;
     double scale = 1;
     for (const double weight : stage.weights) {
       total += std::fabs(weight);
-      while (scale < 0x1p23 && weight * scale != std::trunc(weight * scale)) scale *= 2;
+      while (counts_fractions && scale < limit && weight * scale != std::trunc(weight * scale))
+        scale *= 2;
     }
-    return total * scale * bound <= 0x1p23;
+    return total * scale * bound <= limit;
   });
+}
+
+/// Whether float32 holds every sum of an integer result exactly, and rounds no mean up to a whole
+/// number.
+bool is_exact_in_floats(const Cascade& cascade) {
+  return sums_stay_below(0x1p23, cascade, /*counts_fractions=*/true);
 }
 
 CellType cell_type_for(const Cascade& cascade) {
@@ -173,8 +181,9 @@ std::optional<Sketch> sketch_of(const Cascade& cascade, const Group& group, Colu
     return std::nullopt;
   // A selection gains nothing by sharing a trip, and must not look at what an earlier pass spoilt.
   if (selects(sketch.rule.statistic) && group.size() > 1) return std::nullopt;
-  // Only a store wraps a negative sum to 64 bits.
-  if (filter.out.dtype == DType::kUInt64 && !takes_keys(sketch.rule.statistic) && group.size() > 1)
+  // Only a store makes an integer of a NaN, or wraps to 64 bits.
+  if (group.size() > 1 && !takes_keys(sketch.rule.statistic) && !is_floating(filter.out.dtype) &&
+      !sums_stay_below(0x1p52, cascade))
     return std::nullopt;
   int words = 0;
   for (const Stage* stage : group) {

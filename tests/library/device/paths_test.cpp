@@ -307,6 +307,13 @@ const Path kPaths[] = {
            {.weights = {{1, 0, -1}, {0.25, 0.5}}, .mode = mode, .dtype = DType::kUInt64});
      },
      true},
+    {"filter_vanishing_weights",
+     [](Mode mode) {
+       Operand in = array(kF32, {20, 30});
+       in.values[310] = INFINITY;
+       return separable_case(in, {.weights = {{1e-60, 1, 1e-60}}, .mode = mode});
+     },
+     true},
     {"filter_integer_means",
      [](Mode mode) {
        return moving_average_case(array(kU8, {100, 400}),
