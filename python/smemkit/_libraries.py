@@ -185,7 +185,7 @@ class PyTorch(Library):
         self.finish(out, (*inputs, out), operands)
 
     def dtype_name(self, dtype: Any) -> str:
-        if isinstance(dtype, self._torch.dtype):
+        if isinstance(dtype, self._torch.dtype) or str(dtype) == "bfloat16":
             return str(dtype).removeprefix("torch.")
         return super().dtype_name(dtype)
 

@@ -1,9 +1,11 @@
 """The Gaussian, edge, rank and morphology filters of smemkit.ndimage, against SciPy."""
 
+import pickle
 import runpy
 import sys
 import tracemalloc
 import types
+from fractions import Fraction
 from pathlib import Path
 
 import dask
@@ -156,7 +158,7 @@ def test_dask_arrays_stay_lazy(name):
 
     for image, options, expected in calls(name, 2):
         chunked = da.from_array(image, [max(n // 2, 7) for n in image.shape])
-        labelled = types.SimpleNamespace(data=chunked)  # As xarray wraps it.
+        labelled = types.SimpleNamespace(data=chunked, shape=image.shape)  # As xarray wraps it.
         with dask.config.set(scheduler=refuse):
             lazy = getattr(ndimage, name)(labelled, **options)
         assert_as_scipy(name, lazy.compute(scheduler="sync"), expected, image, options)
@@ -203,6 +205,71 @@ def test_wide_integers_are_exact_and_a_nan_stays_in_its_windows(library):
             0,
             0,
         ]
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int64", "float32"])
+@pytest.mark.parametrize("name", ["grey_dilation", "grey_erosion", "grey_opening"])
+def test_a_structure_leaves_out_where_it_is_minus_infinity(library, name, dtype):
+    image = np.random.default_rng(0).integers(50, 200, (9, 11)).astype(dtype)
+    ball = np.array([[-np.inf, 1, -np.inf], [1, 3, 1], [-np.inf, 1, -np.inf]])
+    actual = library.unwrap(getattr(ndimage, name)(library.wrap(image), structure=ball))
+    expected = getattr(reference, name)(image, structure=ball.clip(0), footprint=ball > 0)
+    assert_array_equal(actual, expected)
+
+
+def test_heights_are_added_in_the_outputs_type():
+    image = np.uint8([20, 250, 30, 1])
+    for output in (np.int16, np.float32):
+        dilated = ndimage.grey_dilation(image, structure=[9] * 3, output=output)
+        assert dilated.tolist() == [259, 259, 259, 39]
+        eroded = ndimage.grey_erosion(image, structure=[50] * 3, output=output)
+        assert eroded.tolist() == [-30, -30, -49, -49]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda module, x: module.grey_opening(x > 900, structure=np.zeros((2, 2))),
+        lambda module, x: module.maximum_filter(x, (1, 3), origin=1),
+        lambda module, x: module.minimum_filter(x, (3.5, np.float32(2))),
+        lambda module, x: module.percentile_filter(x, np.array(20), 3),
+        lambda module, x: module.uniform_filter(x, 3, mode="constant", cval=Fraction(1, 2)),
+        lambda module, x: module.uniform_filter(x, (1, 3), mode=(None, "wrap"), origin=(None, 0)),
+        lambda module, x: module.gaussian_filter(x * 0 + 1000, np.float32(1.3)),
+        lambda module, x: module.gaussian_filter(x.reshape(12, 10, 3), 20),
+        lambda module, x: module.median_filter(x.reshape(12, 10, 3), (1, 3, 15), mode="wrap"),
+    ],
+)
+def test_unusual_calls_that_scipy_takes(call):
+    image = np.random.default_rng(0).integers(0, 2000, (18, 20), "u2")
+    assert_array_equal(call(ndimage, image), call(reference, image), strict=True)
+
+
+def test_an_object_with_raw_data_gives_its_own_array():
+    class Scaled:
+        data = np.uint8([2, 4, 6])
+        shape = data.shape
+
+        def __array__(self, dtype=None, copy=None):
+            return self.data * 0.25
+
+    assert ndimage.maximum_filter(Scaled(), 3).tolist() == [1, 1.5, 1.5]
+
+
+def test_a_nan_is_zero_for_the_next_axis_of_an_integer_result(library):
+    image = np.full((5, 5), 90, "f4")
+    image[2, 2] = np.nan
+    means = ndimage.uniform_filter(library.wrap(image), 3, output=np.uint8)
+    assert library.unwrap(means)[2].tolist() == [90, 60, 60, 60, 90]
+
+
+@pytest.mark.parametrize("name", ["white_tophat", "morphological_gradient", "gaussian_laplace"])
+def test_combined_filters_keep_bfloat16(name):
+    torch = pytest.importorskip("torch")
+    image = torch.arange(12.0).reshape(3, 4) % 5
+    actual = getattr(ndimage, name)(image.bfloat16(), 2)
+    assert actual.dtype == torch.bfloat16
+    assert_allclose(actual.float(), getattr(reference, name)(image.numpy(), 2), atol=0.01)
 
 
 def test_a_footprint_of_one_axis_has_holes():
@@ -267,6 +334,7 @@ def test_other_names_go_to_scipy_or_cupy(monkeypatch):
     from smemkit.ndimage import label
 
     assert label(np.array([1, 0, 1]))[1] == 2
+    assert pickle.loads(pickle.dumps(label)) is label
     with pytest.raises(AttributeError, match="blur"):
         _ = ndimage.blur
 
@@ -312,6 +380,8 @@ def test_objects_are_refused_and_a_real_type_is_promoted():
         (lambda x: ndimage.minimum_filter(x + 1j, 3), "input has type complex128"),
         (lambda x: ndimage.binary_erosion(x, iterations=1.5), "iterations is 1.5"),
         (lambda x: ndimage.binary_erosion(x, mask=[1]), "mask has shape"),
+        (lambda x: ndimage.grey_dilation([1], structure=[np.inf]), "heights has inf"),
+        (lambda x: ndimage.grey_dilation([1], structure=[-np.inf]), "heights are all -inf"),
         (lambda x: ndimage.sobel(x, 2), "sobel: axis is 2"),
     ],
 )

@@ -95,6 +95,7 @@ def _handed_on(name: str) -> Any:
         module = importlib.import_module("cupyx.scipy.ndimage") if is_on_gpu else scipy
         return getattr(module, name)(*arguments, **options)
 
+    function.__module__ = __name__  # Where pickle finds it again.
     return function
 
 

@@ -71,6 +71,7 @@ def _summed(job: Filtering, terms: list[Callable[..., Any]], squares: bool = Fal
         if squares:
             part = library.arithmetic("multiply", part, part, part)
         total = part if total is None else library.arithmetic("add", total, part, total)
+        del part  # Its memory serves the next.
     return total
 
 

@@ -1,6 +1,7 @@
 """SciPy's rules for a filter's input, output and types."""
 
 from collections.abc import Callable
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,9 @@ Linear = Callable[..., Any]
 
 def as_array(values: Any) -> Any:
     """The array of one of our libraries that `values` is, wraps or lists."""
-    if find_library(values) is None and find_library(getattr(values, "data", None)) is not None:
-        values = values.data  # So xarray's Dask arrays stay lazy.
+    inner: Any = None if find_library(values) else getattr(values, "data", None)
+    if find_library(inner) not in (None, NUMPY) and inner.shape == getattr(values, "shape", None):
+        values = inner  # So xarray's Dask arrays stay lazy.
     library = find_library(values) or NUMPY
     if library is NUMPY:
         array = np.asarray(values)
@@ -55,6 +57,8 @@ class Filtering:
             self._check_output()
         # One for all axes, or one for each.
         self.cval: Any = np.asarray(cval)
+        if self.cval.dtype == object and all(isinstance(x, Number) for x in self.cval.flat):
+            self.cval = self.cval.astype(float)
         if self.cval.dtype.kind not in "biufc" or self.cval.ndim > 1:
             raise TypeError(f"cval is {cval!r}; expected a number, or one per axis")
         if self.input_dtype not in _COMPONENTS and self.cval.imag.any():
@@ -84,7 +88,7 @@ class Filtering:
             raise TypeError(f"output has type {self.dtype}; expected complex")
         if self._is_asked:
             warn("promoting specified output dtype to complex")
-        self.dtype = np.promote_types(self.dtype, np.complex64).name
+        self.dtype = np.promote_types(self.dtype.replace("bfloat", "float"), np.complex64).name
 
     @property
     def gives_integers(self) -> bool:

@@ -24,7 +24,7 @@ def _in_turn(job: Filtering, steps: Any, window: Window, output: Any) -> Any:
     """The first of two steps keeps the input's type. SciPy adds heights to bools as to bytes."""
     is_raised_bool = job.input_dtype == "bool" and window.heights is not None
     between = steps[0](Filtering(job.input, "uint8" if is_raised_bool else None), window)
-    return steps[1](Filtering(between, output), window)
+    return steps[1](Filtering(between, job.dtype if output is None else output), window)
 
 
 def _spare_output(job: Filtering) -> Any:

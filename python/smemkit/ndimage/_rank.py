@@ -77,7 +77,7 @@ def window_of(
         if size is None:
             raise ValueError("the window is missing; expected a size or a footprint")
         sizes = per_axis("size", size, count)
-        whole = (int(x) if isinstance(x, float) and x.is_integer() else x for x in sizes)
+        whole = (int(x) if isinstance(x, float | np.floating) and x < np.inf else x for x in sizes)
         return Window(along, list(map(length_of, whole)), *placement)
     heights = None if structure is None else on_host(structure).astype(float)
     if heights is not None:
@@ -101,12 +101,23 @@ def _holds(dtype: str, numbers: Any) -> bool:
         return bool((numbers.astype(dtype) == numbers).all())
 
 
+def _type_of_sums(job: Filtering) -> str:
+    """Of elements and heights. SciPy adds to bools as to bytes."""
+    if job.dtype in (job.input_dtype, "bool"):
+        return job.input_dtype.replace("bool", "uint8")
+    are_integral = is_integral(job.input_dtype) and is_integral(job.dtype)
+    return job.dtype if are_integral and np.can_cast(job.input_dtype, job.dtype) else "float64"
+
+
 def ranked(job: Filtering, window: Window, op: Any) -> Any:
     """For `job.deliver`. `op` is "min", "max" or a rank."""
     if not window.axes:
         return job.input
-    require_origins(window.origins, window.shape)
     is_plain_box = window.footprint is None and window.heights is None
+    if is_plain_box and op in ("min", "max"):  # SciPy skips the axes of size 1.
+        sides = zip(window.origins, window.shape, strict=True)
+        window = replace(window, origins=[origin * (size > 1) for origin, size in sides])
+    require_origins(window.origins, window.shape)
     array = job.input
     constants = np.array(
         [x for x, how in zip(window.cvals, window.modes, strict=True) if how == "constant"]
@@ -115,8 +126,8 @@ def ranked(job: Filtering, window: Window, op: Any) -> Any:
     keeps_constant = is_plain_box and op in ("min", "max", 0, window.count - 1)
     if job.dtype != job.input_dtype and keeps_constant and not _holds(job.input_dtype, constants):
         array = job.library.astype(array, "float64")
-    elif window.heights is not None and job.input_dtype == "bool":
-        array = job.library.astype(array, "uint8")
+    elif window.heights is not None:
+        array = job.library.astype(array, _type_of_sums(job))
     return _filters.rank_filter(
         array,
         window.shape,
@@ -297,7 +308,7 @@ def percentile_filter(
     """
     job = Filtering(input, output, cval)
     window = window_of(job, size, footprint, mode, origin, axes)
-    share = real("percentile", percentile)
+    share = real("percentile", np.asarray(percentile)[()])
     if not -100 <= share <= 100:
         raise ValueError(f"percentile is {percentile}; expected -100 to 100")
     rank = int(window.count * (share + 100 if share < 0 else share) / 100)

@@ -52,9 +52,10 @@ def _average(job: Filtering, sizes: list[Any], axes: list[int], mode: Any, origi
     wide = [entry for entry, size in enumerate(sizes) if size > 1]
     if not wide:
         return job.deliver(lambda: job.input)
-    placement = origins_of(origin, count), modes_of(mode, count)
-    listed: list[list[Any]] = [[int(size) for size in sizes], axes, *placement]
-    lengths, along, origins, modes = ([values[entry] for entry in wide] for values in listed)
+    listed = sizes, axes, per_axis("origin", origin, count), per_axis("mode", mode, count)
+    sizes, along, origin, mode = ([values[entry] for entry in wide] for values in listed)
+    lengths = [int(size) for size in sizes]
+    origins, modes = origins_of(origin, len(wide)), modes_of(mode, len(wide))
     require_origins(origins, lengths)
     average: Any = partial(moving_average, window=lengths, axis=along, origin=origins, mode=modes)
     keeps_float = job.dtype == job.input_dtype and not job.gives_integers
@@ -121,14 +122,14 @@ def _non_negative(name: str, value: Any) -> float:
     return number
 
 
-@lru_cache(maxsize=16)
-def _bell(sigma: float, order: int, radius: int) -> Any:
+@lru_cache(maxsize=16, typed=True)
+def _bell(sigma: float | np.float32, order: int, radius: int) -> Any:
     """The library has these weights too, but integer results need the last bits of NumPy's."""
     x = np.arange(-radius, radius + 1)
     bell = np.exp(-0.5 / (sigma * sigma) * x**2)
     factor = np.polynomial.Polynomial([1.0])
     for _ in range(order):
-        factor = factor.deriv() - factor * [0, 1 / (sigma * sigma)]
+        factor = factor.deriv() - factor * [0, 1 / float(sigma * sigma)]
     return bell / bell.sum() * factor(-x)
 
 
@@ -147,7 +148,10 @@ def _gaussian_weights(sigma: Any, order: Any, truncate: Any, radius: Any) -> Any
         radius = int(reach)
     if not 0 <= integer("radius", radius) <= _MOST_RADIUS:
         raise ValueError(f"radius is {radius}; expected 0 to {_MOST_RADIUS}")
-    return _bell(width, degree, int(radius)) if width > _LEAST_SIGMA else None
+    if width <= _LEAST_SIGMA:
+        return None
+    # SciPy squares a float32 as it is.
+    return _bell(sigma if isinstance(sigma, np.float32) else width, degree, int(radius))
 
 
 def filter_in_turn(

@@ -11,6 +11,7 @@ from smemkit._libraries import DASK, NUMPY, find_library
 
 # Up to so many steps, it is quicker to take them all than to look for changes.
 _FEW_STEPS = 32
+_FEW_STEPS_ON_HOST = 8
 # Where a smaller share of the elements changes in a step, it is quicker to follow only those.
 _THIN_FRONT = 1 / 64
 
@@ -30,7 +31,8 @@ class Spreading:
         may be written to `out`."""
         if not self.axes:
             return self._stepped(bits, 1, mask)
-        if steps >= 1 and (steps <= _FEW_STEPS or (mask is None and self.footprint.all())):
+        few = _FEW_STEPS_ON_HOST if find_library(bits) is NUMPY else _FEW_STEPS
+        if steps >= 1 and (steps <= few or (mask is None and self.footprint.all())):
             return self._stepped(bits, steps, mask, out)
         if find_library(bits) is DASK:
             return self._lazily(bits, steps, mask)
@@ -47,16 +49,18 @@ class Spreading:
         return bool(self.footprint[tuple(self._centre())])
 
     def _stepped(self, bits: Any, steps: int, mask: Any, out: Any = None) -> Any:
+        if not self.axes and self.footprint.any():
+            return bits
         if mask is not None:
             for _ in range(steps):
-                changes = self._stepped(bits, 1, None) ^ bits
-                changes &= mask
-                bits = bits ^ changes
+                stepped = self._stepped(bits, 1, None)
+                stepped ^= bits
+                stepped &= mask
+                stepped ^= bits
+                bits = stepped
             return bits
         if not self.footprint.any():
             return bits & False if self.value else bits | True
-        if not self.axes:
-            return bits
         return rank_filter(
             bits,
             op="max" if self.value else "min",
