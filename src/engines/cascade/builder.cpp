@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <numeric>
 
 #include "engines/common/arithmetic.hpp"
 
@@ -52,7 +53,7 @@ class PassWriter {
     pass.inverse = 1 / pass.divisor;
     // The store truncates and wraps too.
     pass.truncates = !is_floating(filter_.out.dtype) && number + 1 < std::ssize(sketch_.passes);
-    pass.wraps = pass.truncates && !(is_mean && stays_in_range());
+    pass.wraps = pass.truncates && !stays_in_range(*sketched.stage);
     pass.adds_to_target = filter_.source.has_value();
     return pass.target;
   }
@@ -62,8 +63,12 @@ class PassWriter {
     return tiling_.results[axis] + halo_[axis] + (axis == kCols ? lead_ : 0);
   }
 
-  [[nodiscard]] bool stays_in_range() const {
-    return filter_.in.dtype == filter_.out.dtype &&
+  /// Whether it is a mean of values that the result's type holds, but for a fraction of 1.
+  [[nodiscard]] bool stays_in_range(const Stage& stage) const {
+    const auto weights = stage.weights;
+    const bool averages = std::ranges::all_of(weights, [](double weight) { return weight >= 0; }) &&
+                          std::accumulate(weights.begin(), weights.end(), 0.0) < 1 + 0x1p-40;
+    return averages && filter_.in.dtype == filter_.out.dtype &&
            std::ranges::all_of(filter_.boundaries,
                                [](const AxisBoundary& boundary) { return boundary.cval == 0; });
   }

@@ -230,21 +230,26 @@ __device__ __forceinline__ void run_pairs(const PassInTile<double>& tile) {
       right[k] = *past_right.advance(step);
     }
 #pragma unroll 1
-    for (int tap = 0; tap < middle; ++tap) {
-      if (const double weight = weights[tap]; weight != 0) {
+    for (int done = 0; done < middle; done += kPairsRun) {
 #pragma unroll
-        for (int k = 0; k < kPairsRun; ++k) {
-          const double pair = pass.mirror == 0 ? left[k] : fma(mirror, right[k], left[k]);
-          sums[k] = __dadd_rn(sums[k], __dmul_rn(pair, weight));
-        }
-      }
+      for (int turn = 0; turn < kPairsRun; ++turn) {
+        if (done + turn == middle) break;
+        const double weight = weights[done + turn];
+        const auto add = [&](auto term_of) {
 #pragma unroll
-      for (int k = 0; k < kPairsRun - 1; ++k) {
-        left[k] = left[k + 1];
-        right[kPairsRun - 1 - k] = right[kPairsRun - 2 - k];
+          for (int k = 0; k < kPairsRun; ++k) {
+            const double term =
+                term_of(left[(k + turn) % kPairsRun], right[(k + kPairsRun - turn) % kPairsRun]);
+            sums[k] = __dadd_rn(sums[k], __dmul_rn(term, weight));
+          }
+        };
+        if (weight != 0 && pass.mirror != 0)
+          add([&](double cell, double other) { return fma(mirror, other, cell); });
+        else if (weight != 0)
+          add([](double cell, double /*other*/) { return cell; });
+        left[turn] = *from_left.advance(step);
+        right[kPairsRun - 1 - turn] = *from_right.retreat(step);
       }
-      left[kPairsRun - 1] = *from_left.advance(step);
-      right[0] = *from_right.retreat(step);
     }
     finish(tile, sums);
 #pragma unroll

@@ -148,7 +148,7 @@ int sketch_line_or_segments(PassSketch& pass, const Sketch& sketch, const Filter
     }
     if (!is_whole && weight_words == 2 && !is_floating(filter.out.dtype)) {
       pass.kind = kPairs;
-      pass.work = 2.0 * window + 6;
+      pass.work = 1.15 * window + 8;
       return window * weight_words;
     }
     if (pass.run_axis != kCols && (is_whole || weight_words > 0)) {
