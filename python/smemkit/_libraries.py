@@ -3,6 +3,7 @@
 import sys
 from abc import ABC, abstractmethod
 from contextlib import nullcontext
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,12 @@ _DLPACK_VERSION = (1, 0)
 # DLPack forbids 0 as a stream. This is CUDA's other name for the default one.
 _DEFAULT_STREAM = 1
 _DLPACK_CUDA_DEVICES = (2, 13)
+
+
+@lru_cache
+def _name_of(dtype: np.dtype[Any]) -> str:
+    """NumPy takes microseconds to work it out."""
+    return str(dtype.name)
 
 
 class Library(ABC):
@@ -43,7 +50,7 @@ class Library(ABC):
         self.finish(out, inputs, operands)
 
     def dtype_name(self, dtype: Any) -> str:
-        return str(np.dtype(dtype).name)
+        return _name_of(np.dtype(dtype))
 
     def astype(self, array: Any, dtype: str) -> Any:
         return array if self.dtype_name(array.dtype) == dtype else array.astype(dtype)
@@ -315,6 +322,8 @@ def _is_instance(array: Any, module: str, name: str) -> bool:
 
 
 def find_library(array: Any) -> Library | None:
+    if array is None:
+        return None
     if library := _by_type.get(type(array)):
         return library
     if isinstance(array, np.ndarray | np.generic):

@@ -35,9 +35,10 @@ def origins_of(origin: Any, count: int) -> list[int]:
 
 
 def axes_of(axes: Any, ndim: int) -> list[int]:
-    given: Any = range(ndim) if axes is None else np.atleast_1d(axes).tolist()
+    if axes is None:
+        return list(range(ndim))
     resolved = []
-    for axis in (integer("axes", axis) for axis in given):
+    for axis in (integer("axes", axis) for axis in np.atleast_1d(axes).tolist()):
         if not -ndim <= axis < ndim or axis % ndim in resolved:
             raise ValueError(f"axes is {axes!r}; expected distinct axes of {ndim}")
         resolved.append(axis % ndim)

@@ -1,6 +1,7 @@
 """Binary morphology."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,11 @@ from smemkit.ndimage._arguments import (
 from smemkit.ndimage._errors import public
 from smemkit.ndimage._filtering import Filtering, as_array
 from smemkit.ndimage._spreading import Spreading
+
+
+@cache
+def _cross(ndim: int) -> Any:
+    return np.abs(np.indices((3,) * ndim) - 1).sum(0) <= 1
 
 
 def _mask_of(job: Filtering, mask: Any) -> Any:
@@ -52,9 +58,7 @@ def _morph(
     job.require_real()
     steps = integer("iterations", iterations)
     along = axes_of(axes, job.ndim)
-    if structure is None:
-        structure = np.abs(np.indices((3,) * len(along)) - 1).sum(0) <= 1
-    structure = on_host(structure).astype(bool)
+    structure = on_host(_cross(len(along)) if structure is None else structure).astype(bool)
     require_axes("structure", structure, len(along))
     origins = in_input_order(origins_of(origin, len(along)), along, job.ndim)
     require_origins(origins, structure.shape)

@@ -24,7 +24,8 @@ def as_array(values: Any) -> Any:
     library = find_library(values) or NUMPY
     if library is NUMPY:
         array = np.asarray(values)
-        return np.require(array, array.dtype.newbyteorder("="), "A")
+        is_plain = array.dtype.isnative and array.flags.aligned
+        return array if is_plain else array.astype(array.dtype.newbyteorder("="))
     return values.astype(values.dtype.newbyteorder("=")) if library is DASK else values
 
 
@@ -61,7 +62,11 @@ class Filtering:
             self.cval = self.cval.astype(float)
         if self.cval.dtype.kind not in "biufc" or self.cval.ndim > 1:
             raise TypeError(f"cval is {cval!r}; expected a number, or one per axis")
-        if self.input_dtype not in _COMPONENTS and self.cval.imag.any():
+        if (
+            self.cval.dtype.kind == "c"
+            and self.input_dtype not in _COMPONENTS
+            and self.cval.imag.any()
+        ):
             raise ValueError(f"cval is {cval}; expected a real number, as input is")
 
     def _check_output(self) -> None:
@@ -97,7 +102,7 @@ class Filtering:
     def cvals(self, count: int) -> Any:
         if self.cval.ndim == 1 and len(self.cval) != count:
             raise ValueError(f"cval is {self.cval.tolist()}; expected one value, or {count}")
-        return np.broadcast_to(self.cval, count)
+        return self.cval if self.cval.ndim == 1 else self.cval.repeat(count)
 
     def target(self, dtype: str) -> Any:
         """The output, if an op that reads the input can write this type straight to it."""
