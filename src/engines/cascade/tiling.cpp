@@ -78,8 +78,12 @@ double compute_cycles(const Sketch& sketch, const Tiling& tiling, double loaded_
     const int width = pass.kind == kSegments ? kRowChunks * sketch.chunk()
                       : pass.kind == kColumn ? sketch.chunk()
                                              : 1;
+    // In rows narrower than the banks, the runs of neighbouring threads meet there.
+    const bool conflicts =
+        pass.kind == kColumn && tiling.pitch * cell_bytes(sketch.cell_type) < 128;
+    const double work = conflicts ? 1.5 * pass.work : pass.work;
     add(pass.kind == kSortedTile ? sorted_tile_work(pass, source_cells, cells(), run)
-                                 : Work{pass.work * cells(), cells() / (run * width)});
+                                 : Work{work * cells(), cells() / (run * width)});
   }
   const double results =
       1.0 * tiling.results[kCols] * tiling.results[kRows] * tiling.results[kPlanes];
