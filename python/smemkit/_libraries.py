@@ -106,7 +106,7 @@ class NumPy(Library):
 
     def can_write(self, out: Any, array: Any) -> bool:
         is_plain = out.dtype.isnative and out.flags.aligned
-        return is_plain and not np.may_share_memory(out, array)
+        return is_plain and super().can_write(out, array)
 
     def as_complex(self, real: Any, imaginary: Any) -> Any:
         result = np.array(real, np.promote_types(real.dtype, np.complex64))

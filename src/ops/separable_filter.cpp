@@ -11,14 +11,16 @@ namespace {
 
 constexpr std::string_view kSeparableFilter = "separable_filter";
 
-struct AxisWeights {
+struct SeparableCall {
+  ArraySpec result;
   Window window;
   /// For each axis of the array.
   std::vector<std::vector<double>> weights;
 };
 
-AxisWeights place_weights(std::string_view op, const ArraySpec& in,
-                          const SeparableFilterOptions& options) {
+SeparableCall checked_filter(std::string_view op, const ArraySpec& in,
+                             const SeparableFilterOptions& options) {
+  require_real(op, "in", in);
   const auto count = static_cast<int>(std::min<std::size_t>(options.weights.size(), INT32_MAX));
   if (count < 1 || count > kMaxRank)
     throw_invalid(op, "weights has {} vectors; expected 1 to {}", count, kMaxRank);
@@ -30,7 +32,8 @@ AxisWeights place_weights(std::string_view op, const ArraySpec& in,
       throw_invalid(op, "weights has a vector of length {}; expected 1 to 2^20", vector.size());
     lengths.push_back(std::ssize(vector));
   }
-  AxisWeights placed{place_window(op, lengths, WindowPlacement(options), axes, in.shape.size())};
+  const Window window = place_window(op, lengths, WindowPlacement(options), axes, in.shape.size());
+  SeparableCall placed{{filter_result_type(op, in.dtype, options.dtype), in.shape}, window};
   placed.weights.resize(in.shape.size());
   for (int entry = 0; entry < axes.size(); ++entry) {
     const auto axis = static_cast<int>(axes[entry]);
@@ -47,23 +50,21 @@ AxisWeights place_weights(std::string_view op, const ArraySpec& in,
 
 ArraySpec separable_result(std::string_view op, const ArraySpec& in,
                            const SeparableFilterOptions& options) {
-  require_real(op, "in", in);
-  place_weights(op, in, options);
-  return {filter_result_type(op, in.dtype, options.dtype), in.shape};
+  return checked_filter(op, in, options).result;
 }
 
 void filter_separably(std::string_view op, const View& in, const View& out,
                       const SeparableFilterOptions& options, Stream stream) {
-  const CheckedCall call(op, {{"in", in}}, out, separable_result(op, in.spec(), options));
+  auto [result, window, weights] = checked_filter(op, in.spec(), options);
+  const CheckedCall call(op, {{"in", in}}, out, result);
   if (out.size() == 0) return;
-  auto [window, weights] = place_weights(op, in.spec(), options);
   const cascade::Problem problem{in, out, window, {}, true, std::move(weights)};
   (call.on_gpu() ? cascade::run_on_gpu : cascade::run_on_cpu)(problem, stream);
 }
 
 ops::Split separable_split(const ArraySpec& in, const SeparableFilterOptions& options,
                            Device /*device*/) {
-  ops::HaloSplit halo = halo_of(place_weights(kSeparableFilter, in, options).window);
+  ops::HaloSplit halo = halo_of(checked_filter(kSeparableFilter, in, options).window);
   halo.scratch_arrays = 1;
   return ops::split_over(in.shape, {&in, 1}, halo);
 }

@@ -43,8 +43,8 @@ def _correlate(
 ) -> Any:
     weights = on_host(weights)
     weights = weights.astype(complex if np.iscomplexobj(weights) else float)
-    require_axes("weights", weights, len(axes))
     count = len(axes)
+    require_axes("weights", weights, count)
     origins, modes, cvals = (
         in_input_order(values, axes, job.ndim)
         for values in (origins_of(origin, count), modes_of(mode, count), list(job.cvals(count)))

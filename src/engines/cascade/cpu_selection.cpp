@@ -207,6 +207,7 @@ void select_by_sliding(const Sliding& sliding, const Key* source, Key* target,
   }
 }
 
+/// It is local to this file, as are the types that its passes capture.
 template <class Key>
 CpuPass by_network_or_sliding(const Selection& selection, const Stage& stage,
                               const PassShape& shape) {
