@@ -16,6 +16,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -c "import jaxlib; print(jaxlib.__p
 
 nanobind_add_module(smemkit_python STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS
   src/arguments.cpp
+  src/array_calls.cpp
   src/call_key.cpp
   src/calls.cpp
   src/fence.cpp

@@ -46,10 +46,26 @@ class Op:
     works_in_place: bool
     def result(self, inputs: list[_Spec], /) -> tuple[_Ints, str]: ...
     def split(self, inputs: list[Spec], device: int, /) -> Split: ...
+    def without_spare_array(self) -> Op:
+        """It raises MemoryError, and writes nothing, where it would take one like its result."""
+
     def run(self, inputs: list[Operand], out: Operand, /) -> None: ...
     def run_in_pieces(
         self, inputs: list[Operand], out: Operand, device: int, limit_bytes: int | None, /
     ) -> None: ...
+
+class ArrayCalls:
+    def __init__(self, dtypes: tuple[object, ...], /) -> None: ...
+    def key(
+        self,
+        function: object,
+        arguments: tuple[object, ...],
+        options: dict[str, Any],
+        images: list[Any],
+        /,
+    ) -> bytes | None: ...
+
+def run_on_buffers(op: Op, weights: Operand | None, /, *arrays: Any) -> None: ...
 
 class PlainTensors:
     def __init__(
@@ -149,6 +165,16 @@ def separable_filter(
     axes: _Ints,
     modes: _Words,
     cvals: _Reals,
+    /,
+) -> Op: ...
+def spread(
+    size: _Ints,
+    footprint: bytes,
+    axes: _Ints,
+    origin: _Ints,
+    dilations: tuple[bool, ...],
+    steps: int,
+    border: bool,
     /,
 ) -> Op: ...
 def stencil(

@@ -10,6 +10,7 @@
 #include "bindings.hpp"
 #include "gil.hpp"
 #include "operand.hpp"
+#include "ops/for_ndimage.hpp"
 #include "ops/split_stages.hpp"
 #include "streaming/streaming.hpp"
 
@@ -120,6 +121,7 @@ void bind_calls(nb::module_& module) {
            })
       .def("split", [](const BoundOp& self, const nb::list& inputs,
                        int device) { return self.split(specs_in(inputs), device_at(device)); })
+      .def("without_spare_array", &ops::without_spare_array)
       .def("run", &run)
       .def("run_in_pieces", &run_in_pieces, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
   bind_splits(module);

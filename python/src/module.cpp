@@ -100,6 +100,7 @@ NB_MODULE(_core, module) {
   bind_arrays(module);
   bind_calls(module);
   bind_ops(module);
+  bind_array_calls(module);
   bind_tensors(module);
   bind_xla(module);
   bind_machine(module);

@@ -4,6 +4,7 @@
 #include "backend/invalid_type.hpp"
 #include "bindings.hpp"
 #include "ops/bound_op.hpp"
+#include "ops/for_ndimage.hpp"
 
 namespace smemkit::python {
 namespace {
@@ -128,6 +129,15 @@ SeparableFilterOptions separable_filter_options(Tuple weights, TypeName dtype, T
   return with_boundary(kName, std::move(options), modes, cvals);
 }
 
+ops::SpreadOptions spread_options(Tuple size, const nb::bytes& footprint, Tuple axes, Tuple origin,
+                                  Tuple dilations, int64_t steps, bool border) {
+  ops::SpreadOptions options{
+      dims_of(size), elements_of<uint8_t>(footprint), dims_of(axes), dims_of(origin), {}, steps,
+      border};
+  for (const nb::handle dilates : dilations) options.dilations.push_back(nb::cast<bool>(dilates));
+  return options;
+}
+
 ops::StencilArguments stencil_options(int64_t steps, bool has_source, TypeName dtype, Tuple origin,
                                       Tuple axes, Tuple modes, Tuple cvals) {
   constexpr std::string_view kName = "stencil";
@@ -156,6 +166,7 @@ void bind_ops(nb::module_& module) {
   define(module, "rolling", rolling_options);
   define(module, "scan", scan_options);
   define(module, "separable_filter", separable_filter_options);
+  define(module, "spread", spread_options);
   define(module, "stencil", stencil_options);
   define(module, "transpose", transpose_options);
 }

@@ -30,7 +30,9 @@ add_library(smemkit_cpu OBJECT
   scan/cpu_staging.cpp
   scan/problem.cpp
   slide/cpu.cpp
-  slide/laps.cpp)
+  slide/laps.cpp
+  spread/cpu.cpp
+  spread/cpu_bits.cpp)
 target_include_directories(smemkit_cpu SYSTEM PRIVATE ${SMEMKIT_CBLAS_INCLUDE_DIR})
 # Without contraction, every vector width rounds alike. Ignoring traps lets the compiler vectorise
 # the selects in min, max and the half conversions, and ignoring errno the square roots; neither
@@ -40,4 +42,4 @@ target_link_libraries(smemkit_cpu PUBLIC smemkit_backend OpenMP::OpenMP_CXX BLAS
 target_link_libraries(smemkit PRIVATE smemkit_cpu)
 smemkit_compile_together(smemkit_cpu "backend/|map/|common/|matmul/|fold/cpu\\.|permute/")
 smemkit_compile_together(smemkit_cpu "average/|slide/|neighbourhood/")
-smemkit_compile_together(smemkit_cpu "cascade/")
+smemkit_compile_together(smemkit_cpu "cascade/|spread/")

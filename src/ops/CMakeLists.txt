@@ -17,8 +17,10 @@ add_library(smemkit_ops OBJECT
   scan.cpp
   separable_filter.cpp
   split_stages.cpp
+  spread.cpp
   stencil.cpp
-  transpose.cpp)
+  transpose.cpp
+  without_spare_array.cpp)
 target_link_libraries(smemkit_ops PUBLIC smemkit_backend)
 # src/streaming links this one as well.
 smemkit_compile_together(smemkit_ops "cpp$" arguments/overlap.cpp)

@@ -10,8 +10,9 @@ add_test(NAME python.remove COMMAND ${wheel_tool} remove ${installed})
 set_tests_properties(python.install PROPERTIES FIXTURES_SETUP python_wheel)
 set_tests_properties(python.remove PROPERTIES FIXTURES_CLEANUP python_wheel)
 
-foreach(name dask edge_cases errors exit installation jax layouts ndimage ndimage_filters
-             ops pandas series simulate streaming streams wheel xarray)
+foreach(name dask edge_cases errors exit installation jax layouts ndimage ndimage_binary
+             ndimage_filters ndimage_memory ndimage_replay ops pandas series simulate streaming
+             streams wheel xarray)
   add_test(NAME python.${name} COMMAND ${wheel_tool} run ${installed} -m pytest -q -rs
                                        -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
   set_tests_properties(python.${name} PROPERTIES

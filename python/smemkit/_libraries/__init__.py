@@ -11,12 +11,14 @@ from smemkit._libraries.base import Library
 from smemkit._libraries.cupy import CuPy
 from smemkit._libraries.jax import Jax
 from smemkit._libraries.numpy import NUMPY
+from smemkit._libraries.stand_ins import STAND_INS, StandIn
 from smemkit._libraries.torch import PyTorch
 from smemkit._recipes import Placeholder, Recorder
 
 __all__ = [
     "DASK",
     "NUMPY",
+    "STAND_INS",
     "CuPy",
     "Jax",
     "Library",
@@ -70,7 +72,7 @@ class Placeholders(Library):
 DASK = Dask()
 _OTHERS = (("torch", "Tensor", PyTorch), ("cupy", "ndarray", CuPy), ("jax", "Array", Jax))
 _by_module: dict[str, Library] = {}
-_by_type: dict[type, Library] = {np.ndarray: NUMPY, Placeholder: Placeholders()}
+_by_type: dict[type, Library] = {np.ndarray: NUMPY, Placeholder: Placeholders(), StandIn: STAND_INS}
 _NOT_ARRAYS = {type(None), int, float, list, tuple}
 # These come from a library that the ops take, so naming the libraries would not help.
 _ADVICE = (

@@ -103,6 +103,9 @@ class Library(ABC):
         """NumPy's function of this name, on arrays of one type. It may overwrite `spare`."""
         return getattr(np, name)(a, b, out=spare)
 
+    def copy_where(self, mask: Any, source: Any, target: Any) -> None:
+        np.copyto(target, source, where=mask)
+
     def as_complex(self, real: Any, imaginary: Any) -> Any:
         """Where a library has nothing better, an imaginary part that is not finite spoils both."""
         return real + 1j * imaginary

@@ -167,6 +167,9 @@ class PyTorch(Library):
             return False
         return bool(out.untyped_storage().data_ptr() != array.untyped_storage().data_ptr())
 
+    def copy_where(self, mask: Any, source: Any, target: Any) -> None:
+        self._torch.where(mask, source, target, out=target)
+
     # PyTorch has no arithmetic on unsigned integers of over 8 bits. Signed ones wrap alike.
     def arithmetic(self, name: str, a: Any, b: Any, spare: Any) -> Any:
         signed = getattr(self._torch, self.dtype_name(a.dtype).removeprefix("u"))

@@ -1,6 +1,5 @@
 """Binary morphology."""
 
-from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from smemkit._arguments import kind_of
 from smemkit._call import on_host
-from smemkit._libraries import NUMPY, find_library
+from smemkit._libraries import NUMPY, find_library, is_traced
 from smemkit._ops import Ints
 from smemkit.ndimage._arguments import (
     axes_of,
@@ -17,10 +16,9 @@ from smemkit.ndimage._arguments import (
     origins_of,
     require_axes,
     require_origins,
-    reversed_origins,
 )
 from smemkit.ndimage._errors import public
-from smemkit.ndimage._filtering import Filtering, as_array
+from smemkit.ndimage._filtering import Filtering, as_array, is_plain
 from smemkit.ndimage._spreading import Spreading
 
 
@@ -35,15 +33,18 @@ def _mask_of(job: Filtering, mask: Any) -> Any:
     mask = as_array(mask)
     if tuple(mask.shape) != tuple(job.input.shape):
         raise ValueError(f"mask has shape {mask.shape}; expected {job.input.shape}")
-    if find_library(mask) is NUMPY:
+    library = find_library(mask) or NUMPY
+    if library is job.library and is_plain(library.dtype_name(mask.dtype)) and not is_traced(mask):
+        return mask
+    if library is NUMPY:
         return job.library.beside(job.input, mask != 0)
-    if find_library(mask) is not job.library:
+    if library is not job.library:
         raise TypeError(f"mask is {kind_of(mask)}; expected NumPy's or the input's library")
     return job.library.astype(mask, "bool")
 
 
 def _morph(
-    dilations: Sequence[bool],
+    dilations: tuple[bool, ...],
     input: Any,
     structure: Any,
     iterations: Any,
@@ -64,20 +65,10 @@ def _morph(
     origins = in_input_order(origins_of(origin, len(along)), along, job.ndim)
     require_origins(origins, structure.shape)
     mask = _mask_of(job, mask)
-
-    def spreading(dilates: bool) -> Spreading:
-        shifts = reversed_origins(origins, structure.shape) if dilates else origins
-        footprint = np.flip(structure) if dilates else structure
-        return Spreading(dilates, footprint, sorted(along), shifts, bool(border_value))
-
-    def compute() -> Any:
-        *earlier, last = map(spreading, dilations)
-        bits = job.library.astype(job.input, "bool")
-        for each in earlier:
-            bits = each.repeated(bits, steps, mask, None)
-        return last.repeated(bits, steps, mask, job.target("bool"))
-
-    return job.deliver(compute)
+    if is_traced(job.input):  # As bools, one that only requires a gradient is no longer.
+        job.input, job.input_dtype = job.library.astype(job.input, "bool"), "bool"
+    spreading = Spreading(dilations, structure, sorted(along), origins, bool(border_value), steps)
+    return job.deliver(lambda: spreading.run(job, mask))
 
 
 @public
@@ -99,7 +90,7 @@ def binary_erosion(
     >>> ndimage.binary_erosion([0, 1, 1, 1, 0, 1, 0, 0]).astype(int)
     array([0, 0, 1, 0, 0, 0, 0, 0])
     """
-    return _morph([False], input, structure, iterations, mask, output, border_value, origin, axes)
+    return _morph((False,), input, structure, iterations, mask, output, border_value, origin, axes)
 
 
 @public
@@ -121,7 +112,7 @@ def binary_dilation(
     >>> ndimage.binary_dilation([0, 1, 1, 1, 0, 1, 0, 0]).astype(int)
     array([1, 1, 1, 1, 1, 1, 1, 0])
     """
-    return _morph([True], input, structure, iterations, mask, output, border_value, origin, axes)
+    return _morph((True,), input, structure, iterations, mask, output, border_value, origin, axes)
 
 
 @public
@@ -144,7 +135,7 @@ def binary_opening(
     array([0, 1, 1, 1, 0, 0, 0, 0])
     """
     return _morph(
-        [False, True], input, structure, iterations, mask, output, border_value, origin, axes
+        (False, True), input, structure, iterations, mask, output, border_value, origin, axes
     )
 
 
@@ -168,5 +159,5 @@ def binary_closing(
     array([0, 1, 1, 1, 1, 1, 0, 0])
     """
     return _morph(
-        [True, False], input, structure, iterations, mask, output, border_value, origin, axes
+        (True, False), input, structure, iterations, mask, output, border_value, origin, axes
     )

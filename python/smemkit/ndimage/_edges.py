@@ -6,15 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from smemkit._libraries import NUMPY, is_traced
+from smemkit._libraries import NUMPY, STAND_INS, is_traced
 from smemkit._ops import Ints
 from smemkit.ndimage._arguments import axes_of, axis_of, modes_of, per_axis
 from smemkit.ndimage._correlation import correlate1d, stencil_of_any_rank
 from smemkit.ndimage._errors import public
-from smemkit.ndimage._filtering import Filtering, is_integral
-from smemkit.ndimage._smoothing import filter_in_turn, gaussian_filter
+from smemkit.ndimage._filtering import Filtering, is_integral, is_plain
+from smemkit.ndimage._relay import Filter, combined
+from smemkit.ndimage._smoothing import filtered, gaussian_pass, separable_pass
 
 _SECOND_DIFFERENCE = [1, -2, 1]
+# On its way to an integer, a root takes up to so many bytes.
+_ROOT_BYTES = 32
 
 
 def _smoothed_difference(job: Filtering, axis: int, across: list[int], mode: Any) -> Any:
@@ -23,7 +26,7 @@ def _smoothed_difference(job: Filtering, axis: int, across: list[int], mode: Any
     modes = modes_of(mode, job.ndim)
     weights = [[-1, 0, 1]] + [across] * (job.ndim - 1)
     cvals = job.cvals(job.ndim)[order]
-    return filter_in_turn(job, weights, order, [modes[each] for each in order], cvals)
+    return filtered(job, separable_pass(job, weights, order, [modes[k] for k in order], cvals))
 
 
 @public
@@ -60,17 +63,21 @@ def prewitt(
     return _smoothed_difference(Filtering(input, output, cval), axis, [1, 1, 1], mode)
 
 
+def _added(job: Filtering, squares: bool, total: Any, part: Any) -> Any:
+    """As in SciPy, in the result's type."""
+    if squares:
+        part = job.library.arithmetic("multiply", part, part, part)
+    return part if total is None else job.library.arithmetic("add", total, part, total)
+
+
 def _summed(job: Filtering, terms: list[Callable[..., Any]], squares: bool = False) -> Any:
-    """Each term takes an `output`. As in SciPy, they are added in the result's type."""
-    library = job.library
+    """Each term takes an `output`."""
     target = job.target(job.dtype)
     total = None
     for term in terms:
         part = term(output=job.dtype if target is None or total is not None else target)
-        job.dtype = library.dtype_name(part.dtype)
-        if squares:
-            part = library.arithmetic("multiply", part, part, part)
-        total = part if total is None else library.arithmetic("add", total, part, total)
+        job.dtype = job.library.dtype_name(part.dtype)
+        total = _added(job, squares, total, part)
         del part  # Its memory serves the next.
     return total
 
@@ -113,26 +120,56 @@ def laplace(
 
 def _gaussian_derivatives(
     job: Filtering, order: int, sigma: Any, mode: Any, axes: Any, options: dict[str, Any]
-) -> list[Callable[..., Any]]:
+) -> list[Filter | None]:
     """As in SciPy, each derivative has its own axis's mode along every axis."""
     along = axes_of(axes, job.ndim)
     if order == 2 and len(along) < job.ndim:  # Only then does SciPy leave the other axes sharp.
         widths = dict(zip(along, per_axis("sigma", sigma, len(along)), strict=True))
         sigma = [widths.get(axis, 0) for axis in range(job.ndim)]
+    if unknown := options.keys() - {"truncate", "radius"}:
+        raise TypeError(f"got the keyword {min(unknown)!r}; expected truncate or radius")
     return [
-        partial(
-            gaussian_filter,
-            job.input,
+        gaussian_pass(
+            Filtering(job.input, None, constant),
             sigma,
             [order * (each == axis) for each in range(job.ndim)],
-            mode=how,
-            cval=constant,
+            how,
             **options,
         )
         for axis, how, constant in zip(
             along, modes_of(mode, len(along)), job.cvals(len(along)), strict=True
         )
     ]
+
+
+def _summed_passes(job: Filtering, passes: list[Filter | None], squares: bool) -> Any:
+    are_real = is_plain(job.input_dtype) and is_plain(job.dtype) and job.cval.dtype.kind != "c"
+    if job.saves_memory and are_real and job.dtype != "bool" and all(passes):
+        typed = [partial(each, dtype=job.dtype) for each in passes if each]
+        return combined(job, typed, partial(_added, job, squares))
+
+    def term(linear: Filter | None, output: Any) -> Any:
+        return filtered(Filtering(job.input, output), linear)
+
+    return _summed(job, [partial(term, each) for each in passes], squares)
+
+
+def _root(job: Filtering, squares: Any) -> Any:
+    if job.library in (NUMPY, STAND_INS):
+        return np.sqrt(squares, squares, casting="unsafe")
+    if job.gives_integers and job.saves_memory and not is_traced(squares):
+        axis = int(np.argmax(squares.shape))
+        length = max(squares.shape[axis] * squares.itemsize // _ROOT_BYTES, 1)
+        for start in range(0, squares.shape[axis], length):
+            slab = squares[(*[slice(None)] * axis, slice(start, start + length))]
+            slab[...] = job.converted(job.library.astype(slab, "float64") ** 0.5)
+        return squares
+    if job.gives_integers:
+        return job.library.astype(squares, "float64") ** 0.5
+    if not is_traced(squares):
+        return squares**0.5
+    # A root's slope at 0 is infinite, which would give a flat region a gradient of NaN.
+    return (squares + (squares == 0)) ** 0.5 * (squares != 0)
 
 
 @public
@@ -154,7 +191,7 @@ def gaussian_laplace(
     """
     job = Filtering(input, output, cval)
     terms = _gaussian_derivatives(job, 2, sigma, mode, axes, kwargs)
-    return job.deliver(lambda: _summed(job, terms) if terms else job.input)
+    return job.deliver(lambda: _summed_passes(job, terms, False) if terms else job.input)
 
 
 @public
@@ -176,16 +213,4 @@ def gaussian_gradient_magnitude(
     """
     job = Filtering(input, output, cval)
     terms = _gaussian_derivatives(job, 1, sigma, mode, axes, kwargs)
-
-    def magnitude() -> Any:
-        squares = _summed(job, terms, squares=True)
-        if job.library is NUMPY:
-            return np.sqrt(squares, squares, casting="unsafe")
-        if job.gives_integers:
-            return job.library.astype(squares, "float64") ** 0.5
-        if not is_traced(squares):
-            return squares**0.5
-        # A root's slope at 0 is infinite, which would give a flat region a gradient of NaN.
-        return (squares + (squares == 0)) ** 0.5 * (squares != 0)
-
-    return job.deliver(magnitude if terms else lambda: job.input)
+    return job.deliver(lambda: _root(job, _summed_passes(job, terms, True)) if terms else job.input)

@@ -2,15 +2,13 @@
 
 import functools
 import re
-import sys
-import traceback
-import warnings
 from collections.abc import Callable
 from typing import Any, ParamSpec
 
 import numpy as np
 
 from smemkit._compiling import compilable
+from smemkit.ndimage._replay import replayer
 
 _Parameters = ParamSpec("_Parameters")
 
@@ -27,24 +25,15 @@ class WrongAxis(np.exceptions.AxisError, RuntimeError):
     pass
 
 
-def warn(message: str) -> None:
-    """Warns at the line that called into this package."""
-    modules = (
-        frame.f_globals.get("__package__") for frame, _ in traceback.walk_stack(sys._getframe())
-    )
-    level = next(
-        (n for n, package in enumerate(modules, 1) if package not in (__package__, "smemkit")), 1
-    )
-    warnings.warn(message, stacklevel=level)
-
-
 def public(function: Callable[_Parameters, Any]) -> Callable[_Parameters, Any]:
     """Words a wrong call's error for `function`, whichever op beneath it has raised that."""
+    replay = replayer(function)
 
     @functools.wraps(function)
     def checked(*arguments: _Parameters.args, **options: _Parameters.kwargs) -> Any:
         try:
-            return function(*arguments, **options)
+            result = replay(arguments, options)
+            return function(*arguments, **options) if result is None else result
         except (TypeError, ValueError) as error:
             cause = re.sub(r"^\w*: ", "", str(error))
             cause = re.sub(r"^(cannot use )?a\b", r"\1input", cause)

@@ -1,5 +1,6 @@
 """SciPy's rules for a filter's input, output and types."""
 
+import math
 from collections.abc import Callable
 from numbers import Number
 from typing import Any
@@ -8,13 +9,18 @@ import numpy as np
 
 from smemkit._arguments import kind_of
 from smemkit._labelled import labels_for
-from smemkit._libraries import DASK, NUMPY, Jax, find_library, is_traced
+from smemkit._libraries import DASK, NUMPY, STAND_INS, CuPy, Jax, PyTorch, find_library, is_traced
 from smemkit._native import as_native
 from smemkit.ndimage._arguments import require_untraced
-from smemkit.ndimage._errors import warn
+from smemkit.ndimage._warnings import warn
 
 _COMPONENTS = {"complex64": "float32", "complex128": "float64"}
 _FLOATS = ("float16", "bfloat16", "float32", "float64")
+_INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+_PLAIN = frozenset(("bool", *_INTEGERS, *_FLOATS))
+
+SMALL_SIZE = 2**16
+"""Up to so many elements, a call's Python counts for more than its memory."""
 
 # A filter of real numbers, from an array and the keywords `cval`, `dtype` and `out`.
 Linear = Callable[..., Any]
@@ -37,8 +43,13 @@ def is_integral(dtype: str) -> bool:
     return dtype not in _FLOATS and dtype not in _COMPONENTS
 
 
+def is_plain(dtype: str) -> bool:
+    """Whether the ops take it as real numbers."""
+    return dtype in _PLAIN
+
+
 def _require_numbers(name: str, dtype: str) -> None:
-    if is_integral(dtype) and np.dtype(dtype).kind not in "biu":
+    if dtype not in _PLAIN and is_integral(dtype) and np.dtype(dtype).kind not in "biu":
         raise TypeError(f"{name} has type {dtype}; expected bools, or numbers of up to 64 bits")
 
 
@@ -88,6 +99,30 @@ class Filtering:
             if found != expected:
                 raise ValueError(f"output has {name} {found}; expected {expected}")
 
+    def forbid_replay(self) -> None:
+        if self.library is STAND_INS:
+            raise TypeError("this call must run in full")
+
+    def warn(self, message: str) -> None:
+        self.forbid_replay()
+        warn(message)
+
+    @property
+    def is_in_memory(self) -> bool:
+        """Whether arrays like the input can be written in place."""
+        is_mutable = self.library is NUMPY or isinstance(self.library, CuPy | PyTorch)
+        return is_mutable and not self.library.is_traced(self.input)
+
+    @property
+    def is_on_host(self) -> bool:
+        if isinstance(self.library, PyTorch):
+            return self.is_in_memory and self.library.device_of(self.input) == "cpu"
+        return self.library in (NUMPY, STAND_INS)
+
+    @property
+    def saves_memory(self) -> bool:
+        return self.is_in_memory and math.prod(self.input.shape) > SMALL_SIZE
+
     def require_real(self) -> None:
         for name, dtype in (("input", self.input_dtype), ("output", self.dtype)):
             if dtype in _COMPONENTS:
@@ -99,7 +134,7 @@ class Filtering:
         if self._output is not None:
             raise TypeError(f"output has type {self.dtype}; expected complex")
         if self._is_asked:
-            warn("promoting specified output dtype to complex")
+            self.warn("promoting specified output dtype to complex")
         self.dtype = np.promote_types(self.dtype.replace("bfloat", "float"), np.complex64).name
 
     @property
@@ -111,10 +146,13 @@ class Filtering:
             raise ValueError(f"cval is {self.cval.tolist()}; expected one value, or {count}")
         return self.cval if self.cval.ndim == 1 else self.cval.repeat(count)
 
-    def target(self, dtype: str) -> Any:
-        """The output, if an op that reads the input can write this type straight to it."""
-        fits = self._output is not None and self.dtype == dtype
-        return self._output if fits and self.library.can_write(self._output, self.input) else None
+    def target(self, dtype: str, source: Any = None) -> Any:
+        """The output, if an op can write this type straight to it while it reads `source`, which is
+        the input by default."""
+        if self._output is None or self.dtype != dtype:
+            return None
+        is_apart = self.library.can_write(self._output, self.input if source is None else source)
+        return self._output if is_apart else None
 
     def apply(self, linear: Linear, cvals: Any) -> Any:
         """Runs a filter, on each half of a complex input."""
@@ -150,6 +188,9 @@ class Filtering:
             result = compute()
             if result is self._output:
                 return result
+            if self._output is not None and self.library.dtype_name(result.dtype) == "bool":
+                self._output[...] = result
+                return self._output
             result = self.converted(result)
         result = self.library.astype(result, self.dtype)
         if self._output is not None:

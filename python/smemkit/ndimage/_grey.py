@@ -8,7 +8,8 @@ from smemkit._libraries import find_library
 from smemkit._ops import Ints
 from smemkit.ndimage._errors import public
 from smemkit.ndimage._filtering import Filtering
-from smemkit.ndimage._rank import Window, ranked, window_of
+from smemkit.ndimage._rank import Window, rank_pass, ranked, window_of
+from smemkit.ndimage._relay import Filter, combined, in_sequence
 
 
 def _eroded(job: Filtering, window: Window) -> Any:
@@ -20,8 +21,22 @@ def _dilated(job: Filtering, window: Window) -> Any:
     return job.deliver(lambda: ranked(job, window.reversed(), "max"))
 
 
+def _box_passes(job: Filtering, steps: Any, window: Window) -> list[Filter]:
+    """The steps as ops, if those might each take a spare array."""
+    has_axes = window.is_plain_box and len(window.axes) > 1
+    if not (has_axes and job.dtype == job.input_dtype and job.saves_memory):
+        return []
+    return [
+        rank_pass(window, "min") if step is _eroded else rank_pass(window.reversed(), "max")
+        for step in steps
+    ]
+
+
 def _in_turn(job: Filtering, steps: Any, window: Window, output: Any) -> Any:
     """The first of two steps keeps the input's type. SciPy adds heights to bools as to bytes."""
+    if passes := _box_passes(job, steps, window):
+        last = Filtering(job.input, output)
+        return last.deliver(lambda: in_sequence(last, passes))
     is_raised_bool = job.input_dtype == "bool" and window.heights is not None
     between = steps[0](Filtering(job.input, "uint8" if is_raised_bool else None), window)
     return steps[1](Filtering(between, job.dtype if output is None else output), window)
@@ -33,10 +48,13 @@ def _spare_output(job: Filtering) -> Any:
     return job.dtype if target is None else target
 
 
+def _minus(job: Filtering) -> str:
+    return "logical_xor" if job.dtype == "bool" else "subtract"
+
+
 def _difference(job: Filtering, first: Any, second: Any, spare: Any) -> Any:
-    name = "logical_xor" if job.dtype == "bool" else "subtract"
     first, second = (job.library.astype(array, job.dtype) for array in (first, second))
-    return job.deliver(lambda: job.library.arithmetic(name, first, second, spare))
+    return job.deliver(lambda: job.library.arithmetic(_minus(job), first, second, spare))
 
 
 @public
@@ -207,6 +225,13 @@ def morphological_gradient(
     # SciPy ignores a type given as `output`.
     job = Filtering(input, output if find_library(output) else None, cval)
     window = window_of(job, size, footprint, mode, origin, axes, structure)
+    if passes := _box_passes(job, (_dilated, _eroded), window):
+
+        def subtract(total: Any, part: Any) -> None:
+            if total is not None:
+                job.library.arithmetic(_minus(job), total, part, total)
+
+        return job.deliver(lambda: combined(job, passes, subtract))
     dilated = _dilated(Filtering(job.input, None), window)
     eroded = _eroded(Filtering(job.input, _spare_output(job)), window)
     return _difference(job, dilated, eroded, eroded)

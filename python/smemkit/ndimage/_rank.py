@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,8 +26,9 @@ from smemkit.ndimage._arguments import (
     require_untraced,
     reversed_origins,
 )
-from smemkit.ndimage._errors import public, warn
+from smemkit.ndimage._errors import public
 from smemkit.ndimage._filtering import Filtering, is_integral
+from smemkit.ndimage._relay import Filter
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,10 @@ class Window:
     @property
     def count(self) -> int:
         return math.prod(self.shape) if self.footprint is None else int(self.footprint.sum())
+
+    @property
+    def is_plain_box(self) -> bool:
+        return self.footprint is None and self.heights is None
 
     def in_input_order(self, ndim: int) -> "Window":
         listed: tuple[Any, ...] = self.origins, self.modes, self.cvals
@@ -73,7 +79,7 @@ def window_of(
     cvals = job.cvals(count).real.astype(float).tolist()
     placement = origins_of(origin, count), modes_of(mode, count), cvals
     if size is not None and footprint is not None:
-        warn("ignoring size because footprint is set")
+        job.warn("ignoring size because footprint is set")
     if footprint is None and structure is None:
         if size is None:
             raise ValueError("the window is missing; expected a size or a footprint")
@@ -110,37 +116,44 @@ def _type_of_sums(job: Filtering) -> str:
     return job.dtype if are_integral and np.can_cast(job.input_dtype, job.dtype) else "float64"
 
 
+def rank_pass(window: Window, op: Any) -> Filter:
+    """`op` is "min", "max" or a rank."""
+    origins = window.origins
+    if window.is_plain_box and op in ("min", "max"):  # SciPy skips the axes of size 1.
+        origins = [origin * (size > 1) for origin, size in zip(origins, window.shape, strict=True)]
+    require_origins(origins, window.shape)
+    return partial(
+        _filters.rank_filter,
+        size=window.shape,
+        op=op,
+        axis=window.axes,
+        footprint=window.footprint,
+        heights=window.heights,
+        origin=origins,
+        mode=window.modes,
+        cval=window.cvals,
+    )
+
+
+def _needs_float(job: Filtering, window: Window, op: Any) -> bool:
+    """Only for the extremes of a box does SciPy leave the constant as it is."""
+    if job.dtype == job.input_dtype or not window.is_plain_box:
+        return False
+    constants = [x for x, how in zip(window.cvals, window.modes, strict=True) if how == "constant"]
+    is_extreme = op in ("min", "max", 0, window.count - 1)
+    return is_extreme and not _holds(job.input_dtype, np.array(constants))
+
+
 def ranked(job: Filtering, window: Window, op: Any) -> Any:
-    """For `job.deliver`. `op` is "min", "max" or a rank."""
+    """For `job.deliver`."""
     if not window.axes:
         return job.input
-    is_plain_box = window.footprint is None and window.heights is None
-    if is_plain_box and op in ("min", "max"):  # SciPy skips the axes of size 1.
-        sides = zip(window.origins, window.shape, strict=True)
-        window = replace(window, origins=[origin * (size > 1) for origin, size in sides])
-    require_origins(window.origins, window.shape)
-    array = job.input
-    constants = np.array(
-        [x for x, how in zip(window.cvals, window.modes, strict=True) if how == "constant"]
-    )
-    # Only for the extremes of a box does SciPy leave the constant as it is.
-    keeps_constant = is_plain_box and op in ("min", "max", 0, window.count - 1)
-    if job.dtype != job.input_dtype and keeps_constant and not _holds(job.input_dtype, constants):
+    run, array = rank_pass(window, op), job.input
+    if _needs_float(job, window, op):
         array = job.library.astype(array, "float64")
     elif window.heights is not None:
         array = job.library.astype(array, _type_of_sums(job))
-    return _filters.rank_filter(
-        array,
-        window.shape,
-        op,
-        window.axes,
-        footprint=window.footprint,
-        heights=window.heights,
-        origin=window.origins,
-        mode=window.modes,
-        cval=window.cvals,
-        out=job.target(job.library.dtype_name(array.dtype)),
-    )
+    return run(array, out=job.target(job.library.dtype_name(array.dtype)))
 
 
 def _along_one_axis(job: Filtering, op: str, size: int, axis: int, mode: str, origin: int) -> Any:

@@ -22,9 +22,12 @@ from smemkit.ndimage._arguments import (
 )
 from smemkit.ndimage._errors import public
 from smemkit.ndimage._filtering import Filtering, is_integral
+from smemkit.ndimage._relay import Filter
 
 # Only a moving average that gives its default type takes longer windows in constant work.
 _LONGEST_WINDOW_OF_ANY_TYPE = 2048
+_LONGEST_WINDOW_ON_HOST = 2**16
+_LONGEST_REMEMBERED_VECTOR = 4096
 _MOST_RADIUS = 2**19 - 1
 _MOST_ORDER = 32
 # SciPy leaves an axis with a narrower bell as it is.
@@ -60,7 +63,8 @@ def _average(job: Filtering, sizes: list[Any], axes: list[int], mode: Any, origi
     require_origins(origins, lengths)
     average: Any = partial(moving_average, window=lengths, axis=along, origin=origins, mode=modes)
     keeps_float = job.dtype == job.input_dtype and not job.gives_integers
-    if max(lengths) > _LONGEST_WINDOW_OF_ANY_TYPE and not keeps_float:
+    longest = _LONGEST_WINDOW_ON_HOST if job.is_on_host else _LONGEST_WINDOW_OF_ANY_TYPE
+    if max(lengths) > longest and not keeps_float:
         average = partial(
             _long_averages, job, list(zip(lengths, along, origins, modes, strict=True))
         )
@@ -129,6 +133,8 @@ def _bell(sigma: float | np.float32, order: int, radius: int) -> Any:
     """The library has these weights too, but integer results need the last bits of NumPy's."""
     x = np.arange(-radius, radius + 1)
     bell = np.exp(-0.5 / (sigma * sigma) * x**2)
+    if order == 0:
+        return bell / bell.sum()
     factor = np.polynomial.Polynomial([1.0])
     for _ in range(order):
         factor = factor.deriv() - factor * [0, 1 / float(sigma * sigma)]
@@ -156,16 +162,42 @@ def _gaussian_weights(sigma: Any, order: Any, truncate: Any, radius: Any) -> Any
     return _bell(sigma if isinstance(sigma, np.float32) else width, degree, int(radius))
 
 
-def filter_in_turn(
+def separable_pass(
     job: Filtering, weights: list[Any], axes: list[int], modes: list[Any], cvals: Any
-) -> Any:
-    """Applies a vector of weights, unless it is None, along each axis."""
+) -> Filter | None:
+    """A vector of weights, unless it is None, along each axis."""
     used = [entry for entry, vector in enumerate(weights) if vector is not None]
     if not used:
-        return job.deliver(lambda: job.input)
+        return None
     vectors, along, modes = ([values[entry] for entry in used] for values in (weights, axes, modes))
-    linear = partial(separable_filter, weights=vectors, axis=along, mode=modes)
-    return job.deliver(lambda: job.apply(linear, cvals[used]))
+    if max(len(weights[entry]) for entry in used) > _LONGEST_REMEMBERED_VECTOR:
+        job.forbid_replay()
+    return partial(
+        separable_filter, weights=vectors, axis=along, mode=modes, cval=cvals[used].tolist()
+    )
+
+
+def filtered(job: Filtering, linear: Filter | None) -> Any:
+    if linear is None:
+        return job.deliver(lambda: job.input)
+    return job.deliver(lambda: job.apply(linear, np.array(linear.keywords["cval"])))
+
+
+def gaussian_pass(
+    job: Filtering,
+    sigma: Any,
+    order: Any,
+    mode: Any,
+    truncate: Any = 4.0,
+    radius: Any = None,
+    axes: Any = None,
+) -> Filter | None:
+    along = axes_of(axes, job.ndim)
+    count = len(along)
+    given = {"sigma": sigma, "order": order, "radius": radius}
+    listed = (per_axis(name, value, count) for name, value in given.items())
+    weights = [_gaussian_weights(s, o, truncate, r) for s, o, r in zip(*listed, strict=True)]
+    return separable_pass(job, weights, along, modes_of(mode, count), job.cvals(count))
 
 
 @public
@@ -188,12 +220,7 @@ def gaussian_filter(
     array([ 58, 242, 398, 242,  58], dtype=uint16)
     """
     job = Filtering(input, output, cval)
-    along = axes_of(axes, job.ndim)
-    count = len(along)
-    given = {"sigma": sigma, "order": order, "radius": radius}
-    listed = (per_axis(name, value, count) for name, value in given.items())
-    weights = [_gaussian_weights(s, o, truncate, r) for s, o, r in zip(*listed, strict=True)]
-    return filter_in_turn(job, weights, along, modes_of(mode, count), job.cvals(count))
+    return filtered(job, gaussian_pass(job, sigma, order, mode, truncate, radius, axes))
 
 
 @public
@@ -217,4 +244,5 @@ def gaussian_filter1d(
     """
     job = Filtering(input, output, cval)
     weights = [_gaussian_weights(sigma, order, truncate, radius)]
-    return filter_in_turn(job, weights, [axis_of(axis, job.ndim)], modes_of(mode, 1), job.cvals(1))
+    along = [axis_of(axis, job.ndim)]
+    return filtered(job, separable_pass(job, weights, along, modes_of(mode, 1), job.cvals(1)))

@@ -2,145 +2,216 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from smemkit import _core
+from smemkit._call import call
 from smemkit._filters import rank_filter
-from smemkit._libraries import DASK, NUMPY, find_library, is_traced
+from smemkit._libraries import DASK, STAND_INS, is_traced
+from smemkit.ndimage._arguments import reversed_origins
+from smemkit.ndimage._filtering import Filtering
+from smemkit.ndimage._relay import Filter, Relay, two_arrays
 
 # Up to so many steps, it is quicker to take them all than to look for changes.
 _FEW_STEPS = 32
-_FEW_STEPS_ON_HOST = 8
-# Where a smaller share of the elements changes in a step, it is quicker to follow only those.
-_THIN_FRONT = 1 / 64
+# A rank filter takes a larger box sooner than the host's bits do, one axis after another.
+_LARGEST_BOX_IN_BITS = 256
+
+
+class _Bits:
+    """The bools so far. Each step makes a new array."""
+
+    def __init__(self, job: Filtering, mask: Any) -> None:
+        self.latest = job.library.astype(job.input, "bool")
+        self._mask = mask
+
+    def take(self, step: Filter, count: int) -> None:
+        if self._mask is None:
+            self.latest = step(self.latest, steps=count)
+            return
+        for _ in range(count):
+            self.latest = self.latest ^ ((step(self.latest) ^ self.latest) & self._mask)
+
+    def take_changes(self, step: Filter) -> bool:
+        """Takes one step, and tells whether it has changed anything."""
+        before = self.latest
+        self.take(step, 1)
+        return self.differs_from(before)
+
+    def differs_from(self, bits: Any) -> bool:
+        return bool((self.latest ^ bits).any())
+
+    def result(self) -> Any:
+        return self.latest
+
+
+class _BitsInPlace:
+    """The same, in the result and one spare array."""
+
+    def __init__(self, job: Filtering, mask: Any, is_updated: bool) -> None:
+        self._library, self._mask = job.library, mask
+        spare, self._result = two_arrays(job, "bool", mask)
+        self._relay = Relay(job, job.input, spare, self._result)
+        if is_updated or job.input_dtype != "bool":
+            self._relay.copy()
+
+    @property
+    def latest(self) -> Any:
+        return self._relay.latest
+
+    def take(self, step: Filter, count: int) -> None:
+        if self._mask is None:
+            self._relay.run(partial(step, steps=count))
+            return
+        for _ in range(count):
+            self._library.copy_where(self._mask, self._stepped(step), self.latest)
+
+    def _stepped(self, step: Filter) -> Any:
+        return step(self.latest, out=self._relay.free)
+
+    def take_changes(self, step: Filter) -> bool:
+        bits, changes = self.latest, self._stepped(step)
+        changes ^= bits
+        if self._mask is not None:
+            changes &= self._mask
+        bits ^= changes
+        return bool(changes.any())
+
+    def differs_from(self, bits: Any) -> bool:
+        differences = self._library.arithmetic("logical_xor", self.latest, bits, self._relay.free)
+        return bool(differences.any())
+
+    def result(self) -> Any:
+        return self._relay.end_in(self._result)
 
 
 @dataclass(frozen=True)
 class Spreading:
-    """In each step, an element takes `value` if its footprint holds one that has it."""
+    """Erodes or dilates, once for each of `dilations`. The origins are those of an erosion."""
 
-    value: bool
+    dilations: tuple[bool, ...]
     footprint: Any
     axes: list[int]
     origins: list[int]
     border: bool
+    steps: int
+    """Fewer than 1 means until nothing changes."""
 
-    def repeated(self, bits: Any, steps: int, mask: Any, out: Any) -> Any:
-        """Fewer than 1 step means until nothing changes. Only elements in `mask` may. The result
-        may be written to `out`."""
-        if not self.axes:
-            return self._stepped(bits, 1, mask)
-        few = _FEW_STEPS_ON_HOST if find_library(bits) is NUMPY else _FEW_STEPS
-        if steps >= 1 and (steps <= few or (mask is None and self.footprint.all())):
-            return self._stepped(bits, steps, mask, out)
-        if is_traced((bits, mask)):
-            if steps < 1:
-                raise ValueError(f"iterations is {steps}; expected 1 or more for a traced input")
-            return self._stepped(bits, steps, mask, out)
-        if find_library(bits) is DASK:
-            return self._lazily(bits, steps, mask)
-        if self._holds_centre():
-            return self._until_still(bits, steps if steps >= 1 else math.inf, mask)
-        return (
-            self._stepped(bits, steps, mask, out) if steps >= 1 else self._unless_cyclic(bits, mask)
+    def run(self, job: Filtering, mask: Any) -> Any:
+        """For `job.deliver`. Only elements where `mask` is not zero may change."""
+        is_counted = mask is None and self.steps >= 1
+        is_large_box = self.footprint.size > _LARGEST_BOX_IN_BITS and self.footprint.all()
+        if self.axes and job.is_on_host and not (is_counted and is_large_box):
+            return self._in_bits(job, mask)
+        mask = None if mask is None else job.library.astype(mask, "bool")
+        if not self.axes or not self.footprint.any():
+            return self._trivially(job.library.astype(job.input, "bool"), mask)
+        is_hidden = is_traced((job.input, mask))
+        if is_hidden and self.steps < 1:
+            raise ValueError(f"iterations is {self.steps}; expected 1 or more for a traced input")
+        is_plain_box = mask is None and self.footprint.all()
+        looks = self.steps < 1 or (
+            self.steps > _FEW_STEPS and not (is_plain_box or is_hidden) and self._holds_centre()
         )
+        if job.library is DASK and (self.steps < 1 or (looks and mask is not None)):
+            return self._lazily(job.library.astype(job.input, "bool"), mask)
+        looks = looks and job.library is not DASK
+        is_updated = looks or mask is not None
+        is_one_op = not is_updated and len(self.dilations) == 1 and job.input_dtype == "bool"
+        if is_one_op:
+            return self._step(*self.dilations)(job.input, steps=self.steps, out=job.target("bool"))
+        bits = _BitsInPlace(job, mask, is_updated) if job.is_in_memory else _Bits(job, mask)
+        for step in map(self._step, self.dilations):
+            if not looks:
+                bits.take(step, self.steps)
+            elif self._holds_centre():
+                self._until_still(bits, step)
+            else:
+                self._unless_cyclic(job, bits, step)
+        return bits.result()
 
-    def _centre(self) -> Any:
-        return np.array(self.footprint.shape, int) // 2 + np.array(self.origins, int)
+    def _in_bits(self, job: Filtering, mask: Any) -> Any:
+        footprint = self.footprint
+        placement = tuple(self.axes), tuple(self.origins)
+        op = _core.spread(
+            footprint.shape,
+            footprint.tobytes(),
+            *placement,
+            self.dilations,
+            self.steps,
+            self.border,
+        )
+        inputs = (job.input,) if mask is None else (job.input, mask)
+        out = job.target("bool")
+        if out is not None and mask is not None:
+            out = job.target("bool", mask)
+        if job.library is STAND_INS:
+            return STAND_INS.plain.run(op, inputs, None, out)
+        return call(op, job.library, inputs, ("a", "mask"), out, None, None, None)
 
-    def _holds_centre(self) -> bool:
-        return bool(self.footprint[tuple(self._centre())])
-
-    def _stepped(self, bits: Any, steps: int, mask: Any, out: Any = None) -> Any:
-        if not self.axes and self.footprint.any():
+    def _trivially(self, bits: Any, mask: Any) -> Any:
+        """A footprint of no axes holds just its centre, or like any other it may be empty."""
+        if self.footprint.any():
             return bits
-        if mask is not None:
-            for _ in range(steps):
-                stepped = self._stepped(bits, 1, None)
-                stepped ^= bits
-                stepped &= mask
-                stepped ^= bits
-                bits = stepped
-            return bits
-        if not self.footprint.any():
-            return bits & False if self.value else bits | True
-        return rank_filter(
-            bits,
-            op="max" if self.value else "min",
+        if self.dilations[-1]:
+            return bits & (False if mask is None else ~mask)
+        return bits | (True if mask is None else mask)
+
+    def _step(self, dilates: bool) -> Filter:
+        shape = self.footprint.shape
+        footprint = np.flip(self.footprint) if dilates else self.footprint
+        return partial(
+            rank_filter,
+            size=list(shape),
+            op="max" if dilates else "min",
             axis=self.axes,
-            footprint=self.footprint,
-            steps=steps,
-            origin=self.origins,
+            footprint=None if footprint.all() else footprint,
+            origin=reversed_origins(self.origins, shape) if dilates else self.origins,
             mode="constant",
             cval=float(self.border),
-            out=out,
         )
 
-    def _lazily(self, bits: Any, steps: int, mask: Any) -> Any:
+    def _holds_centre(self) -> bool:
+        centre = np.array(self.footprint.shape) // 2 + self.origins
+        return bool(self.footprint[tuple(centre)])
+
+    def _of_chunk(self, bits: Any, mask: Any) -> Any:
+        return self.run(Filtering(bits, None), mask)
+
+    def _lazily(self, bits: Any, mask: Any) -> Any:
         """A change may travel any distance, so one task takes the whole of each filtered axis."""
-        if steps >= 1 and mask is None:
-            return self._stepped(bits, steps, None)
         whole = bits.rechunk(dict.fromkeys(self.axes, -1))
         if mask is not None:
             import dask.array
 
             da: Any = dask.array
             mask = da.asarray(mask).rechunk(whole.chunks)
-        result = whole.map_blocks(self.repeated, steps, mask, None, dtype=bool, meta=bits._meta)
+        result = whole.map_blocks(self._of_chunk, mask, dtype=bool, meta=bits._meta)
         return result.rechunk(bits.chunks)
 
-    def _until_still(self, bits: Any, steps: float, mask: Any) -> Any:
-        """With its centre in the footprint, an element that has the value keeps it."""
+    def _until_still(self, bits: _Bits | _BitsInPlace, step: Filter) -> None:
+        steps = self.steps if self.steps >= 1 else math.inf
         between_looks = 1
-        while steps > 0:
-            before, bits = bits, self._stepped(bits, 1, mask)
-            changed = bits ^ before
-            is_on_host = find_library(bits) is NUMPY
-            if is_on_host and np.count_nonzero(changed) < _THIN_FRONT * bits.size:
-                return self._following(changed, bits, steps - 1, mask)
-            if not changed.any():
-                break
+        while steps > 0 and bits.take_changes(step):
             more = int(min(between_looks, steps - 1))
-            bits = self._stepped(bits, more, mask) if more > 0 else bits
+            if more > 0:
+                bits.take(step, more)
             steps -= more + 1
-            between_looks = min(2 * between_looks, 4 if is_on_host else _FEW_STEPS)
-        return bits
+            between_looks = min(2 * between_looks, _FEW_STEPS)
 
-    def _following(self, changed: Any, bits: Any, steps: float, mask: Any) -> Any:
-        """Looks only around the elements that the last step has changed."""
-        margins = np.zeros(bits.ndim, int)
-        margins[self.axes] = self.footprint.shape
-        padding = [(margin, margin) for margin in margins]
-        is_free = bits != self.value if mask is None else (bits != self.value) & mask
-        still_free = np.pad(np.ascontiguousarray(is_free), padding)
-        front = np.flatnonzero(np.pad(changed, padding))
-        strides = np.array(still_free.strides)[self.axes]
-        shifts = (self._centre() - np.argwhere(self.footprint)) @ strides
-        flat = still_free.reshape(-1)
-        while steps > 0 and len(front) > 0:
-            parts = []
-            for shift in shifts[shifts != 0]:
-                reached = front + shift
-                parts.append(reached[flat[reached]])
-                flat[parts[-1]] = False
-            front, steps = np.concatenate([front[:0], *parts]), steps - 1
-        inside = tuple(
-            slice(margin, margin + n) for margin, n in zip(margins, bits.shape, strict=True)
-        )
-        return bits ^ is_free ^ still_free[inside]
-
-    def _unless_cyclic(self, bits: Any, mask: Any) -> Any:
+    def _unless_cyclic(self, job: Filtering, bits: _Bits | _BitsInPlace, step: Filter) -> None:
         """A state is kept at each power of two of steps, so any cycle comes back to one."""
-        kept, steps = bits, 0
-        while True:
-            before, bits, steps = bits, self._stepped(bits, 1, mask), steps + 1
-            if not (bits ^ before).any():
-                return bits
-            if not (bits ^ kept).any():
+        kept, steps = job.library.copy(bits.latest), 0
+        while bits.take_changes(step):
+            if not bits.differs_from(kept):
                 raise ValueError(
                     "iterations is under 1, but the result never stops changing; "
                     "expected a count, or a structure that holds its centre"
                 )
+            steps += 1
             if steps & (steps - 1) == 0:
-                kept = bits
+                del kept  # Its memory serves the next.
+                kept = job.library.copy(bits.latest)

@@ -1,0 +1,228 @@
+// In each step of a dilation, an element becomes true if its footprint holds a true one. An erosion
+// is the same on the inverted bits.
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <limits>
+#include <span>
+#include <utility>
+
+#include "backend/cpu_simd.hpp"
+#include "backend/cpu_threads.hpp"
+#include "backend/scratch.hpp"
+#include "backend/shape.hpp"
+#include "engines/spread/cpu_bits.hpp"
+#include "engines/spread/problem.hpp"
+
+namespace smemkit::spread {
+namespace {
+
+// Following a changed word costs about as much as sweeping this many.
+constexpr int64_t kWordsPerChange = 8;
+constexpr std::size_t kTapsBetweenLooks = 16;
+
+/// A distance along the line.
+struct Shift {
+  explicit Shift(int64_t distance) : words(distance >> 6), bits(distance & (kWordBits - 1)) {}
+
+  int64_t words;
+  uint64_t bits;
+};
+
+/// From an element to those that an erosion reads, each once.
+std::vector<int64_t> distances_of(const Problem& problem, const Filter& filter,
+                                  const AxisNumbers& call_axes, const BitLayout& layout) {
+  const Dims strides = row_major_strides(problem.window.extents);
+  const AxisNumbers windowed = filter.windowed_axes();
+  std::vector<int64_t> distances;
+  distances.reserve(problem.footprint.size());
+  for (int64_t tap = 0; tap < std::ssize(problem.footprint); ++tap) {
+    if (problem.footprint[tap] == 0) continue;
+    int64_t& distance = distances.emplace_back();
+    for (const int axis : windowed) {
+      const int64_t position = tap / strides[call_axes[axis]] % filter.window[axis];
+      distance += layout.distance(axis, position - filter.before[axis]);
+    }
+  }
+  std::ranges::sort(distances);
+  distances.erase(std::ranges::unique(distances).begin(), distances.end());
+  return distances;
+}
+
+struct Sweep {
+  std::span<const Shift> taps;
+  /// Whether the footprint holds its centre, so that what is true stays so.
+  bool grows;
+  const Word* open;
+  const Word* before;
+  Word* after;
+};
+
+/// One step for the words from `begin` to `end`. Adds to `changes` how many of them it alters.
+void sweep_words(Sweep sweep, int64_t begin, int64_t end, int64_t* changes) {
+  for (int64_t first = begin; first < end; first += kBlockWords) {
+    const Word* before = sweep.before + first;
+    const Word* open = sweep.open + first;
+    // The open bits for which no tap has met a true one.
+    Word unmet[kBlockWords];
+    for (int k = 0; k < kBlockWords; ++k) unmet[k] = open[k] & (sweep.grows ? ~before[k] : open[k]);
+    for (std::size_t tap = 0; tap < sweep.taps.size(); ++tap) {
+      if (tap % kTapsBetweenLooks == 0) {
+        Word any = 0;
+        for (const Word word : unmet) any |= word;
+        if (any == 0) break;
+      }
+      const Word* met = before + sweep.taps[tap].words;
+      const uint64_t bits = sweep.taps[tap].bits;
+#pragma omp simd
+      for (int k = 0; k < kBlockWords; ++k)
+        unmet[k] &= ~(met[k] >> bits | met[k + 1] << 1 << (kWordBits - 1 - bits));
+    }
+    Word* __restrict after = sweep.after + first;
+    int64_t changed = 0;
+    for (int k = 0; k < kBlockWords; ++k) {
+      after[k] = (before[k] | open[k]) & ~unmet[k];
+      changed += after[k] != before[k];
+    }
+    *changes += changed;
+  }
+}
+
+class Spreader {
+ public:
+  Spreader(const Problem& problem, const Filter& filter, const BitLayout& layout, Stream stream)
+      : layout_(layout),
+        words_(layout.words()),
+        scratch_((problem.steps == 1 ? 3 : 6) * words_ * sizeof(Word), Device::cpu(), stream),
+        bits_(line(0)),
+        spare_(line(1)),
+        open_(line(2)) {
+    layout.pack(filter.in, problem.border, bits_);
+    FilterArray everywhere = filter.out;
+    everywhere.data = nullptr;
+    layout.pack(filter.source.value_or(everywhere), false, open_);
+  }
+
+  /// Gives false if it would never end.
+  bool run_phase(bool dilates, const std::vector<int64_t>& distances, int64_t steps) {
+    grows_ = std::ranges::binary_search(distances, 0);
+    taps_.clear();
+    taps_.reserve(distances.size());
+    for (const int64_t distance : distances) {
+      if (distance != 0) taps_.emplace_back(dilates ? -distance : distance);
+    }
+    if (!dilates) invert();
+    std::copy_n(bits_, words_, spare_);  // For its margins.
+    const int64_t most_steps = steps < 1 ? std::numeric_limits<int64_t>::max() : steps;
+    if (grows_) {
+      grow(most_steps);
+    } else if (const auto [left, period] = sweep_until_cycle(most_steps); period > 1) {
+      if (steps < 1) return false;
+      for (int64_t step = 0; step < left % period; ++step) sweep();
+    }
+    if (!dilates) invert();
+    return true;
+  }
+
+  [[nodiscard]] const Word* bits() const { return bits_; }
+
+ private:
+  [[nodiscard]] Word* line(int number) const { return scratch_.data<Word>() + number * words_; }
+
+  void invert() { std::transform(bits_, bits_ + words_, bits_, std::bit_not{}); }
+
+  /// Takes a step over all words, and counts those that change. `spare_` gets the earlier bits.
+  int64_t sweep() {
+    std::atomic<int64_t> changes = 0;
+    const int threads = cpu::threads_for(
+        layout_.blocks(), static_cast<double>(words_) * static_cast<double>(taps_.size()));
+    cpu::parallel_for(layout_.blocks(), threads, [&](int64_t begin, int64_t end, int /*thread*/) {
+      int64_t found = 0;
+      cpu::vectorised<sweep_words>()({taps_, grows_, open_, bits_, spare_},
+                                     layout_.first_word() + begin * kBlockWords,
+                                     layout_.first_word() + end * kBlockWords, &found);
+      changes += found;
+    });
+    std::swap(bits_, spare_);
+    return changes;
+  }
+
+  void grow(int64_t steps) {
+    while (steps > 0) {
+      const int64_t changes = sweep();
+      if (--steps > 0 && changes * kWordsPerChange < words_) return follow_front(steps);
+    }
+  }
+
+  /// Goes on from a sweep, but looks only around the bits that the last step has set.
+  void follow_front(int64_t steps) {
+    Word* const fresh = spare_;
+    Word* const front = line(3);
+    Word* places = line(4);
+    Word* next_places = line(5);
+    int64_t count = 0;
+    for (int64_t word = 0; word < words_; ++word) {
+      fresh[word] ^= bits_[word];
+      if (fresh[word] != 0) places[count++] = word;
+    }
+    const auto reach = [&, bits = bits_, open = open_](Word word, Word met) {
+      const Word gained = met & open[word] & ~bits[word];
+      if (gained == 0) return;
+      if (fresh[word] == 0) next_places[count++] = word;
+      fresh[word] |= gained;
+      bits[word] |= gained;
+    };
+    for (; steps > 0 && count > 0; --steps, std::swap(places, next_places)) {
+      const int64_t length = std::exchange(count, 0);
+      for (int64_t k = 0; k < length; ++k) front[k] = std::exchange(fresh[places[k]], 0);
+      for (int64_t k = 0; k < length; ++k) {
+        const Word changed = front[k];
+        const Word place = places[k];
+        for (const Shift tap : taps_) {
+          reach(place - tap.words, changed >> tap.bits);
+          reach(place - tap.words - 1, changed << 1 << (kWordBits - 1 - tap.bits));
+        }
+      }
+    }
+  }
+
+  /// Gives the steps that are left, and the period of the states from then on, or 1. A state is
+  /// kept at each power of two of steps, so any cycle comes back to one.
+  std::pair<int64_t, int64_t> sweep_until_cycle(int64_t steps) {
+    for (int64_t done = 1; sweep() > 0 && done < steps; ++done) {
+      const auto kept_at = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(done - 1)));
+      if (done > 1 && std::equal(bits_, bits_ + words_, line(3)))
+        return {steps - done, done - kept_at};
+      if (std::has_single_bit(static_cast<uint64_t>(done))) std::copy_n(bits_, words_, line(3));
+    }
+    return {0, 1};
+  }
+
+  const BitLayout& layout_;
+  int64_t words_;
+  Scratch scratch_;
+  Word* bits_;
+  Word* spare_;
+  Word* open_;  // The bits that may change.
+  std::vector<Shift> taps_;
+  bool grows_ = false;
+};
+
+}  // namespace
+
+bool run_on_cpu(const Problem& problem, Stream stream) {
+  AxisNumbers call_axes;
+  const Filter filter =
+      make_filter(problem.in, problem.out, problem.window, &call_axes, problem.mask);
+  const BitLayout layout(filter);
+  const std::vector<int64_t> distances = distances_of(problem, filter, call_axes, layout);
+  Spreader spreader(problem, filter, layout, stream);
+  for (const bool dilates : problem.dilations) {
+    if (!spreader.run_phase(dilates, distances, problem.steps)) return false;
+  }
+  layout.unpack(spreader.bits(), filter.out);
+  return true;
+}
+
+}  // namespace smemkit::spread
