@@ -1,6 +1,7 @@
 #include "backend/cpu_convert.hpp"
 
 #include <array>
+#include <cmath>
 #include <cstdlib>
 #include <cstring>
 #include <stdexcept>
@@ -16,6 +17,14 @@ namespace {
 // An inner loop shorter than this costs more to start than to run.
 constexpr int64_t kShortLoop = 8;
 
+/// Vectors convert to int32, but not to wider integers.
+bool fit_int32(const double* values, int64_t count) {
+  int64_t misfits = 0;
+#pragma omp simd reduction(+ : misfits)
+  for (int64_t k = 0; k < count; ++k) misfits += std::fabs(values[k]) < 0x1p31 ? 0 : 1;
+  return misfits == 0;
+}
+
 template <class From, class To>
 void convert_rows(Source from, Target to, int64_t rows, int64_t cols) {
   for (int64_t row = 0; row < rows; ++row) {
@@ -24,6 +33,15 @@ void convert_rows(Source from, Target to, int64_t rows, int64_t cols) {
     if constexpr (std::is_same_v<From, To>) {
       std::memcpy(out, in, cols * sizeof(To));
     } else {
+      if constexpr (std::is_same_v<From, double> && std::is_integral_v<To> &&
+                    !std::is_same_v<To, bool>) {
+        if (fit_int32(in, cols)) {
+#pragma omp simd
+          for (int64_t col = 0; col < cols; ++col)
+            out[col] = static_cast<To>(static_cast<int32_t>(in[col]));
+          continue;
+        }
+      }
 #pragma omp simd
       for (int64_t col = 0; col < cols; ++col) out[col] = cast<To>(in[col]);
     }

@@ -1,6 +1,7 @@
 #include "backend/invalid_argument.hpp"
 #include "backend/invalid_type.hpp"
 #include "backend/shape.hpp"
+#include "engines/cascade/cpu.hpp"
 #include "engines/neighbourhood/stencil_problem.hpp"
 #include "ops/arguments/validate.hpp"
 #include "ops/arguments/window.hpp"
@@ -95,7 +96,9 @@ void stencil(const View& in, const View& weights, const View& out, const Stencil
                           {"source", options.source.value_or(in)}},
                          out, result);
   if (out.size() == 0) return;
-  (call.on_gpu() ? stencil_cuda : stencil_cpu)(problem_of(in, weights, out, options), stream);
+  const StencilProblem problem = problem_of(in, weights, out, options);
+  if (call.on_gpu()) return stencil_cuda(problem, stream);
+  if (!cascade::try_stencil_on_cpu(problem, stream)) stencil_cpu(problem, stream);
 }
 
 ops::BoundOp ops::bind_op(const StencilArguments& arguments) {

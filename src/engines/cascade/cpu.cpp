@@ -1,3 +1,5 @@
+#include "engines/cascade/cpu.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -20,6 +22,8 @@ using operators::OrderKeys;
 constexpr int64_t kTileCells = 1 << 15;
 // In a smaller tile, a window's cells lie closer together once they are sorted.
 constexpr int64_t kSortedTileCells = 1 << 12;
+// A stencil takes no scratch for its tiles.
+constexpr int64_t kStackTileCells = 1 << 13;
 constexpr double kLargestSharedWindow = 1 << 16;
 // Of loading and storing a tile, in passes.
 constexpr double kTripCost = 3;
@@ -51,8 +55,9 @@ void visit_bits(DType dtype, Visit visit) {
 template <class Cell>
 class CpuTrip {
  public:
-  CpuTrip(const Cascade& cascade, const Group& group, const CpuTiles& tiles, Stream stream)
-      : rule_(cascade.rule), tiles_(tiles), stages_(group) {
+  CpuTrip(const Cascade& cascade, const Group& group, const CpuTiles& tiles, bool is_stencil,
+          Stream stream)
+      : rule_(cascade.rule), is_stencil_(is_stencil), tiles_(tiles), stages_(group) {
     const Filter& filter = cascade.filter;
     PassShape shape{tiles_.pitches(), tiles_.extents(), tiles_.cell_count()};
     std::size_t workspace_bytes = 0;
@@ -68,14 +73,13 @@ class CpuTrip {
     threads_ =
         cpu::threads_for(tiles_.count(), static_cast<double>(filter.out.size()) * (1 + taps / 4));
     thread_bytes_ = 2 * buffer_bytes() + round_up(workspace_bytes, kCacheLineBytes);
-    scratch_.emplace(threads_ * thread_bytes_, Device::cpu(), stream);
+    scratch_.emplace(is_stencil ? 0 : threads_ * thread_bytes_, Device::cpu(), stream);
   }
 
   void run(const Filter& filter) const {
     cpu::parallel_for(tiles_.count(), threads_, [&](int64_t begin, int64_t end, int thread) {
-      std::byte* memory = scratch_->data<std::byte>() + thread * thread_bytes_;
-      std::fill_n(memory, 2 * buffer_bytes(), std::byte{0});
-      for (int64_t tile = begin; tile < end; ++tile) run_tile(filter, tiles_.corner(tile), memory);
+      if (is_stencil_) return run_tiles_on_stack(filter, begin, end);
+      run_tiles(filter, begin, end, scratch_->data<std::byte>() + thread * thread_bytes_);
     });
   }
 
@@ -94,8 +98,20 @@ class CpuTrip {
                  ? selection_pass<Cell>(selection_of(rule_, filter), stage, shape)
                  : least_pass<Cell>(stage, shape);
     } else {
-      return number_pass(rule_, stage, shape, filter.out.dtype);
+      return is_stencil_ ? stencil_pass(stage, shape)
+                         : number_pass(rule_, stage, shape, filter.out.dtype);
     }
+  }
+
+  [[gnu::noinline]] void run_tiles_on_stack(const Filter& filter, int64_t begin,
+                                            int64_t end) const {
+    alignas(kCacheLineBytes) std::byte memory[2 * kStackTileCells * sizeof(Cell)];
+    run_tiles(filter, begin, end, memory);
+  }
+
+  void run_tiles(const Filter& filter, int64_t begin, int64_t end, std::byte* memory) const {
+    std::fill_n(memory, 2 * buffer_bytes(), std::byte{0});
+    for (int64_t tile = begin; tile < end; ++tile) run_tile(filter, tiles_.corner(tile), memory);
   }
 
   void run_tile(const Filter& filter, const PerAxis& corner, std::byte* memory) const {
@@ -170,6 +186,7 @@ class CpuTrip {
   }
 
   Rule rule_;
+  bool is_stencil_;
   CpuTiles tiles_;
   Group stages_;
   std::vector<CpuPass> passes_;
@@ -180,38 +197,74 @@ class CpuTrip {
 
 template <class Cell>
 std::function<void(const Filter&)> prepare_cpu_trip(const Cascade& cascade, const Group& group,
-                                                    const CpuTiles& tiles, Stream stream) {
-  return [trip = std::make_shared<CpuTrip<Cell>>(cascade, group, tiles, stream)](
+                                                    const CpuTiles& tiles, bool is_stencil,
+                                                    Stream stream) {
+  return [trip = std::make_shared<CpuTrip<Cell>>(cascade, group, tiles, is_stencil, stream)](
              const Filter& filter) { trip->run(filter); };
 }
 
-Trip plan_cpu_trip(const Cascade& cascade, const Group& group, Stream stream) {
-  const Filter filter = filter_of(cascade.filter, group);
-  double window_cells = 1;
-  for (const int64_t length : filter.window) window_cells *= static_cast<double>(length);
-  if (group.size() > 1 && window_cells > kLargestSharedWindow)
-    return {std::numeric_limits<double>::infinity(), {}};
+double window_cells_of(const Filter& filter) {
+  double cells = 1;
+  for (const int64_t length : filter.window) cells *= static_cast<double>(length);
+  return cells;
+}
 
-  const Statistic statistic = cascade.rule.statistic;
-  // Small arrays have small tiles, so that there are some for each thread, and little scratch.
+int64_t wanted_tile_cells(const Filter& filter, Statistic statistic) {
+  const auto window_cells = static_cast<int64_t>(window_cells_of(filter));
+  // Small arrays have small tiles, so that there are some for each thread, and little scratch. But
+  // a tile's rows must not be too short for vectors.
   const int64_t cells = selects(statistic)
                             ? kSortedTileCells
-                            : std::clamp(filter.out.size() / 32, kSortedTileCells, kTileCells);
-  const CpuTiles tiles(
-      filter, std::max(cells, std::min(4 * static_cast<int64_t>(window_cells), kTileCells * 8)));
+                            : std::clamp(std::max(filter.out.size() / 32, 16 * window_cells),
+                                         kSortedTileCells, kTileCells);
+  return std::max(cells, std::min(4 * window_cells, kTileCells * 8));
+}
+
+Trip plan_cpu_trip(const Cascade& cascade, const Group& group, bool is_stencil, Stream stream) {
+  constexpr double kNoWay = std::numeric_limits<double>::infinity();
+  const Filter filter = filter_of(cascade.filter, group);
+  if (group.size() > 1 && window_cells_of(filter) > kLargestSharedWindow) return {kNoWay, {}};
+
+  const Statistic statistic = cascade.rule.statistic;
+  const CpuTiles tiles(filter, is_stencil ? kStackTileCells : wanted_tile_cells(filter, statistic));
+  if (is_stencil && tiles.cell_count() > kStackTileCells) return {kNoWay, {}};
   const auto prepare = !takes_keys(statistic)           ? prepare_cpu_trip<double>
                        : size_of(filter.out.dtype) == 8 ? prepare_cpu_trip<uint64_t>
                                                         : prepare_cpu_trip<uint32_t>;
   return {kTripCost + tiles.overhead() * static_cast<double>(1 + group.size()),
-          [=, &cascade] { return prepare(cascade, group, tiles, stream); }};
+          [=, &cascade] { return prepare(cascade, group, tiles, is_stencil, stream); }};
+}
+
+void run_cpu_trips(const Cascade& cascade, bool is_stencil, Stream stream) {
+  run_in_trips(cascade, {Device::cpu(), stream}, /*least_cost=*/0, [&](const Group& group) {
+    return plan_cpu_trip(cascade, group, is_stencil, stream);
+  });
 }
 
 }  // namespace
 
 void run_on_cpu(const Problem& problem, Stream stream) {
-  const Cascade cascade = cascade_of(problem);
-  run_in_trips(cascade, {Device::cpu(), stream}, /*least_cost=*/0,
-               [&](const Group& group) { return plan_cpu_trip(cascade, group, stream); });
+  run_cpu_trips(cascade_of(problem), false, stream);
+}
+
+// Tiles read each element once, and have long loops whatever the shape. That pays unless the rows
+// are long, and so are the weights along them.
+bool try_stencil_on_cpu(const StencilProblem& problem, Stream stream) {
+  constexpr int64_t kShortRow = 32;
+  constexpr int64_t kFewWeightsInRow = 7;
+  if (problem.source || problem.weights.size() > kStackTileCells) return false;
+  const Problem sums{.in = problem.in,
+                     .out = problem.out,
+                     .window = problem.window,
+                     .weights = {read_weights(problem.weights)},
+                     .steps = problem.steps};
+  const Cascade cascade = cascade_of(sums);
+  const Filter& filter = cascade.filter;
+  if ((filter.out.extents[0] > kShortRow && filter.window[0] > kFewWeightsInRow) ||
+      CpuTiles(filter, kStackTileCells).cell_count() > kStackTileCells)
+    return false;
+  run_cpu_trips(cascade, true, stream);
+  return true;
 }
 
 }  // namespace smemkit::cascade

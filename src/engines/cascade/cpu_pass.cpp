@@ -1,45 +1,27 @@
 #include "engines/cascade/cpu_pass.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "backend/cpu_simd.hpp"
 #include "backend/truncation.hpp"
+#include "engines/common/cpu_lanes.hpp"
 #include "operators/extreme.hpp"
 
 namespace smemkit::cascade {
 namespace {
 
+using cpu::Four;
+using cpu::Unaligned;
+
 // Results that stay in the first cache while every tap adds to them.
 constexpr int64_t kBlock = 512;
 
 /// `target` may be `first`, with `second` further on in it.
-template <class Cell>
-void combine_lines(Cell* target, const Cell* first, const Cell* second, int64_t count) {
+template <class Key>
+void least_of_lines(Key* target, const Key* first, const Key* second, int64_t count) {
 #pragma GCC ivdep
-  for (int64_t k = 0; k < count; ++k) {
-    if constexpr (std::is_integral_v<Cell>) {
-      target[k] = std::min(first[k], second[k]);
-    } else {
-      target[k] = first[k] + second[k];
-    }
-  }
-}
-
-/// Sums every `window` cells that lie `step` apart. The source becomes the sums of 2, 4, 8 and so
-/// on, from which the target takes the binary digits of `window`.
-void sum_windows(double* source, double* target, int64_t count, int64_t window, int64_t step) {
-  const auto add = cpu::vectorised<combine_lines<double>>();
-  for (int64_t length = 1; length <= window; length *= 2) {
-    const int64_t done = window & (length - 1);
-    if ((window & length) != 0 && done == 0) std::copy_n(source, count, target);
-    if ((window & length) != 0 && done != 0) add(target, target, source + done * step, count);
-    if (2 * length <= window)
-      add(source, source, source + length * step, count + (window - 2 * length) * step);
-  }
-}
-
-void divide_cells(double* cells, int64_t count, double divisor) {
-  for (int64_t k = 0; k < count; ++k) cells[k] /= divisor;
+  for (int64_t k = 0; k < count; ++k) target[k] = std::min(first[k], second[k]);
 }
 
 struct Term {
@@ -50,21 +32,46 @@ struct Term {
   int64_t mirror_offset = 0;
 };
 
-void add_terms(std::span<const Term> terms, const double* source, double* target, int64_t count) {
-  for (int64_t first = 0; first < count; first += kBlock) {
-    const int64_t length = std::min(kBlock, count - first);
-    double* __restrict sums = target + first;
-    std::fill_n(sums, length, -0.0);  // Adding to it keeps the sign of a zero.
-    for (const auto [offset, weight, mirror, mirror_offset] : terms) {
-      const double* cells = source + first + offset;
-      const double* others = source + first + mirror_offset;
-      if (mirror == 0) {
-        for (int64_t k = 0; k < length; ++k) sums[k] += cells[k] * weight;
-      } else {
-        for (int64_t k = 0; k < length; ++k) sums[k] += (cells[k] + mirror * others[k]) * weight;
-      }
+/// `Lanes` is one number or a vector of them, of which `kCount` stay in registers.
+template <class Lanes, int kCount>
+void add_terms_at(std::span<const Term> terms, const double* source, double* target) {
+  constexpr int kWidth = sizeof(Lanes) / sizeof(double);
+  Lanes sums[kCount];
+  for (Lanes& sum : sums) sum = -Lanes{};  // Adding to it keeps the sign of a zero.
+  for (const auto [offset, weight, mirror, mirror_offset] : terms) {
+    const auto* cells = reinterpret_cast<const Unaligned<Lanes>*>(source + offset);
+    const auto* others = reinterpret_cast<const Unaligned<Lanes>*>(source + mirror_offset);
+    if (mirror == 0) {
+#pragma GCC unroll 8
+      for (int k = 0; k < kCount; ++k) sums[k] += cells[k].lanes * weight;
+    } else {
+#pragma GCC unroll 8
+      for (int k = 0; k < kCount; ++k)
+        sums[k] += (cells[k].lanes + mirror * others[k].lanes) * weight;
     }
   }
+#pragma GCC unroll 8
+  for (int k = 0; k < kCount; ++k)
+    reinterpret_cast<Unaligned<Lanes>*>(target + k * kWidth)->lanes = sums[k];
+}
+
+void add_terms(std::span<const Term> terms, const double* source, double* target, int64_t count) {
+  constexpr int64_t kBatch = 32;
+  if (count < kBatch) {
+    for (int64_t k = 0; k < count; ++k) add_terms_at<double, 1>(terms, source + k, target + k);
+    return;
+  }
+  for (int64_t done = 0; done < count; done += kBatch) {
+    const int64_t first = std::min(done, count - kBatch);
+    add_terms_at<Four, kBatch / 4>(terms, source + first, target + first);
+  }
+}
+
+CpuPass sum_pass(std::vector<Term> terms, int64_t count) {
+  return {[terms = std::move(terms), count](void* source, void* target, std::byte* /*workspace*/) {
+    cpu::vectorised<add_terms>()(terms, static_cast<double*>(source), static_cast<double*>(target),
+                                 count);
+  }};
 }
 
 /// In SciPy's order.
@@ -129,19 +136,20 @@ int64_t PassShape::count() const {
 
 CpuPass number_pass(const Rule& rule, const Stage& stage, const PassShape& shape, DType result) {
   if (is_raised(rule.statistic)) return raised_pass(rule.statistic, stage, shape, result);
-  const int64_t count = shape.count();
+  if (stage.weights.empty()) return mean_pass(stage, shape, result);
   const int64_t step = shape.pitches[stage.longest_axis()];
-  if (stage.weights.empty()) {
-    return {[=, window = stage.volume()](void* source, void* target, std::byte* /*workspace*/) {
-      auto* const means = static_cast<double*>(target);
-      sum_windows(static_cast<double*>(source), means, count, window, step);
-      cpu::vectorised<divide_cells>()(means, count, static_cast<double>(window));
-    }};
-  }
-  return {[=, terms = terms_along_line(stage.weights, step, result)](void* source, void* target,
-                                                                     std::byte* /*workspace*/) {
-    cpu::vectorised<add_terms>()(terms, static_cast<double*>(source), static_cast<double*>(target),
-                                 count);
+  return sum_pass(terms_along_line(stage.weights, step, result), shape.count());
+}
+
+CpuPass stencil_pass(const Stage& stage, const PassShape& shape) {
+  std::vector<Term> terms;
+  terms.reserve(stage.weights.size());
+  for_each_tap(Statistic::kWeightedSum, stage, [&](const PerAxis& position, const double& weight) {
+    terms.push_back({offset_at(position, shape.pitches), weight});
+  });
+  if (!terms.empty()) return sum_pass(std::move(terms), shape.count());
+  return {[count = shape.count()](void* /*source*/, void* target, std::byte* /*workspace*/) {
+    std::fill_n(static_cast<double*>(target), count, 0.0);
   }};
 }
 
@@ -150,11 +158,13 @@ CpuPass number_pass(const Rule& rule, const Stage& stage, const PassShape& shape
 template <class Key>
 CpuPass least_pass(const Stage& stage, const PassShape& shape) {
   const int axis = stage.longest_axis();
-  std::vector<Chord> chords = chords_of(Statistic::kMin, stage, axis, shape.pitches);
+  std::vector<Chord> chords = stage.weights.empty() && stage.is_line()
+                                  ? std::vector<Chord>{{0, stage.volume()}}
+                                  : chords_of(Statistic::kMin, stage, axis, shape.pitches);
   std::ranges::sort(chords, {}, &Chord::length);
   return {[chords, step = shape.pitches[axis], count = shape.count(), cells = shape.tile_cells](
               void* source, void* target, std::byte* /*workspace*/) {
-    const auto combine = cpu::vectorised<combine_lines<Key>>();
+    const auto combine = cpu::vectorised<least_of_lines<Key>>();
     auto* const runs = static_cast<Key*>(source);
     auto* const least = static_cast<Key*>(target);
     int64_t length = 1;

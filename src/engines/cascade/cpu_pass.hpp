@@ -25,8 +25,14 @@ struct CpuPass {
   std::size_t workspace_bytes = 0;
 };
 
-/// Sums, means and raised extremes, on cells of float64.
+/// Sums and means along one axis, and raised extremes, on cells of float64.
 CpuPass number_pass(const Rule& rule, const Stage& stage, const PassShape& shape, DType result);
+
+/// That of `number_pass` for a mean.
+CpuPass mean_pass(const Stage& stage, const PassShape& shape, DType result);
+
+/// A sum with weights along any axes, which it takes in the order of the output's memory.
+CpuPass stencil_pass(const Stage& stage, const PassShape& shape);
 
 /// `Key` is uint32_t or uint64_t.
 template <class Key>

@@ -1,5 +1,6 @@
 #include "engines/common/cpu_lines.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "engines/common/stretch.hpp"
@@ -19,10 +20,18 @@ Tiling groups_of(Axes others, int axis, int64_t long_line, int64_t most_per_grou
   return {others, {}, {cols, most_per_group}};
 }
 
+/// Gathering holds a cache line for each line, and at a pitch of a power of two they share few
+/// sets.
+int64_t most_gathered(const View& out, int axis, int64_t most_per_group) {
+  constexpr int64_t kMostLinesApart = 32;
+  const bool lie_apart = std::abs(out.strides()[axis]) == 1 && out.shape()[axis] >= kMostLinesApart;
+  return lie_apart ? std::min(most_per_group, kMostLinesApart) : most_per_group;
+}
+
 }  // namespace
 
 Lines::Lines(const View& in, const View& out, int axis, int64_t long_line, int64_t most_per_group)
-    : Lines(axes_of({&in, &out}), axis, long_line, most_per_group) {}
+    : Lines(axes_of({&in, &out}), axis, long_line, most_gathered(out, axis, most_per_group)) {}
 
 Lines::Lines(const Axes& axes, int axis, int64_t long_line, int64_t most_per_group)
     : along_(axes[axis]), groups_(groups_of(axes, axis, long_line, most_per_group)) {

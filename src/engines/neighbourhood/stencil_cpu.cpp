@@ -4,6 +4,7 @@
 
 #include "backend/cpu_simd.hpp"
 #include "backend/scratch.hpp"
+#include "engines/common/cpu_lanes.hpp"
 #include "engines/common/cpu_lines.hpp"
 #include "engines/neighbourhood/stencil_problem.hpp"
 
@@ -34,22 +35,15 @@ struct TapRow {
   std::vector<Tap> taps;
 };
 
-// Spelt as a vector, since the compiler leaves an array of doubles in memory.
-using Four [[gnu::vector_size(4 * sizeof(double))]] = double;
-
-struct [[gnu::packed, gnu::may_alias]] UnalignedFour {
-  Four lanes;
-};
-
 /// Rounds `count` up to whole batches.
 void apply_taps(std::span<const Tap> taps, const double* values, int64_t count, double* sums) {
   for (int64_t first = 0; first < count; first += kBatch) {
-    auto* stored = reinterpret_cast<UnalignedFour*>(sums + first);
+    auto* stored = reinterpret_cast<Unaligned<Four>*>(sums + first);
     Four batch[kBatch / 4];
 #pragma GCC unroll 8
     for (int64_t part = 0; part < kBatch / 4; ++part) batch[part] = stored[part].lanes;
     for (const Tap& tap : taps) {
-      const auto* met = reinterpret_cast<const UnalignedFour*>(values + first + tap.shift);
+      const auto* met = reinterpret_cast<const Unaligned<Four>*>(values + first + tap.shift);
 #pragma GCC unroll 8
       for (int64_t part = 0; part < kBatch / 4; ++part) batch[part] += tap.weight * met[part].lanes;
     }
