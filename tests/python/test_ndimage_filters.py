@@ -188,6 +188,24 @@ def test_integer_means_are_scipys(library, dtype, size):
     assert_array_equal(actual, reference.uniform_filter(image, (3, size)))
 
 
+@pytest.mark.parametrize("shape", [(2,), (1001,), (40, 3), (40, 70)])
+def test_a_huge_integer_or_a_fraction_leaves_no_trace_in_later_means(shape):
+    image = np.random.default_rng(0).integers(-999, 999, shape)
+    expected = reference.uniform_filter1d(image, 9, 0, mode="nearest")
+    assert_array_equal(ndimage.uniform_filter1d(image, 9, 0, mode="nearest"), expected)
+    for odd in (image, image.astype(float)):
+        odd[0] = 2**60 if odd.dtype == int else 0.1
+        means = ndimage.uniform_filter1d(odd, 9, 0, int, "nearest")
+        assert_array_equal(means[5:], expected[5:])
+
+
+def test_sums_on_both_sides_of_int32_are_truncated():
+    sums = np.array([-(2**31) - 1.5, -(2**31) + 0.5, -0.9, 2**31 - 0.5, 2**31 + 0.5])
+    for values in (sums[1:4], sums):
+        actual = ndimage.correlate1d(np.tile(values, 20), [1], output=np.int64)
+        assert actual.tolist() == [int(value) for value in values] * 20
+
+
 def test_wide_integers_are_exact_and_a_nan_stays_in_its_windows(library):
     big = 2**62 + np.array([3, 1, 2, 5, 4])
     for function, ranks in (

@@ -123,10 +123,11 @@ def test_combined_filters_in_two_arrays(library, saving_memory, name):
         pytest.skip("its arrays are immutable")
     image = np.random.default_rng(0).integers(0, 12, (7, 9, 11))
     windows = [{"size": (3, 4, 2)}, {"size": (5, 1, 3), "origin": (1, 0, -1)}]
-    windows += [{"size": (2, 3), "axes": (2, 1)}]
+    windows += [{"size": (2, 3), "axes": (2, 1)}, {"size": 1}]
     if name.startswith("gaussian"):
         windows = [{"sigma": 0.7}, {"sigma": (1, 0, 0.6)}, {"sigma": 0.6, "axes": (2, 1)}]
-    cases = zip(windows, ["reflect", "constant", "wrap"], ["f8", "i2", "u1"], strict=True)
+    modes, dtypes = ["reflect", "constant", "wrap", "mirror"], ["f8", "i2", "u1", "i4"]
+    cases = zip(windows, modes, dtypes, strict=False)
     for window, mode, dtype in cases:
         values, options = image.astype(dtype), window | {"mode": mode, "cval": 3}
         expected = getattr(reference, name)(values, **options)
@@ -150,6 +151,8 @@ def test_binary_steps_in_two_arrays(library, saving_memory, monkeypatch, name):
         {"iterations": 11, "structure": [[0, 1], [1, 1]], "border_value": 1},
         {"iterations": 2, "structure": np.ones((3, 2))},
         {"iterations": 3, "mask": mask},
+        {"iterations": 2, "mask": mask, "structure": np.ones((2, 3))},
+        {"iterations": 0, "mask": mask, "structure": np.ones((3, 3))},
         {"iterations": 35, "mask": mask},
         {"iterations": 0, "structure": [[1, 0, 0]]},
     ):

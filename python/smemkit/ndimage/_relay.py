@@ -4,7 +4,7 @@ An op may take a spare array of its own, to filter one axis after another or to 
 Here it is refused one. Its axes or steps then run apart, between the two arrays that there are.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -29,9 +29,8 @@ def _by_axis(whole: Filter) -> list[Filter]:
     sizes = lists.get("size", [2] * len(lists["axis"]))
     return [
         partial(whole, **{name: values[entry : entry + 1] for name, values in lists.items()})
-        for entry, size in enumerate(sizes)
-        if size > 1
-    ] or [whole]
+        for entry in [entry for entry, size in enumerate(sizes) if size > 1] or [0]
+    ]
 
 
 def _runs_whole(library: Library, whole: Filter, array: Any, out: Any) -> bool:
@@ -111,6 +110,29 @@ def in_sequence(job: Filtering, filters: list[Filter]) -> Any:
     return relay.end_in(result)
 
 
+def in_slabs(job: Filtering, whole: Filter, array: Any, spare: Any) -> Iterator[tuple[Any, Any]]:
+    """Filters `array` within `spare`. Yields the index of each slab and its result, which the next
+    one may overwrite. By then `array` has been read."""
+    if _runs_whole(job.library, whole, array, spare):
+        yield ..., spare
+        return
+    first, *rest = _by_axis(whole)
+    first(array, out=spare)
+    # The other axes take slabs across the first. Each fits where the earlier ones have been.
+    (axis,) = first.keywords["axis"]
+    leading, extent = (slice(None),) * axis, spare.shape[axis]
+    start, length = 0, max(extent // _FIRST_SLAB_SHARE, 1)
+    while start < extent:
+        slab = (*leading, slice(start, start + length))
+        part = spare[slab]
+        used = spare[(*leading, slice(part.shape[axis]))]
+        relay = Relay(job, part, used if start else job.library.copy(part), part)
+        for each in rest:
+            relay.run(each)
+        yield slab, relay.latest
+        start = length = start + length
+
+
 def combined(job: Filtering, filters: list[Filter], join: Callable[[Any, Any], Any]) -> Any:
     """Each filters the input, and gives the result's type. `join(total, part)` updates some of the
     result so far, which is None for the first filter, and may overwrite `part`."""
@@ -119,22 +141,6 @@ def combined(job: Filtering, filters: list[Filter], join: Callable[[Any, Any], A
     relay.run(filters[0])
     join(None, relay.end_in(total))
     for whole in filters[1:]:
-        if _runs_whole(job.library, whole, job.input, spare):
-            join(total, spare)
-            continue
-        first, *rest = _by_axis(whole)
-        first(job.input, out=spare)
-        # The other axes take slabs across the first. Each fits where the earlier ones have been.
-        (axis,) = first.keywords["axis"]
-        leading, extent = (slice(None),) * axis, spare.shape[axis]
-        start, length = 0, max(extent // _FIRST_SLAB_SHARE, 1)
-        while start < extent:
-            slab = (*leading, slice(start, start + length))
-            part = spare[slab]
-            used = spare[(*leading, slice(part.shape[axis]))]
-            relay = Relay(job, part, used if start else job.library.copy(part), part)
-            for each in rest:
-                relay.run(each)
-            join(total[slab], relay.latest)
-            start = length = start + length
+        for slab, part in in_slabs(job, whole, job.input, spare):
+            join(total[slab], part)
     return total

@@ -42,6 +42,14 @@ def _script_of(
         return None
 
 
+def _overlaps(image: Any, others: list[Any]) -> bool:
+    for other in others:
+        have_own_memory = image.base is None and other.base is None
+        if image is other or (not have_own_memory and np.may_share_memory(image, other)):
+            return True
+    return False
+
+
 def replayer(function: Callable[..., Any]) -> Callable[[tuple[Any, ...], dict[str, Any]], Any]:
     """What it gives takes a call's arguments, and returns None if the call must run in full."""
     names = list(inspect.signature(function).parameters)
@@ -56,7 +64,7 @@ def replayer(function: Callable[..., Any]) -> Callable[[tuple[Any, ...], dict[st
         for name, place in others:
             image = arguments[place] if place < len(arguments) else options.get(name)
             if type(image) is np.ndarray:
-                if image.shape != shape or any(np.may_share_memory(image, x) for x in arrays):
+                if image.shape != shape or _overlaps(image, arrays):
                     return None
                 arrays.append(image)
         key = _key_of(function, arguments, options, arrays)

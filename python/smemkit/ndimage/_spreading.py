@@ -1,6 +1,7 @@
 """Repeats a binary erosion or dilation, within a mask or until nothing changes."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -13,7 +14,7 @@ from smemkit._filters import rank_filter
 from smemkit._libraries import DASK, STAND_INS, is_traced
 from smemkit.ndimage._arguments import reversed_origins
 from smemkit.ndimage._filtering import Filtering
-from smemkit.ndimage._relay import Filter, Relay, two_arrays
+from smemkit.ndimage._relay import Filter, Relay, in_slabs, two_arrays
 
 # Up to so many steps, it is quicker to take them all than to look for changes.
 _FEW_STEPS = 32
@@ -52,7 +53,8 @@ class _BitsInPlace:
     """The same, in the result and one spare array."""
 
     def __init__(self, job: Filtering, mask: Any, is_updated: bool) -> None:
-        self._library, self._mask = job.library, mask
+        self._job, self._mask = job, mask
+        self._takes_no_spare: Filter | None = None
         spare, self._result = two_arrays(job, "bool", mask)
         self._relay = Relay(job, job.input, spare, self._result)
         if is_updated or job.input_dtype != "bool":
@@ -67,22 +69,33 @@ class _BitsInPlace:
             self._relay.run(partial(step, steps=count))
             return
         for _ in range(count):
-            self._library.copy_where(self._mask, self._stepped(step), self.latest)
+            for stepped, bits, mask in self._stepped(step):
+                self._job.library.copy_where(mask, stepped, bits)
 
-    def _stepped(self, step: Filter) -> Any:
-        return step(self.latest, out=self._relay.free)
+    def _stepped(self, step: Filter) -> Iterator[tuple[Any, Any, Any]]:
+        """Yields slabs of the bools after a step and before it, and of the mask."""
+        bits, free, mask = self.latest, self._relay.free, self._mask
+        is_box = step.keywords["footprint"] is None
+        if step is self._takes_no_spare or not (is_box and self._job.saves_memory):
+            yield step(bits, out=free), bits, mask
+            return
+        for slab, stepped in in_slabs(self._job, step, bits, free):
+            self._takes_no_spare = step if slab is ... else None
+            yield stepped, bits[slab], None if mask is None else mask[slab]
 
     def take_changes(self, step: Filter) -> bool:
-        bits, changes = self.latest, self._stepped(step)
-        changes ^= bits
-        if self._mask is not None:
-            changes &= self._mask
-        bits ^= changes
-        return bool(changes.any())
+        has_changed = False
+        for changes, bits, mask in self._stepped(step):
+            changes ^= bits
+            if mask is not None:
+                changes &= mask
+            bits ^= changes
+            has_changed = has_changed or bool(changes.any())
+        return has_changed
 
     def differs_from(self, bits: Any) -> bool:
-        differences = self._library.arithmetic("logical_xor", self.latest, bits, self._relay.free)
-        return bool(differences.any())
+        library, free = self._job.library, self._relay.free
+        return bool(library.arithmetic("logical_xor", self.latest, bits, free).any())
 
     def result(self) -> Any:
         return self._relay.end_in(self._result)

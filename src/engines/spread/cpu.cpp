@@ -30,6 +30,24 @@ struct Shift {
   uint64_t bits;
 };
 
+/// Bits are packed a row at a time, so very short rows change places with the next axis, unless
+/// they have no padding and join it.
+void lengthen_rows(Filter& filter, AxisNumbers& call_axes) {
+  constexpr int64_t kShortRow = 8;
+  const PerAxis& extents = filter.out.extents;
+  if (extents.size() < 2 || filter.window[0] == 1 || extents[0] > std::min(kShortRow, extents[1]))
+    return;
+  const auto swap_axes = [](auto& values) { std::swap(values[0], values[1]); };
+  for (FilterArray* array : {&filter.in, &filter.out, filter.source ? &*filter.source : nullptr}) {
+    if (array == nullptr) continue;
+    swap_axes(array->extents);
+    swap_axes(array->strides);
+  }
+  swap_axes(filter.window);
+  swap_axes(filter.before);
+  swap_axes(call_axes);
+}
+
 /// From an element to those that an erosion reads, each once.
 std::vector<int64_t> distances_of(const Problem& problem, const Filter& filter,
                                   const AxisNumbers& call_axes, const BitLayout& layout) {
@@ -213,8 +231,8 @@ class Spreader {
 
 bool run_on_cpu(const Problem& problem, Stream stream) {
   AxisNumbers call_axes;
-  const Filter filter =
-      make_filter(problem.in, problem.out, problem.window, &call_axes, problem.mask);
+  Filter filter = make_filter(problem.in, problem.out, problem.window, &call_axes, problem.mask);
+  lengthen_rows(filter, call_axes);
   const BitLayout layout(filter);
   const std::vector<int64_t> distances = distances_of(problem, filter, call_axes, layout);
   Spreader spreader(problem, filter, layout, stream);
