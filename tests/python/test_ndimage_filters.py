@@ -199,6 +199,16 @@ def test_a_huge_integer_or_a_fraction_leaves_no_trace_in_later_means(shape):
         assert_array_equal(means[5:], expected[5:])
 
 
+def test_a_long_integer_mean_takes_no_copy():
+    line = np.random.default_rng(0).integers(0, 256, 10**5, "u1")
+    tracemalloc.start()
+    means = ndimage.uniform_filter(line, 5001)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 1.2 * line.nbytes
+    assert_array_equal(means, reference.uniform_filter(line, 5001))
+
+
 def test_sums_on_both_sides_of_int32_are_truncated():
     sums = np.array([-(2**31) - 1.5, -(2**31) + 0.5, -0.9, 2**31 - 0.5, 2**31 + 0.5])
     for values in (sums[1:4], sums):

@@ -44,6 +44,13 @@ def test_types_and_outputs_are_told_apart(name):
             function(image, *arguments, output=copy)
 
 
+def test_an_output_that_maps_the_inputs_file_is_refused(tmp_path):
+    IMAGE.tofile(tmp_path / "image")
+    image, output = (np.asarray(np.memmap(tmp_path / "image", "i2")) for _ in range(2))
+    with pytest.raises(ValueError, match="in the file that both map"):
+        ndimage.maximum_filter(image, 3, output=output)
+
+
 def test_weights_count_by_their_values():
     weights = np.array([[1.0, 2], [3, 4]])
     for change in (0, 5, 0):

@@ -12,6 +12,7 @@ import numpy as np
 
 from smemkit import _core
 from smemkit._libraries.stand_ins import Notes, StandIn, Step
+from smemkit._mapped import mapping_of
 from smemkit.ndimage._filtering import SMALL_SIZE
 
 _MOST_SCRIPTS = 256
@@ -43,9 +44,12 @@ def _script_of(
 
 
 def _overlaps(image: Any, others: list[Any]) -> bool:
+    """Two mappings of a file may overlap at different addresses."""
     for other in others:
-        have_own_memory = image.base is None and other.base is None
-        if image is other or (not have_own_memory and np.may_share_memory(image, other)):
+        if image is other:
+            return True
+        is_view = image.base is not None or other.base is not None
+        if is_view and (np.may_share_memory(image, other) or mapping_of(image) is not None):
             return True
     return False
 

@@ -51,6 +51,14 @@ def _long_averages(
     return array
 
 
+def _fits_tiles(job: Filtering, length: int, axis: int) -> bool:
+    """The host's tiles hold longer windows, but one that outgrows its axis would waste them."""
+    if length <= _LONGEST_WINDOW_OF_ANY_TYPE:
+        return True
+    job.forbid_replay()
+    return job.is_on_host and length <= min(2 * job.input.shape[axis], _LONGEST_WINDOW_ON_HOST)
+
+
 def _average(job: Filtering, sizes: list[Any], axes: list[int], mode: Any, origin: Any) -> Any:
     count = len(axes)
     wide = [entry for entry, size in enumerate(sizes) if size > 1]
@@ -63,8 +71,7 @@ def _average(job: Filtering, sizes: list[Any], axes: list[int], mode: Any, origi
     require_origins(origins, lengths)
     average: Any = partial(moving_average, window=lengths, axis=along, origin=origins, mode=modes)
     keeps_float = job.dtype == job.input_dtype and not job.gives_integers
-    longest = _LONGEST_WINDOW_ON_HOST if job.is_on_host else _LONGEST_WINDOW_OF_ANY_TYPE
-    if max(lengths) > longest and not keeps_float:
+    if not keeps_float and not all(map(partial(_fits_tiles, job), lengths, along)):
         average = partial(
             _long_averages, job, list(zip(lengths, along, origins, modes, strict=True))
         )

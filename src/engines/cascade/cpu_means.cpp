@@ -74,8 +74,8 @@ void run_along_line(int64_t count, int64_t window, const double* source, double*
   go_on_to(count);
 }
 
-void sum_by_running(Windows windows, const double* source, double* target) {
-  const auto [count, window, step] = windows;
+void sum_by_running(int64_t count, int64_t window, int64_t step, const double* source,
+                    double* target) {
   const double* entering = source + window * step;
   const int64_t lines = std::min(step, count);
   if (step >= kLeastLinesInVectors) {
@@ -104,7 +104,7 @@ void take_means(Windows windows, bool gives_integers, double* source, double* ta
   const auto [count, window, step] = windows;
   if (gives_integers && window >= kLeastRunningWindow &&
       add_exactly(source, count + (window - 1) * step)) {
-    sum_by_running(windows, source, target);
+    sum_by_running(count, window, step, source, target);
   } else {
     sum_by_doubling(windows, source, target);
   }

@@ -35,7 +35,6 @@ struct Term {
 /// `Lanes` is one number or a vector of them, of which `kCount` stay in registers.
 template <class Lanes, int kCount>
 void add_terms_at(std::span<const Term> terms, const double* source, double* target) {
-  constexpr int kWidth = sizeof(Lanes) / sizeof(double);
   Lanes sums[kCount];
   for (Lanes& sum : sums) sum = -Lanes{};  // Adding to it keeps the sign of a zero.
   for (const auto [offset, weight, mirror, mirror_offset] : terms) {
@@ -51,8 +50,7 @@ void add_terms_at(std::span<const Term> terms, const double* source, double* tar
     }
   }
 #pragma GCC unroll 8
-  for (int k = 0; k < kCount; ++k)
-    reinterpret_cast<Unaligned<Lanes>*>(target + k * kWidth)->lanes = sums[k];
+  for (int k = 0; k < kCount; ++k) reinterpret_cast<Unaligned<Lanes>*>(target)[k].lanes = sums[k];
 }
 
 void add_terms(std::span<const Term> terms, const double* source, double* target, int64_t count) {
