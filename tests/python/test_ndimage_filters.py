@@ -180,7 +180,7 @@ def test_flat_integer_regions_are_truncated_as_in_scipy(library, dtype, sigma):
     assert_array_equal(actual, reference.gaussian_filter(levels, (0, sigma, sigma)))
 
 
-@pytest.mark.parametrize("size", [2, 3, 49, 255, 3001])
+@pytest.mark.parametrize("size", [2, 3, 49, 255, 3001, 9001])
 @pytest.mark.parametrize("dtype", ["uint8", "int16", "bool"])
 def test_integer_means_are_scipys(library, dtype, size):
     image = np.random.default_rng(size).integers(-30000, 30000, (9, 400)).astype(dtype)
@@ -202,11 +202,11 @@ def test_a_huge_integer_or_a_fraction_leaves_no_trace_in_later_means(shape):
 def test_a_long_integer_mean_takes_no_copy():
     line = np.random.default_rng(0).integers(0, 256, 10**5, "u1")
     tracemalloc.start()
-    means = ndimage.uniform_filter(line, 5001)
+    means = ndimage.uniform_filter(line, 9001)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 1.2 * line.nbytes
-    assert_array_equal(means, reference.uniform_filter(line, 5001))
+    assert_array_equal(means, reference.uniform_filter(line, 9001))
 
 
 def test_sums_on_both_sides_of_int32_are_truncated():

@@ -26,6 +26,7 @@ from smemkit.ndimage._relay import Filter
 
 # Only a moving average that gives its default type takes longer windows in constant work.
 _LONGEST_WINDOW_OF_ANY_TYPE = 2048
+_LONG_WINDOW_ON_HOST = 2**13
 _LONGEST_WINDOW_ON_HOST = 2**16
 _LONGEST_REMEMBERED_VECTOR = 4096
 _MOST_RADIUS = 2**19 - 1
@@ -52,8 +53,8 @@ def _long_averages(
 
 
 def _fits_tiles(job: Filtering, length: int, axis: int) -> bool:
-    """The host's tiles hold longer windows, but one that outgrows its axis would waste them."""
-    if length <= _LONGEST_WINDOW_OF_ANY_TYPE:
+    """The host's tiles hold longer windows, but a very long one must not outgrow its axis."""
+    if length <= (_LONG_WINDOW_ON_HOST if job.is_on_host else _LONGEST_WINDOW_OF_ANY_TYPE):
         return True
     job.forbid_replay()
     return job.is_on_host and length <= min(2 * job.input.shape[axis], _LONGEST_WINDOW_ON_HOST)

@@ -235,6 +235,19 @@ Trip plan_cpu_trip(const Cascade& cascade, const Group& group, bool is_stencil, 
           [=, &cascade] { return prepare(cascade, group, tiles, is_stencil, stream); }};
 }
 
+/// Tiles read each element once, and have long loops whatever the shape. That pays for short rows,
+/// and for one step of a narrow window that does not just run along very long rows.
+bool suits_stack_tiles(const Filter& filter, int64_t steps) {
+  constexpr int64_t kShortRow = 32;
+  constexpr int64_t kVeryLongRow = 2048;
+  constexpr int64_t kNarrowWindow = 5;
+  const int64_t row = filter.out.extents[0];
+  const bool gains = steps == 1 && filter.window[0] <= kNarrowWindow &&
+                     (row < kVeryLongRow || filter.windowed_rank() > 1);
+  return (row <= kShortRow || gains) &&
+         CpuTiles(filter, kStackTileCells).cell_count() <= kStackTileCells;
+}
+
 void run_cpu_trips(const Cascade& cascade, bool is_stencil, Stream stream) {
   run_in_trips(cascade, {Device::cpu(), stream}, /*least_cost=*/0, [&](const Group& group) {
     return plan_cpu_trip(cascade, group, is_stencil, stream);
@@ -247,11 +260,7 @@ void run_on_cpu(const Problem& problem, Stream stream) {
   run_cpu_trips(cascade_of(problem), false, stream);
 }
 
-// Tiles read each element once, and have long loops whatever the shape. That pays unless the rows
-// are long, and so are the weights along them.
 bool try_stencil_on_cpu(const StencilProblem& problem, Stream stream) {
-  constexpr int64_t kShortRow = 32;
-  constexpr int64_t kFewWeightsInRow = 7;
   if (problem.source || problem.weights.size() > kStackTileCells) return false;
   const Problem sums{.in = problem.in,
                      .out = problem.out,
@@ -259,10 +268,7 @@ bool try_stencil_on_cpu(const StencilProblem& problem, Stream stream) {
                      .weights = {read_weights(problem.weights)},
                      .steps = problem.steps};
   const Cascade cascade = cascade_of(sums);
-  const Filter& filter = cascade.filter;
-  if ((filter.out.extents[0] > kShortRow && filter.window[0] > kFewWeightsInRow) ||
-      CpuTiles(filter, kStackTileCells).cell_count() > kStackTileCells)
-    return false;
+  if (!suits_stack_tiles(cascade.filter, problem.steps)) return false;
   run_cpu_trips(cascade, true, stream);
   return true;
 }

@@ -20,6 +20,8 @@ namespace {
 
 // Following a changed word costs about as much as sweeping this many.
 constexpr int64_t kWordsPerChange = 8;
+// Threads meet after each sweep, so only a long one gets several.
+constexpr double kReadsPerElement = 64;
 constexpr std::size_t kTapsBetweenLooks = 16;
 
 /// A distance along the line.
@@ -153,8 +155,8 @@ class Spreader {
   /// Takes a step over all words, and counts those that change. `spare_` gets the earlier bits.
   int64_t sweep() {
     std::atomic<int64_t> changes = 0;
-    const int threads = cpu::threads_for(
-        layout_.blocks(), static_cast<double>(words_) * static_cast<double>(taps_.size()));
+    const double reads = static_cast<double>(words_) * static_cast<double>(taps_.size());
+    const int threads = cpu::threads_for(layout_.blocks(), reads / kReadsPerElement);
     cpu::parallel_for(layout_.blocks(), threads, [&](int64_t begin, int64_t end, int /*thread*/) {
       int64_t found = 0;
       cpu::vectorised<sweep_words>()({taps_, grows_, open_, bits_, spare_},
