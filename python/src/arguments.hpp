@@ -13,6 +13,7 @@
 
 #include "backend/invalid_argument.hpp"
 #include "ops/words.hpp"
+#include "smemkit/view.hpp"
 
 namespace smemkit::python {
 
@@ -28,6 +29,11 @@ Dims dims_of(const nb::tuple& values);
 nb::object tuple_of(const Dims& dims);
 
 DType dtype_named(std::string_view name);
+
+/// The library's own refusal speaks of pointers.
+inline void require_writable(std::string_view function, const View& out) {
+  if (out.is_read_only()) throw_invalid(function, "out is read-only; expected a writable array");
+}
 
 /// The enumerator that the argument `name` of `function` names.
 template <class Enum>

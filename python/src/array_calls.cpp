@@ -75,6 +75,7 @@ void run_on_buffers(const ops::BoundOp& op, const Operand* weights, const nb::ar
   // The caller holds NumPy's arrays, so their memory outlives the buffers.
   for (const nb::handle array : arrays) views.push_back(Buffer(array).view());
   const View out = views.at(views.size() - 1);
+  require_writable(op.name, out);
   views.pop_back();
   if (weights != nullptr) views.push_back(weights->view);
   const WithoutGil released(WithoutGil::for_call(op.name, out.device()));

@@ -35,13 +35,8 @@ std::vector<View> views_in(const nb::list& operands) {
   return views;
 }
 
-void require_writable(const BoundOp& op, const Operand& out) {
-  if (!out.view.is_read_only()) return;
-  throw_invalid(op.name, "out is read-only; expected a writable array");
-}
-
 void run(const BoundOp& op, const nb::list& inputs, const Operand& out) {
-  require_writable(op, out);
+  require_writable(op.name, out.view);
   const std::vector<View> views = views_in(inputs);
   const uintptr_t stream = nb::cast<const Operand&>(inputs[0]).stream;
   const WithoutGil released(WithoutGil::for_call(op.name, out.view.device()));
@@ -50,7 +45,7 @@ void run(const BoundOp& op, const nb::list& inputs, const Operand& out) {
 
 void run_in_pieces(const BoundOp& op, const nb::list& inputs, const Operand& out, int device,
                    std::optional<std::size_t> limit_bytes) {
-  require_writable(op, out);
+  require_writable(op.name, out.view);
   const std::vector<View> views = views_in(inputs);
   WithoutGil released;
   auto last_look = std::chrono::steady_clock::now();

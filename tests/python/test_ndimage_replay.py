@@ -40,7 +40,7 @@ def test_types_and_outputs_are_told_apart(name):
         with pytest.raises(ValueError, match="output has shape"):
             function(image, *arguments, output=copy[1:])
         copy.flags.writeable = False
-        with pytest.raises(ValueError, match="read-only"):
+        with pytest.raises(ValueError, match=r"read-only(; expected a writable array)?$"):
             function(image, *arguments, output=copy)
 
 
@@ -59,6 +59,12 @@ def test_weights_count_by_their_values():
             assert_array_equal(ndimage.correlate(IMAGE, each), reference.correlate(IMAGE, each))
     for image in (IMAGE[:2, :2], IMAGE[2:4, :2]):
         assert_array_equal(ndimage.correlate(image, image), reference.correlate(image, image))
+
+
+def test_an_image_that_is_also_an_option_counts_by_its_value():
+    for value in (0, 1):
+        image = np.array([value])
+        assert ndimage.binary_dilation(image, border_value=image).tolist() == [value]
 
 
 def test_equal_numbers_of_other_kinds_are_told_apart():

@@ -53,6 +53,9 @@ class StandIn:
     def __array__(self, *_: Any, **__: Any) -> Any:
         raise TypeError("a stand-in has no values")
 
+    def __bool__(self) -> bool:
+        raise TypeError("a stand-in has no values")
+
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, out: Any, **more: Any) -> Any:
         return self.notes.add(partial(getattr(ufunc, method), **more), inputs, *out)
 

@@ -26,7 +26,8 @@ class WrongAxis(np.exceptions.AxisError, RuntimeError):
 
 
 def public(function: Callable[_Parameters, Any]) -> Callable[_Parameters, Any]:
-    """Words a wrong call's error for `function`, whichever op beneath it has raised that."""
+    """Replays small calls of `function`, and words a wrong call's error for it, whichever op
+    beneath it has raised that."""
     replay = replayer(function)
 
     @functools.wraps(function)
