@@ -74,6 +74,14 @@ def test_random_arguments(library, name):
         assert_as_scipy(library.unwrap(actual), expected, (values.dtype, second, options))
 
 
+@pytest.mark.parametrize("name", ["binary_dilation", "morphological_gradient", "maximum_filter"])
+def test_a_masked_output_is_written(name):
+    output = np.ma.zeros((4, 4))
+    window = np.ones((2, 2)) if name.startswith("binary") else 2
+    getattr(ndimage, name)(np.eye(4), window, output=output)
+    assert_array_equal(output, getattr(reference, name)(np.eye(4), window))
+
+
 def test_output_may_be_an_array_or_the_input():
     values = np.arange(12.0).reshape(3, 4) ** 2
     expected = reference.uniform_filter(values)

@@ -170,3 +170,5 @@ def test_ndimage_writes_to_a_labelled_output():
     output = xr.zeros_like(CUBE)
     smemkit.ndimage.uniform_filter(CUBE, output=output)
     assert_array_equal(output, smemkit.ndimage.uniform_filter(CUBE))
+    smemkit.ndimage.binary_dilation(CUBE, output=output)
+    assert_array_equal(output, smemkit.ndimage.binary_dilation(CUBE))

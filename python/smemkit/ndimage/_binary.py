@@ -18,7 +18,7 @@ from smemkit.ndimage._arguments import (
     require_origins,
 )
 from smemkit.ndimage._errors import public
-from smemkit.ndimage._filtering import Filtering, as_array, is_plain
+from smemkit.ndimage._filtering import Filtering, as_array, is_array, is_plain
 from smemkit.ndimage._spreading import Spreading
 
 
@@ -56,7 +56,7 @@ def _morph(
 ) -> Any:
     """Erodes or dilates, once for each of `dilations`."""
     # SciPy ignores a type given as `output`.
-    job = Filtering(input, output if find_library(output) else "bool")
+    job = Filtering(input, output if is_array(output) else "bool")
     job.require_real()
     steps = integer("iterations", iterations)
     along = axes_of(axes, job.ndim)

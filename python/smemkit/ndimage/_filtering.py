@@ -39,6 +39,11 @@ def as_array(values: Any) -> Any:
     return values.astype(values.dtype.newbyteorder("=")) if library is DASK else values
 
 
+def is_array(output: Any) -> bool:
+    """Whether an `output` is one, and not a type or None."""
+    return bool(find_library(output) or isinstance(output, np.ndarray) or labels_for(output))
+
+
 def is_integral(dtype: str) -> bool:
     return dtype not in _FLOATS and dtype not in _COMPONENTS
 
@@ -62,7 +67,7 @@ class Filtering:
         self.library = library = find_library(self.input) or NUMPY
         if library in (NUMPY, DASK) and self.input.dtype.kind in "OSUMm":
             raise TypeError(f"input has type {self.input.dtype}; expected bools or numbers")
-        if labels_for(output):
+        if is_array(output) and not find_library(output):
             output = as_array(output)
         self._output = output if find_library(output) else None
         wanted = self.input.dtype if output is None else getattr(self._output, "dtype", output)

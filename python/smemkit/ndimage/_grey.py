@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from smemkit._libraries import find_library
 from smemkit._ops import Ints
 from smemkit.ndimage._errors import public
-from smemkit.ndimage._filtering import Filtering
+from smemkit.ndimage._filtering import Filtering, is_array
 from smemkit.ndimage._rank import Window, rank_pass, ranked, window_of
 from smemkit.ndimage._relay import Filter, combined, in_sequence
 
@@ -223,7 +222,7 @@ def morphological_gradient(
     array([0, 7, 7, 9, 2, 2])
     """
     # SciPy ignores a type given as `output`.
-    job = Filtering(input, output if find_library(output) else None, cval)
+    job = Filtering(input, output if is_array(output) else None, cval)
     window = window_of(job, size, footprint, mode, origin, axes, structure)
     if passes := _box_passes(job, (_dilated, _eroded), window):
 
