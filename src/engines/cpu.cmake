@@ -33,7 +33,8 @@ add_library(smemkit_cpu OBJECT
   slide/cpu.cpp
   slide/laps.cpp
   spread/cpu.cpp
-  spread/cpu_bits.cpp)
+  spread/cpu_bits.cpp
+  spread/cpu_taps.cpp)
 target_include_directories(smemkit_cpu SYSTEM PRIVATE ${SMEMKIT_CBLAS_INCLUDE_DIR})
 # Without contraction, every vector width rounds alike. Ignoring traps lets the compiler vectorise
 # the selects in min, max and the half conversions, and ignoring errno the square roots; neither

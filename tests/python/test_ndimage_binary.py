@@ -38,6 +38,29 @@ def test_a_structure_that_reaches_past_a_word_and_past_the_array(name):
         assert_array_equal(actual, expected[150:-150, 150:-150])
 
 
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("shape", [(70, 200), (70, 200, 3)])
+def test_structures_with_long_rows(name, shape):
+    rng = np.random.default_rng(0)
+    image = (rng.random(shape) < 3e-4) ^ (name in ("binary_erosion", "binary_opening"))
+    rows, columns = np.ogrid[-4:5, -70:70]
+    oval = (rows / 4) ** 2 + (columns / 70) ** 2 <= 1
+    for structure in (oval, oval & (columns % 50 != 0), np.ones((5, 23))):
+        for iterations, mask, border in ((1, None, 0), (2, rng.random(shape) < 0.9, 1)):
+            options = {"iterations": iterations, "mask": mask, "border_value": border}
+            assert_as_scipy(name, image, structure=structure, axes=(0, 1), **options)
+
+
+@pytest.mark.parametrize("iterations", [3, 6, 9, 12, 0])
+def test_a_front_that_grows_long_and_short_again(iterations):
+    image = np.zeros((400, 1280), bool)
+    image[100::200, 160::320] = True
+    structure = np.zeros((41, 129), bool)
+    structure[20] = structure[:, 64] = True
+    expected = reference.binary_dilation(image, structure, iterations)
+    assert_array_equal(ndimage.binary_dilation(image, structure, iterations), expected)
+
+
 @pytest.mark.parametrize("dtype", ["int8", "uint16", "int32", "int64", "f2", "f4", "f8"])
 def test_whatever_is_not_zero_is_true(dtype):
     values = [0, 1, 0, 64, 0, 0, 2, 0]

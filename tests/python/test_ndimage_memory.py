@@ -49,6 +49,11 @@ def binary_call(number, wrap):
     return lambda: getattr(ndimage, name)(image, **options)
 
 
+def thin_call(shape, wrap):
+    image = wrap(np.random.default_rng(0).integers(0, 100, shape, "u1") == 0)
+    return lambda: ndimage.binary_dilation(image, iterations=30)
+
+
 def resident_bytes(field):
     return 1024 * int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1])
 
@@ -89,6 +94,12 @@ def test_peak_of_combined_filters(measuring_process, name):
 @pytest.mark.parametrize("number", range(len(BINARY)))
 def test_peak_of_binary_morphology(measuring_process, number, is_on_host):
     peak = measuring_process.submit(arrays_at_peak, binary_call, number, is_on_host).result()
+    assert 1 - ALLOWANCE < peak < 2 + ALLOWANCE
+
+
+@pytest.mark.parametrize("shape", [(1, *PLANE), (*PLANE, 1), (1, 1, 1, *PLANE)])
+def test_axes_of_one_element_take_no_more_bits(measuring_process, shape):
+    peak = measuring_process.submit(arrays_at_peak, thin_call, shape, True).result()
     assert 1 - ALLOWANCE < peak < 2 + ALLOWANCE
 
 

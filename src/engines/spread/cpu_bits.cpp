@@ -36,24 +36,19 @@ Word flags_of_bits(uint8_t bits) {
 }  // namespace
 
 BitLayout::BitLayout(const Filter& filter) : extents_(filter.out.extents) {
-  int64_t pitch = 1;
+  int64_t next_pitch = 1;
   int64_t last_bit = 0;
   int64_t reach_bits = 0;
   for (int axis = 0; axis < filter.out.rank(); ++axis) {
     const int64_t after = filter.window[axis] - 1 - filter.before[axis];
-    const int64_t padding = std::min(std::max(filter.before[axis], after), extents_[axis]);
-    pitches_.push_back(pitch);
-    last_bit += (extents_[axis] - 1) * pitch;
-    reach_bits += padding * pitch;
-    pitch *= extents_[axis] + padding;
+    const int64_t padding = std::min(std::max(filter.before[axis], after), extents_[axis] - 1);
+    pitches_.push_back(next_pitch);
+    last_bit += (extents_[axis] - 1) * next_pitch;
+    reach_bits += padding * next_pitch;
+    next_pitch *= extents_[axis] + padding;
   }
   margin_words_ = reach_bits / kWordBits + 2;
   blocks_ = ceil_div(last_bit + 1, kBlockWords * kWordBits);
-}
-
-// A neighbour that is further away than the axis is long is always outside, as is one that far.
-int64_t BitLayout::distance(int axis, int64_t shift) const {
-  return std::clamp(shift, -extents_[axis], extents_[axis]) * pitches_[axis];
 }
 
 /// Calls `visit(offset, bit, count)` for runs of up to a word, which follow the first stride.

@@ -15,7 +15,8 @@ inline constexpr int64_t kBlockWords = 16;
 /// the line, so that a neighbour is a fixed distance away, even if it is outside the array.
 class BitLayout {
  public:
-  /// For windows that reach as far as the filter's, in either direction.
+  /// For windows that reach as far as the filter's, in either direction. That leaves out the
+  /// neighbours that are a whole axis away, which are outside for every element.
   explicit BitLayout(const Filter& filter);
 
   /// The words between the margins are whole blocks.
@@ -23,8 +24,8 @@ class BitLayout {
   [[nodiscard]] int64_t blocks() const { return blocks_; }
   [[nodiscard]] int64_t words() const { return blocks_ * kBlockWords + 2 * margin_words_; }
 
-  /// In bits, to a neighbour `shift` elements on along `axis`.
-  [[nodiscard]] int64_t distance(int axis, int64_t shift) const;
+  /// In bits, between neighbours along `axis`.
+  [[nodiscard]] int64_t pitch(int axis) const { return pitches_[axis]; }
 
   /// Padding and margins get `outside`. An array with no data is all true.
   void pack(const FilterArray& array, bool outside, Word* bits) const;
