@@ -8,6 +8,7 @@ add_library(smemkit_cpu OBJECT
   average/cpu.cpp
   cascade/cascade.cpp
   cascade/cpu.cpp
+  cascade/cpu_long_means.cpp
   cascade/cpu_means.cpp
   cascade/cpu_pass.cpp
   cascade/cpu_selection.cpp

@@ -188,6 +188,17 @@ def test_integer_means_are_scipys(library, dtype, size):
     assert_array_equal(actual, reference.uniform_filter(image, (3, size)))
 
 
+@pytest.mark.parametrize("mode", ["reflect", "mirror", "nearest", "wrap", "constant"])
+@pytest.mark.parametrize("dtype", ["uint8", "int32", "uint32"])
+def test_integer_means_of_windows_about_as_long_as_their_axes(dtype, mode):
+    image = np.random.default_rng(0).integers(0, 2**32, (2, 21, 70)).astype(dtype)[:, ::-1]
+    for size, origin in ((18, 0), ((1, 40, 1), (0, -20, 0)), ((7, 3, 301), (3, 0, 99))):
+        for cval in (7, 0.5):
+            options = {"size": size, "origin": origin, "mode": mode, "cval": cval}
+            expected = reference.uniform_filter(image, **options)
+            assert_array_equal(ndimage.uniform_filter(image, **options), expected, strict=True)
+
+
 @pytest.mark.parametrize("shape", [(2,), (1001,), (40, 3), (40, 70)])
 def test_a_huge_integer_or_a_fraction_leaves_no_trace_in_later_means(shape):
     image = np.random.default_rng(0).integers(-999, 999, shape)

@@ -8,6 +8,7 @@
 #include "backend/cpu_simd.hpp"
 #include "backend/cpu_threads.hpp"
 #include "backend/scratch.hpp"
+#include "engines/cascade/cpu_long_means.hpp"
 #include "engines/cascade/cpu_pass.hpp"
 #include "engines/cascade/cpu_tiles.hpp"
 #include "engines/cascade/schedule.hpp"
@@ -226,6 +227,9 @@ Trip plan_cpu_trip(const Cascade& cascade, const Group& group, bool is_stencil, 
   if (group.size() > 1 && window_cells_of(filter) > kLargestSharedWindow) return {kNoWay, {}};
 
   const Statistic statistic = cascade.rule.statistic;
+  if (statistic == Statistic::kMean && group.size() == 1) {
+    if (std::optional<Trip> trip = plan_long_means(filter, kTripCost + 2, stream)) return *trip;
+  }
   const CpuTiles tiles(filter, is_stencil ? kStackTileCells : wanted_tile_cells(filter, statistic));
   if (is_stencil && tiles.cell_count() > kStackTileCells) return {kNoWay, {}};
   const auto prepare = !takes_keys(statistic)           ? prepare_cpu_trip<double>
