@@ -13,6 +13,9 @@ namespace smemkit::gemm {
 namespace {
 
 constexpr int kDotThreads = 256;
+// Left to itself (0), the assembler saves registers by waiting for each wide load in turn.
+template <DotReading kReading>
+constexpr int kLeastDotBlocks = kReading == DotReading::kAcross ? 3 : 0;
 
 /// Numbers a job's outputs in row-major order.
 struct Outputs {
@@ -69,7 +72,8 @@ __device__ __forceinline__ void for_each_pair(const T* a, int64_t a_step, const 
 
 // The block is (lanes of an output, outputs). The grid covers one slice after another.
 template <class T, DotReading kReading>
-__global__ void __launch_bounds__(kDotThreads) dot_kernel(const __grid_constant__ Outputs outputs) {
+__global__ void __launch_bounds__(kDotThreads, kLeastDotBlocks<kReading>)
+    dot_kernel(const __grid_constant__ Outputs outputs) {
   using Sum = Accumulator<T>;
   constexpr int kChunk = 16 / sizeof(T);
   constexpr int kColumns = kReading == DotReading::kAcross ? kChunk : 1;
@@ -124,6 +128,7 @@ __global__ void __launch_bounds__(kDotThreads) dot_kernel(const __grid_constant_
 template <class T>
 __global__ void __launch_bounds__(kDotThreads)
     slice_sum_kernel(const __grid_constant__ Outputs outputs, const Accumulator<T>* partials) {
+  constexpr int kInFlight = 8;
   __shared__ Accumulator<T> shares[kDotThreads];
   const Slices& slices = outputs.job.slices;
   const int64_t index = int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
@@ -131,9 +136,15 @@ __global__ void __launch_bounds__(kDotThreads)
   wait_for_earlier_kernel();
   Accumulator<T> sum = 0;
   if (index < outputs.count) {
-#pragma unroll 8
-    for (int slice = threadIdx.y; slice < slices.count; slice += blockDim.y) {
-      sum += partials[slice * slices.stride + index];
+#pragma unroll 1
+    for (int slice = threadIdx.y; slice < slices.count;) {
+      Accumulator<T> terms[kInFlight];
+#pragma unroll
+      for (int load = 0; load < kInFlight; ++load, slice += blockDim.y) {
+        terms[load] = slice < slices.count ? partials[slice * slices.stride + index] : 0;
+      }
+#pragma unroll
+      for (const Accumulator<T> term : terms) sum += term;
     }
   }
   shares[device::thread_rank()] = sum;
