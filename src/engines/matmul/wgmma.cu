@@ -31,7 +31,8 @@ template <class T>
 device::TensorMap prepare_loads(const Product& product, const Operand& operand, Loads& loads) {
   const bool k_major = is_k_major(operand.matrices);
   const int boxes = k_major ? 1 : ceil_div(operand.tile_rows, kGroupRows);
-  const int lines = k_major ? operand.tile_rows : kGroupRows;
+  const int lines =
+      k_major ? loaded_lines(operand.rows, operand.tile_rows, operand.sharers) : kGroupRows;
   const int64_t matrices = distinct_count(product, operand.matrices);
   const bool streams = operand.readers == 1 && matrices == product.batch;
   const int64_t bytes = matrices * operand.rows * product.k * static_cast<int64_t>(sizeof(T));
@@ -109,10 +110,10 @@ void launch(Product product, const Slices& slices, const Plan& plan, const Targe
   job.a = prepare_loads<T>(
       product, {product.a, product.m, plan.tile.m, 0, across, down, footprint.cluster_cols},
       job.a_loads);
-  job.b = prepare_loads<T>(
-      product,
-      {product.b, product.n, plan.tile.n, job.a_loads.bytes, down, 1, footprint.cluster_rows},
-      job.b_loads);
+  job.b = prepare_loads<T>(product,
+                           {product.b, product.n, plan.tile.n, plan.tile.m * kLineBytes, down, 1,
+                            footprint.cluster_rows},
+                           job.b_loads);
   job.batch = Indexer<3>(batch_axes(product));
 
   device::allow_shared_bytes(reinterpret_cast<const void*>(wgmma_kernel<T>), job.arena.bytes());

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "engines/matmul/plan.hpp"
 
 // What a launch of the `wgmma` kernel takes of the GPU, for the planner and the launcher alike.
@@ -22,6 +24,14 @@ SMEMKIT_HOST_DEVICE constexpr bool has_width(int width, int element_bytes, bool 
   if (width == 48 || width == 112 || width == 240) return false;
   if (element_bytes == 4) return width <= kMostTf32Width;
   return b_is_k_major || width % 64 == 0 || width == 160;
+}
+
+/// The lines that a stage gets of an operand that lies along k. The copy engine is slow to fill in
+/// zeros past the edge, so a short operand leaves the rest of its tile as it was: those rows reach
+/// no output. The blocks that share the load take whole groups of the eight swizzled lines.
+inline int loaded_lines(int64_t rows, int tile_rows, int sharers) {
+  return static_cast<int>(
+      std::min<int64_t>(round_up(rows, sharers > 1 ? 8 * sharers : 1), tile_rows));
 }
 
 /// All that the choice of a shape depends on.

@@ -44,7 +44,6 @@ __device__ __forceinline__ void load_items(const Job& job, Ring ring, Item item)
   constexpr int kDepth = kLineBytes / sizeof(T);
   const device::TensorMap& map = kSide == Side::kA ? job.a : job.b;
   const Loads& loads = kSide == Side::kA ? job.a_loads : job.b_loads;
-  const device::CachePolicy policy(loads.is_read_once);
   const int place = job.rank_in_layer() >> loads.sharer_shift & (loads.sharers - 1);
   const int first_sharer = job.rank() - (place << loads.sharer_shift);
   const auto sharers = static_cast<uint16_t>(loads.sharer_mask << first_sharer);
@@ -70,10 +69,12 @@ __device__ __forceinline__ void load_items(const Job& job, Ring ring, Item item)
       do {
         void* to = first_box + next.stage * job.stage_bytes + box * sizeof(Box);
         const device::BoxCorner from{corner.row, corner.col + box * kDepth, corner.matrix};
-        if (loads.sharers == 1) {
-          map.load(to, from, stage.filled, policy);
-        } else {
+        if (loads.sharers > 1) {
           map.multicast(to, from, stage.filled, sharers);
+        } else if (loads.is_read_once) {
+          map.load_once(to, from, stage.filled);
+        } else {
+          map.load(to, from, stage.filled);
         }
       } while (++box < loads.boxes);
       corner.row += is_k_major ? 0 : kDepth;
