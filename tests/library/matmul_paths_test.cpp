@@ -234,6 +234,18 @@ TEST_P(MatmulShapes, TakeEveryCluster) {
   }
 }
 
+// The rest of such an operand's tile is never written, and must reach no output.
+TEST_P(MatmulShapes, TakeAnOperandThatIsShorterThanItsTile) {
+  const int64_t n = 72, k = 520;
+  for (const int64_t m : {1, 21}) {
+    const PlannedTrial trial(integers({m, k}), integers({k, n}, {{1, k}}), GetParam().precision);
+    for (const bool is_transposed : {false, true}) {
+      for (const gemm::ClusterShape cluster : {gemm::ClusterShape{}, {2, 2, 1}, {1, 1, 2}})
+        trial.expect_exact(plan_of({64, 64}, is_transposed, cluster));
+    }
+  }
+}
+
 TEST_P(MatmulShapes, TakeRandomProducts) {
   const bool is_small = scale() == Scale::kSmall;
   for (uint64_t number = 0; number < (is_small ? 8 : 24); ++number) {

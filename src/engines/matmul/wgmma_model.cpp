@@ -76,9 +76,15 @@ double missing_rows(const Extents& extents, const Plan& plan, const Footprint& u
                     int loaded_width) {
   const auto [height, width] = plan.tile;
   const auto [down, across, deep] = plan.cluster;
-  const int64_t of_a = std::min<int64_t>(use.cluster_rows * down * height - extents.m, height);
-  const int64_t of_b = std::min<int64_t>(
-      use.cluster_cols * across * width + loaded_width - width - extents.n, loaded_width);
+  const int64_t of_a =
+      extents.a_is_k_major && extents.m < height
+          ? 0
+          : std::min<int64_t>(use.cluster_rows * down * height - extents.m, height);
+  const int64_t of_b =
+      extents.b_is_k_major && extents.n < width
+          ? 0
+          : std::min<int64_t>(use.cluster_cols * across * width + loaded_width - width - extents.n,
+                              loaded_width);
   return static_cast<double>(of_a) / across + static_cast<double>(of_b) / down;
 }
 
