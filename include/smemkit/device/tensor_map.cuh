@@ -33,6 +33,25 @@ enum class LoadRounding { kNone, kToTf32 };
 /// How much the L2 cache fetches on a miss. Memory delivers long rows faster in the larger pieces.
 enum class LoadFetch { k128Bytes, k256Bytes };
 
+/// Tells the L2 cache how long to keep what a load brings in.
+class CachePolicy {
+ public:
+  /// Data that is read once leaves the cache first. Data that many blocks read is best loaded with
+  /// no policy: under this one, products took up to 60% longer on an H100.
+  __device__ explicit CachePolicy(bool is_read_once) {
+    if (is_read_once) {
+      asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(bits_));
+    } else {
+      asm("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(bits_));
+    }
+  }
+
+  [[nodiscard]] __device__ uint64_t bits() const { return bits_; }
+
+ private:
+  uint64_t bits_;
+};
+
 /// Describes matrices to the copy engine. Make it on the host, and pass it to the kernel in a
 /// `const __grid_constant__` parameter. A box is `box_rows` lines of 128 bytes, and its shared
 /// memory is aligned to 1024 bytes. Past a matrix's edge, loads give zeros and stores are dropped.
@@ -86,14 +105,14 @@ class TensorMap {
         : "memory");
   }
 
-  /// The same for data that is read only once, which then leaves the L2 cache first. Other data is
-  /// best left unmarked: under `evict_normal`, products took up to 60% longer on an H100.
-  __device__ void load_once(void* shared, BoxCorner corner, StageBarrier& filled) const {
+  /// The same, under a cache policy.
+  __device__ void load(void* shared, BoxCorner corner, StageBarrier& filled,
+                       CachePolicy policy) const {
     asm volatile(
-        "{ .reg .b64 policy; createpolicy.fractional.L2::evict_first.b64 policy;"
-        "  cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
-        ".L2::cache_hint [%0], [%1, {%2, %3, %4}], [%5], policy; }" ::"r"(address_of(shared)),
-        "l"(&map_), "r"(corner.col), "r"(corner.row), "r"(corner.matrix), "r"(filled.address())
+        "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
+        ".L2::cache_hint [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(address_of(shared)),
+        "l"(&map_), "r"(corner.col), "r"(corner.row), "r"(corner.matrix), "r"(filled.address()),
+        "l"(policy.bits())
         : "memory");
   }
 

@@ -72,7 +72,7 @@ __device__ __forceinline__ void load_items(const Job& job, Ring ring, Item item)
         if (loads.sharers > 1) {
           map.multicast(to, from, stage.filled, sharers);
         } else if (loads.is_read_once) {
-          map.load_once(to, from, stage.filled);
+          map.load(to, from, stage.filled, device::CachePolicy(true));
         } else {
           map.load(to, from, stage.filled);
         }
