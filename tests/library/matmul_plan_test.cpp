@@ -80,8 +80,8 @@ TEST(MatmulPlan, ReducesPrecisionOnlyIfAskedAndAble) {
 TEST(MatmulPlan, FitsTheShape) {
   EXPECT_EQ(choice({kBFloat16, 1, 4095, 4097, 4093}), "wgmma 128x256 transposed repacked");
   EXPECT_EQ(choice({kFloat32, 1, 4095, 4097, 4093}), "hopper 128x256 repacked peeled");
-  EXPECT_EQ(choice({kBFloat16, 1, 1024, 1024, 1024}), "wgmma 64x128");
-  EXPECT_EQ(choice({kBFloat16, 1, 128, 128, 262144}), "wgmma 64x64 sliced");
+  EXPECT_EQ(choice({kBFloat16, 1, 1024, 1024, 1024}), "wgmma 128x64");
+  EXPECT_EQ(choice({kBFloat16, 1, 128, 128, 262144}), "wgmma 128x64 sliced");
   EXPECT_EQ(choice({kFloat32, 65536, 16, 16, 16}), "fma 16x16");
   EXPECT_EQ(choice({kBFloat16, 65536, 16, 16, 16}), "mma 16x16");
   EXPECT_EQ(choice({kBFloat16, 65536, 15, 15, 15}), "fma 16x16");

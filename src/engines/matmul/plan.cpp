@@ -60,9 +60,11 @@ constexpr Candidate kCandidates[] = {
 
 constexpr double kLaunchCycles = 4000;
 constexpr double kDotCyclesPerLoad = 200;  // Memory's latency, over the loads in flight.
+constexpr double kDotCyclesPerWideLoad = 125;
 constexpr double kMemoryBytesPerCycle = 1600;
 constexpr double kCacheBytesPerCycle = 2500;
 constexpr double kMostSlices = 4096;
+constexpr int kMostItemsPerSm = 32;
 constexpr double kNever = std::numeric_limits<double>::infinity();
 
 int element_bytes(const Product& product) { return static_cast<int>(size_of(product.dtype)); }
@@ -195,11 +197,16 @@ class Search {
     const int k_per_load = shape.reading == DotReading::kAlongK ? chunk : 1;
     const int columns = shape.reading == DotReading::kAcross ? chunk : 1;
     const double loads_per_cycle = shape.reading == DotReading::kSingle ? 4 : 2;
-    try_slicings({}, outputs / columns * shape.lanes / 2048, [&](int slices, double depth) {
+    // With wide loads, 512 threads on each SM keep memory busy. More slices only add partial sums,
+    // which cost up to 7% on an H100.
+    const bool is_across = shape.reading == DotReading::kAcross;
+    const double items = outputs / columns * shape.lanes / (is_across ? 512 : 2048);
+    try_slicings({}, items, is_across ? 1 : kMostItemsPerSm, [&](int slices, double depth) {
       const double loads = depth / k_per_load;
       const double work = outputs / columns * slices * (loads + 8 * shape.lanes);
-      return std::hypot(work / loads_per_cycle / target_.sm_count,
-                        loads / shape.lanes * kDotCyclesPerLoad);
+      return std::hypot(
+          work / loads_per_cycle / target_.sm_count,
+          loads / shape.lanes * (is_across ? kDotCyclesPerWideLoad : kDotCyclesPerLoad));
     });
   }
 
@@ -210,7 +217,7 @@ class Search {
     if (tiles > INT32_MAX / 2 || candidate.cycles_per_item >= best_.cycles) return;
     const Plan whole = prepared(candidate, product_);
     const double rate = candidate.products_per_cycle * (reads_singly(whole, product_) ? 0.9 : 1);
-    try_slicings(whole, tiles, [&](int slices, double depth) {
+    try_slicings(whole, tiles, kMostItemsPerSm, [&](int slices, double depth) {
       if (depth > 1 << 30) return kNever;  // Tile kernels count a slice's depth in an int.
       const double turns = ceil_div(static_cast<int64_t>(tiles * slices), target_.sm_count);
       const double item = round_up(static_cast<int64_t>(depth), 16) * (tile.m * tile.n) / rate +
@@ -241,9 +248,9 @@ class Search {
   [[nodiscard]] const Plan& best() const { return best_; }
 
  private:
-  /// Tries k whole, in a few slices, and in as many as give each SM a few of `items`.
+  /// Tries k whole, in a few slices, and in as many as give each SM up to `most_per_sm` items.
   template <class Cycles>
-  void try_slicings(const Plan& whole, double items, Cycles main_cycles) {
+  void try_slicings(const Plan& whole, double items, int most_per_sm, Cycles main_cycles) {
     const int64_t least_depth = slice_depth(product_, product_.k);
     const double most = std::min<double>(kMostSlices, ceil_div(product_.k, least_depth));
     int64_t last = 0;
@@ -259,7 +266,8 @@ class Search {
     // Adding slices up takes another launch.
     if (items > 16 * target_.sm_count || whole.cycles + kLaunchCycles >= best_.cycles) return;
     for (const int slices : {2, 3, 4}) try_slices(slices);
-    for (int per_sm = 1; per_sm <= 32; per_sm *= 2) try_slices(per_sm * target_.sm_count / items);
+    for (int per_sm = 1; per_sm <= most_per_sm; per_sm *= 2)
+      try_slices(per_sm * target_.sm_count / items);
   }
 
   const Product& product_;

@@ -9,7 +9,6 @@ namespace smemkit::gemm {
 namespace wgmma {
 namespace {
 
-constexpr int kBandTiles = 16;
 // An operand of this size, if few clusters read it, is likely to come straight from memory.
 constexpr int64_t kLongFetchBytes = 8 << 20;
 
@@ -72,7 +71,7 @@ OutputLines output_lines(const Product& product, const Slices& slices, bool is_t
 /// The job without its operands and its output.
 Job job_of(const Extents& extents, const Plan& plan, const Footprint& footprint) {
   const int parts = plan.slices * plan.cluster.deep;
-  const int band_rows = kBandTiles / plan.cluster.down;
+  const int band_rows = footprint.band_tiles / plan.cluster.down;
   return {.tile = plan.tile,
           .cluster = plan.cluster,
           .layer_shift = log2_of(plan.cluster.down * plan.cluster.across),

@@ -9,6 +9,8 @@ namespace {
 constexpr int kBoxBytes = kGroupRows * kLineBytes;
 constexpr int kParcelBytes = 1024;
 constexpr int kMostStages = 16;
+constexpr int kBandTiles = 16;
+constexpr int kSquareTiles = 4;
 // For the ring and the boxes, with one block on an SM and with two.
 constexpr int kRoomAlone = 225 << 10;
 constexpr int kRoomInTwos = 111 << 10;
@@ -24,6 +26,10 @@ int64_t block_places(int cluster_blocks, int sm_count) {
 
 Extents extents_of(const Product& product, const Target& target) {
   const int bytes = static_cast<int>(size_of(product.dtype));
+  const auto has_split_lines = [&](const Matrices& operand) {
+    const int64_t pitch = (is_k_major(operand) ? operand.row_stride : operand.col_stride) * bytes;
+    return pitch % kLineBytes != 0 && pitch % 16 == 0;  // Or it is repacked.
+  };
   return {.batch = product.batch,
           .m = product.m,
           .n = product.n,
@@ -31,12 +37,15 @@ Extents extents_of(const Product& product, const Target& target) {
           .element_bytes = bytes,
           .a_is_k_major = bytes == 4 || is_k_major(product.a),
           .b_is_k_major = bytes == 4 || is_k_major(product.b),
+          .a_has_split_lines = has_split_lines(product.a),
+          .b_has_split_lines = has_split_lines(product.b),
           .sm_count = target.sm_count};
 }
 
 Extents transposed(Extents extents) {
   std::swap(extents.m, extents.n);
   std::swap(extents.a_is_k_major, extents.b_is_k_major);
+  std::swap(extents.a_has_split_lines, extents.b_has_split_lines);
   return extents;
 }
 
@@ -51,6 +60,11 @@ Footprint footprint_of(const Extents& extents, const Plan& plan) {
   use.items = extents.batch * use.cluster_rows * use.cluster_cols * cluster.blocks() * plan.slices;
   use.places = block_places(cluster.blocks(), extents.sm_count);
   use.exchanges = parts > 1 || extents.element_bytes == 4;
+  // Blocks that are not in clusters fill one GPC after another, and a GPC whose tiles are a square
+  // reads the least. That saved up to 12% on an H100, but a last band of one row lost 30%.
+  const bool has_squares =
+      cluster.blocks() == 1 && use.items <= use.places && use.cluster_rows % kSquareTiles == 0;
+  use.band_tiles = has_squares ? kSquareTiles : kBandTiles;
   use.stage_bytes =
       (height + (extents.b_is_k_major ? width : round_up(width, kGroupRows))) * kLineBytes;
 
@@ -72,6 +86,7 @@ Footprint footprint_of(const Extents& extents, const Plan& plan) {
   const int parcels = use.exchanges ? round_up(height / 16 * (width / 16), cluster.deep) : 0;
   use.shared_bytes = std::max(use.stages * use.stage_bytes + groups * use.boxes * kBoxBytes,
                               parcels * kParcelBytes);
+  use.runs_in_twos = groups == 1 && use.blocks > use.places && use.shared_bytes <= kRoomInTwos;
   return use;
 }
 

@@ -43,6 +43,9 @@ struct Extents {
   int element_bytes = 0;
   bool a_is_k_major = false;
   bool b_is_k_major = false;
+  /// Whether a line of a stage may span two of the L2 cache's, which have the same length.
+  bool a_has_split_lines = false;
+  bool b_has_split_lines = false;
   int sm_count = 0;
 
   friend bool operator==(const Extents&, const Extents&) = default;
@@ -60,7 +63,9 @@ struct Footprint {
   int64_t items;   ///< One for each part of k of each tile.
   int64_t places;  ///< How many blocks run at once, with one on each SM.
   int64_t blocks;
-  bool exchanges;  ///< Whether the sums leave through the ring, so that a block takes one item.
+  bool exchanges;     ///< Whether the sums leave through the ring, so that a block takes one item.
+  bool runs_in_twos;  ///< Whether some SMs hold two blocks at once.
+  int band_tiles;     ///< Blocks go down bands of this many rows of tiles.
   int stage_bytes;
   int stages;
   int boxes;  ///< Of outputs, for each warpgroup.

@@ -4,16 +4,14 @@
 
 namespace smemkit::gemm::wgmma {
 
-/// The time of a launch on the H100, less what every launch takes.
-struct Estimate {
-  double cached_ns;    ///< If the operands are in the L2 cache.
-  double uncached_ns;  ///< If they come from memory.
+/// What the L2 cache is taken to hold of the operands.
+enum class Cache {
+  kHoldsAll,
+  kHoldsWhatFits,  ///< As after the same call.
 };
 
-/// Of both operands, with k rounded up to whole lines.
-double operand_bytes(const Extents& extents);
-
-/// `extents` is already transposed, if the plan says so.
-Estimate estimate(const Extents& extents, const Plan& plan, const Footprint& use);
+/// The time of a launch on the H100, less what every launch takes. `extents` is already transposed,
+/// if the plan says so.
+double estimate_ns(const Extents& extents, const Plan& plan, const Footprint& use, Cache cache);
 
 }  // namespace smemkit::gemm::wgmma

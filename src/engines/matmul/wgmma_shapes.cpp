@@ -75,18 +75,16 @@ class ShapeSearch {
   }
 
   void try_shape(const Extents& extents, const Plan& plan, const Footprint& use) {
-    const auto [cached_ns, uncached_ns] = estimate(extents, plan, use);
-    // Operands that fit in the cache may or may not be there.
-    const bool fits = operand_bytes(extents) <= kCachedBytes;
-    double ns = fits ? (cached_ns + uncached_ns) / 2 : uncached_ns;
-    const bool is_long = use.items > use.places && extents.steps >= 12;
+    double ns = estimate_ns(extents, plan, use, Cache::kHoldsWhatFits);
+    const bool is_long = use.items > use.places && extents.steps >= 12 && use.cluster_rows > 1 &&
+                         use.cluster_cols > 1;
     const bool is_paired = plan.cluster.down == 2 && plan.cluster.blocks() == 2;
     if (is_long && !is_paired && plan.tile.n >= kLeastSharedWidth) ns *= kUnpairedOverWaves;
     if (plan.is_transposed) ns += kTransposingNs;
     if (ns >= least_ns_) return;
     least_ns_ = ns;
     best_ = plan;
-    best_.cycles = cached_ns * kCyclesPerNanosecond;
+    best_.cycles = estimate_ns(extents, plan, use, Cache::kHoldsAll) * kCyclesPerNanosecond;
   }
 
   int most_slices_;

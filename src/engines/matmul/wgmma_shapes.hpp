@@ -8,8 +8,8 @@
 namespace smemkit::gemm::wgmma {
 
 inline constexpr ClusterShape kClusters[] = {
-    {1, 1, 1}, {2, 1, 1}, {1, 2, 1}, {4, 1, 1}, {2, 2, 1},  // Each tile by one block.
-    {1, 1, 2}, {1, 1, 3}, {1, 1, 4}, {2, 1, 2}, {1, 2, 2}, {4, 1, 2},
+    {1, 1, 1}, {2, 1, 1}, {1, 2, 1}, {4, 1, 1}, {2, 2, 1}, {1, 4, 1},  // Each tile by one block.
+    {1, 1, 2}, {1, 1, 3}, {1, 1, 4}, {1, 1, 6}, {1, 1, 8}, {2, 1, 2}, {1, 2, 2}, {4, 1, 2},
 };
 
 /// No launch is estimated at less.
