@@ -103,6 +103,14 @@ TEST(MatmulPlan, FitsTheTileToTheLayerOfATransformer) {
   EXPECT_EQ(choice(layer(1, 256, 256)), "dot 1x1");
 }
 
+// On an H100, the `mma.sync` kernels take two to three times as long over these.
+TEST(MatmulPlan, KeepsShallowProductsOfHalvesOnTheWgmmaKernel) {
+  for (const Call& call : {Call{kBFloat16, 1, 152, 80, 40}, Call{kBFloat16, 10, 8, 16000, 104},
+                           Call{kBFloat16, 1, 16800, 1200, 16}}) {
+    EXPECT_TRUE(choice(call).starts_with("wgmma")) << choice(call);
+  }
+}
+
 TEST(MatmulPlan, IsTheSameWhateverWasPlannedBefore) {
   const auto choices = [](int64_t first_m, int64_t step) {
     std::map<int64_t, std::string> found;

@@ -39,7 +39,8 @@ constexpr double kBytesUntilNoneHeld = 22.6e6;
 constexpr double kRereadInCache = 0.547;
 constexpr double kRereadFromMemory = 0.0857;
 constexpr double kOutputInCache = 0.201;
-constexpr double kUnevenHalves = 1.04;  // Clusters of over two do not spread evenly over them.
+// Clusters of over two blocks load the halves unevenly. The fit gave 1.04, but this chose better.
+constexpr double kUnevenHalves = 1.1;
 
 // Added to each step.
 constexpr double kLoneGroupPerColumn = 0.0179;
@@ -48,7 +49,7 @@ constexpr double kLoneGroupPerColumn = 0.0179;
 constexpr double kItem = 122;
 constexpr double kBox = 119;
 constexpr double kBoxesPerOutput = 0.00993;  // With every SM at work.
-constexpr double kPartialBox = 117;
+constexpr double kPartialBox = 200;          // The fit gave 117, but this chose faster plans.
 constexpr double kExchange = 441;
 constexpr double kExchangePerOutput = 0.0962;
 constexpr double kPartialSumPerOutput = 0.147;
@@ -64,6 +65,7 @@ constexpr double kWritesOfFourBoxes = 1.04;        // A factor of both, for the 
 
 // Added once.
 constexpr double kFirstCopyPerRow = 4.22;
+constexpr double kStart = 150;  // In its place, to choose a kernel. Not fitted.
 constexpr double kClusterLaunch = 142;
 constexpr double kSliceSums = 1890;
 constexpr double kSliceSumsPerValue = 0.00204;
@@ -145,15 +147,17 @@ struct Traffic {
 
 }  // namespace
 
-double estimate_ns(const Extents& extents, const Plan& plan, const Footprint& use, Cache cache) {
+double estimate_ns(const Extents& extents, const Plan& plan, const Footprint& use,
+                   Purpose purpose) {
   const auto [height, width] = plan.tile;
   const auto [down, across, deep] = plan.cluster;
+  const bool counts_all = purpose == Purpose::kChooseShape;
   const StepRows a(extents.m, height, across, use.cluster_rows * down, extents.a_is_k_major,
-                   extents.a_has_split_lines);
+                   counts_all && extents.a_has_split_lines);
   const StepRows b(extents.n, width, down, use.cluster_cols * across, extents.b_is_k_major,
-                   extents.b_has_split_lines);
+                   counts_all && extents.b_has_split_lines);
   const Traffic traffic(extents, plan, use);
-  const double missed = cache == Cache::kHoldsAll ? 0 : traffic.missed_share(plan.cluster);
+  const double missed = counts_all ? traffic.missed_share(plan.cluster) : 0;
   const double steps = real(ceil_div(extents.steps, plan.slices * deep));
   const int64_t full_waves = use.items / use.places;
   const int64_t last_wave = use.items % use.places;
@@ -166,7 +170,7 @@ double estimate_ns(const Extents& extents, const Plan& plan, const Footprint& us
   const double copies = kCopyPerRow * (a.copied + b.copied) +
                         kCopyPerSplitRow * (a.split + b.split) + kCopyPerMissingRow * missing;
   // A second block on the SM hides the waits.
-  const double own = (use.runs_in_twos ? 0 : waits) + fourth_power(copies);
+  const double own = (counts_all && use.runs_in_twos ? 0 : waits) + fourth_power(copies);
   const double from_cache =
       kCachePerRow * (cache_rows(plan, use, a.cached, b.cached) + kMissingRows * missing);
   const double from_memory = missed * kMemoryPerByte *
@@ -180,15 +184,17 @@ double estimate_ns(const Extents& extents, const Plan& plan, const Footprint& us
            (height == kGroupRows ? kLoneGroupPerColumn * width : 0);
   };
 
-  const double later_items = (waves - 1) * (use.runs_in_twos ? kLaterItemsInTwos : kLaterItems);
+  const double later_items = (waves - 1) * (use.runs_in_twos ? kLaterItemsInTwos
+                                            : counts_all     ? kLaterItems
+                                                             : 1);
   double items = (1 + later_items) * item_ns(extents, plan, use);
   if (full_waves > 0) items += real(full_waves) * steps * step_ns(real(use.places));
   if (last_wave > 0) items += steps * step_ns(real(last_wave));
   const double writes = traffic.written * (kWritePerByte + missed * kWriteToMemoryPerByte) *
                         (width > 3 * kGroupRows ? kWritesOfFourBoxes : 1);
 
-  double ns = fourth_root(fourth_power(items) + fourth_power(writes)) +
-              kFirstCopyPerRow * (a.copied + b.copied);
+  double ns = fourth_root(fourth_power(items) + fourth_power(writes));
+  ns += counts_all ? kFirstCopyPerRow * (a.copied + b.copied) : kStart;
   if (plan.cluster.blocks() > 1) ns += kClusterLaunch;
   if (plan.slices > 1)
     ns += kSliceSums + kSliceSumsPerValue * plan.slices * traffic.written / extents.element_bytes;

@@ -36,6 +36,7 @@ class ShapeSearch {
       if (height - kGroupRows >= extents.m) continue;
       for (const ClusterShape& cluster : kClusters) {
         if (int64_t{height} * (cluster.down - 1) >= extents.m) continue;
+        if (cluster.down > 1 && extents.n <= kLeastSharedWidth / 2) continue;
         try_widths(extents, {.kernel = Kernel::kWgmma,
                              .tile = {height, 0},
                              .is_transposed = is_transposed,
@@ -75,7 +76,7 @@ class ShapeSearch {
   }
 
   void try_shape(const Extents& extents, const Plan& plan, const Footprint& use) {
-    double ns = estimate_ns(extents, plan, use, Cache::kHoldsWhatFits);
+    double ns = estimate_ns(extents, plan, use, Purpose::kChooseShape);
     const bool is_long = use.items > use.places && extents.steps >= 12 && use.cluster_rows > 1 &&
                          use.cluster_cols > 1;
     const bool is_paired = plan.cluster.down == 2 && plan.cluster.blocks() == 2;
@@ -84,7 +85,7 @@ class ShapeSearch {
     if (ns >= least_ns_) return;
     least_ns_ = ns;
     best_ = plan;
-    best_.cycles = estimate_ns(extents, plan, use, Cache::kHoldsAll) * kCyclesPerNanosecond;
+    best_.cycles = estimate_ns(extents, plan, use, Purpose::kChooseKernel) * kCyclesPerNanosecond;
   }
 
   int most_slices_;
