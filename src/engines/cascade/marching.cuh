@@ -120,6 +120,11 @@ class ChunkLoads {
                    : static_cast<int>(threadIdx.x / 8 * max(kCells * bytes, 4) % kChunkBytes / 4));
   }
 
+  /// Whether `start` waits for its elements.
+  [[nodiscard]] __device__ bool waits() const {
+    return whole_bytes_ == 0 && array_.coding.element_bytes < 4;
+  }
+
   /// Starts copies of one part of the cells, from the rows at these positions in a plane that is
   /// `plane_bytes` on.
   template <int kRows>
@@ -129,7 +134,7 @@ class ChunkLoads {
     const char* from[kRows];
 #pragma unroll
     for (int row = 0; row < kRows; ++row)
-      from[row] = device::as_global(first_) + plane_bytes + uint64_t{rows[row]} * array_.row_bytes;
+      from[row] = device::as_global(first_ + plane_bytes) + uint64_t{rows[row]} * array_.row_bytes;
     if (!kIsPair<Cell> && whole_bytes_ == 16) return copy_whole<16>(to, from);
     if (whole_bytes_ == 8) return copy_whole<8>(to, from);
     if (whole_bytes_ == 4) return copy_whole<4>(to, from);
@@ -138,9 +143,7 @@ class ChunkLoads {
 
   /// Makes cells of the elements, once they have arrived.
   template <int kRows>
-  __device__ __forceinline__ void convert(Cell* first) const
-    requires(!kIsPair<Cell>)
-  {
+  __device__ __forceinline__ void convert(Cell* first) const requires(!kIsPair<Cell>) {
     const Coding& coding = array_.coding;
     if (!coding.converts && coding.element_bytes == sizeof(Cell)) return;
     visit_bits<Cell>(coding, [&]<class Bits>(Bits) {
@@ -158,9 +161,7 @@ class ChunkLoads {
   }
 
   template <int kRows>
-  __device__ __forceinline__ void convert(Cell* first) const
-    requires(kIsPair<Cell>)
-  {
+  __device__ __forceinline__ void convert(Cell* first) const requires(kIsPair<Cell>) {
     const operators::OrderKeys& keys = array_.coding.keys;
     uint32_t words[kRows][kCells];
 #pragma unroll

@@ -32,9 +32,9 @@ class PatchPlace {
   /// In a tile.
   [[nodiscard]] __device__ int first_cell() const { return first_; }
 
-  __device__ __forceinline__ void store(const typename PlaneTotals<Cell>::Patch& results,
+  __device__ __forceinline__ void store(const Cell (&results)[kPatchRows * kChunk<Cell>],
                                         int plane) const {
-    char* const address = device::as_global(address_) + plane * out_.plane_bytes;
+    char* const address = device::as_global(address_ + plane * out_.plane_bytes);
     if (out_.aligned) return store_chunks<Cell, kPatchRows>(out_, address, 1, results, rows_);
     with_encoder<Cell>(out_.coding, [&](auto encode) {
 #pragma unroll
@@ -57,8 +57,8 @@ class PatchPlace {
   char* address_;
 };
 
-template <class Cell>
-__global__ void __launch_bounds__(kPillarThreads, kPillarsPerSm)
+template <class Cell, int kReach>
+__global__ void __launch_bounds__(kPillarThreads, pillars_per_sm(kReach))
     pillar_kernel(const __grid_constant__ PillarProgram program, device::Arena<Cell> arena) {
   constexpr int kCells = PillarShape<Cell>::kCells;
   constexpr int kAhead = kPlanesHeld - 1;
@@ -69,10 +69,12 @@ __global__ void __launch_bounds__(kPillarThreads, kPillarsPerSm)
   const Leg leg(program.arrays);
   const PlaneLoader<Cell> loader(program, leg);
   const PatchPlace<Cell> patch(program.arrays.out, leg);
-  PlaneTotals<Cell> totals(program);
+  PlaneTotals<Cell, kReach> totals(program);
 
   const int first = leg.planes.begin - program.arrays.planes.before;
-  const int end = leg.planes.end + kPillarRadius;
+  const int end = leg.planes.end + kReach;
+  // A thread that waits for its elements comes late, when others have brought them into the cache.
+  const int ahead = pinned(loader.waits() ? 1 : kAhead);
 #pragma unroll 1
   for (int plane = first; plane < first + kAhead; ++plane) {
     loader.start(tile_of(plane), plane);
@@ -83,22 +85,25 @@ __global__ void __launch_bounds__(kPillarThreads, kPillarsPerSm)
     device::wait_copy_groups<kAhead - 1>();
     loader.finish(tile_of(plane), plane);
     __syncthreads();
-    if (plane + kAhead < end) loader.start(tile_of(plane + kAhead), plane + kAhead);
+    if (plane + ahead < end) loader.start(tile_of(plane + ahead), plane + ahead);
     device::commit_copies();
 
     const Cell* tile = tile_of(plane);
+    const bool has_zeros = kIsKey<Cell> || program.has_zeros;
     if (program.is_separable) {
-      if (program.has_zeros_in_plane)
-        loader.template filter_rows<true>(filtered, tile);
+      if (has_zeros)
+        loader.template filter_rows<kReach, true>(filtered, tile);
       else
-        loader.template filter_rows<false>(filtered, tile);
+        loader.template filter_rows<kReach, false>(filtered, tile);
       tile = filtered;
       __syncthreads();
     }
     if (!patch.is_inside()) continue;
-    totals.add_plane(tile + patch.first_cell());
-    if (plane - kPillarRadius >= leg.planes.begin)
-      patch.store(totals.done(), plane - kPillarRadius);
+    if (has_zeros)
+      totals.template add_plane<true>(tile + patch.first_cell());
+    else
+      totals.template add_plane<false>(tile + patch.first_cell());
+    if (plane - kReach >= leg.planes.begin) patch.store(totals.done(), plane - kReach);
   }
 }
 
@@ -107,10 +112,10 @@ device::Arena<Cell> pillar_arena() {
   return device::Arena<Cell>{kPillarRadius + (kPlanesHeld + 1) * PillarShape<Cell>::kCells};
 }
 
-template <class Cell>
+template <class Cell, int kReach>
 void launch_pillars_as(const PillarProgram& program, Stream stream) {
   const device::Arena<Cell> arena = pillar_arena<Cell>();
-  device::launch(pillar_kernel<Cell>,
+  device::launch(pillar_kernel<Cell, kReach>,
                  {grid_of(program.arrays.blocks), kPillarThreads, arena.bytes(), stream.handle},
                  program, arena);
 }
@@ -118,13 +123,17 @@ void launch_pillars_as(const PillarProgram& program, Stream stream) {
 }  // namespace
 
 int pillar_shared_bytes(CellType cell_type) {
-  return static_cast<int>(cell_type == CellType::kFloat ? pillar_arena<float>().bytes()
-                                                        : pillar_arena<double>().bytes());
+  return static_cast<int>(cell_bytes(cell_type) == 4 ? pillar_arena<float>().bytes()
+                                                     : pillar_arena<double>().bytes());
 }
 
 void launch_pillars(const PillarProgram& program, Stream stream) {
-  (program.arrays.cell_type == CellType::kFloat ? launch_pillars_as<float>
-                                                : launch_pillars_as<double>)(program, stream);
+  const CellType type = program.arrays.cell_type;
+  if (type == CellType::kKey) return launch_pillars_as<uint32_t, kShortReach>(program, stream);
+  if (type == CellType::kDouble) return launch_pillars_as<double, kPillarRadius>(program, stream);
+  if (program.reach == kShortReach) return launch_pillars_as<float, kShortReach>(program, stream);
+  if (program.reach == 3) return launch_pillars_as<float, 3>(program, stream);
+  launch_pillars_as<float, kPillarRadius>(program, stream);
 }
 
 }  // namespace smemkit::cascade

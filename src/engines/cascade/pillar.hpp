@@ -10,26 +10,31 @@ namespace smemkit::cascade {
 inline constexpr int kPillarRadius = 4;
 inline constexpr int kPillarTaps = 2 * kPillarRadius + 1;
 inline constexpr int kPillarThreads = 256;
-inline constexpr int kPillarsPerSm = 2;
 inline constexpr int kPillarRows = 32;
+/// Floats have a kernel for each reach from this one on. Keys have only this, and doubles only the
+/// longest.
+inline constexpr int kShortReach = 2;
+
+constexpr int pillars_per_sm(int reach) { return reach == kShortReach ? 3 : 2; }
 
 constexpr int pillar_cols(int cell_bytes) { return 256 / cell_bytes; }
 constexpr int pillar_pitch(int cell_bytes) { return pillar_cols(cell_bytes) + 2 * kPillarRadius; }
 
-/// The bits of a cell, in its first bytes.
+/// The bits of a cell, in its first bytes. For keys, any but 0 marks a tap.
 using PillarWeight = uint64_t;
 
-/// A separable filter, or a stencil whose weights are a star.
+/// A sum or a min, of a separable filter or a star.
 struct PillarProgram {
   MarchedArrays arrays;
+  /// How far the kernel looks along each axis.
+  int reach;
   bool is_separable;
   /// About the centre. A star's centre is in `down_columns`, and its own plane has a weight of 1.
   PillarWeight along_rows[kPillarTaps];
   PillarWeight down_columns[kPillarTaps];
   PillarWeight through_planes[kPillarTaps];
-  /// Of the weights that are used in the plane itself, and for the others.
-  bool has_zeros_in_plane;
-  bool has_zeros_through_planes;
+  /// Within the reach.
+  bool has_zeros;
   uint64_t constant_bits;
 };
 

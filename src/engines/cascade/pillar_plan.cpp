@@ -8,6 +8,7 @@ namespace smemkit::cascade {
 namespace {
 
 PillarWeight pillar_weight(const Sketch& sketch, double weight) {
+  if (sketch.cell_type == CellType::kKey) return 1;
   PillarWeight bits = 0;
   write_weights(&bits, sketch.cell_type, {&weight, 1});
   return bits;
@@ -75,14 +76,25 @@ bool write_constant(PillarProgram& program, const Sketch& sketch, const Filter& 
   return true;
 }
 
+/// Of the windows from their results, along any axis.
+int reach_of(const Sketch& sketch) {
+  int reach = 0;
+  for (int axis = 0; axis < kTileAxes; ++axis)
+    reach = std::max({reach, sketch.before[axis], sketch.halo[axis] - sketch.before[axis]});
+  return reach;
+}
+
 bool fits_pillars(const Sketch& sketch, const Filter& filter) {
   constexpr int64_t kLeastExtents[] = {24, 16, 8};
   for (int axis = 0; axis < kTileAxes; ++axis) {
-    if (sketch.extents[axis] < kLeastExtents[axis] || sketch.before[axis] > kPillarRadius ||
-        sketch.halo[axis] - sketch.before[axis] > kPillarRadius)
-      return false;
+    if (sketch.extents[axis] < kLeastExtents[axis]) return false;
   }
-  return sketch.halo[kPlanes] > 0 && sketch.rule.statistic == Statistic::kWeightedSum &&
+  const Statistic statistic = sketch.rule.statistic;
+  const bool has_kernel =
+      sketch.cell_type == CellType::kKey
+          ? !selects(statistic) && reach_of(sketch) <= kShortReach
+          : statistic == Statistic::kWeightedSum && reach_of(sketch) <= kPillarRadius;
+  return sketch.halo[kPlanes] > 0 && has_kernel &&
          (sketch.passes.size() == 1 ? sketch.passes[0].kind != Pass::Kind::kPairs
                                     : can_run_in_order(sketch, filter, {0, 1, 2}));
 }
@@ -100,22 +112,28 @@ std::optional<MarchPlan<PillarProgram>> plan_pillars(const Sketch& sketch, const
   if (!(program.is_separable ? write_separable : write_star)(program, sketch) ||
       !write_constant(program, sketch, filter))
     return std::nullopt;
-  const auto has_zeros = [](const auto& weights) { return std::ranges::count(weights, 0) != 0; };
-  program.has_zeros_in_plane = has_zeros(program.along_rows) || has_zeros(program.down_columns) ||
-                               program.through_planes[kPillarRadius] == 0;
-  program.has_zeros_through_planes = has_zeros(program.through_planes);
+  program.reach = sketch.cell_type == CellType::kDouble ? kPillarRadius
+                                                        : std::max(reach_of(sketch), kShortReach);
+  for (const PillarWeight* weights :
+       {program.along_rows, program.down_columns, program.through_planes}) {
+    const PillarWeight* centre = weights + kPillarRadius;
+    program.has_zeros |= std::count(centre - program.reach, centre + program.reach + 1, 0) != 0;
+  }
 
   const int bytes = cell_bytes(sketch.cell_type);
   // Those of a warp for each plane, as profiled.
-  const double instructions = program.is_separable ? 600 : 550;
+  const double instructions =
+      (program.is_separable ? 600 : 550) - 100 * (kPillarRadius - program.reach);
   plan.grid = {3, {pillar_cols(bytes), kPillarRows}, sketch.cell_type};
-  plan.cost = choose_leg(plan.grid,
-                         {kPillarsPerSm, 1, sketch.before[kPlanes] + kPillarRadius + 1.0,
-                          1.0 * pillar_pitch(bytes) * (kPillarRows + 2 * kPillarRadius),
-                          instructions * kPillarThreads / 32},
-                         sketch, filter, gpu);
-  // On an H100, two trips are no faster, even for halves or a small volume.
-  plan.cost = std::min(plan.cost, 2 * copy_cost(filter, gpu));
+  plan.cost =
+      choose_leg(plan.grid,
+                 {pillars_per_sm(program.reach), 1, sketch.before[kPlanes] + program.reach + 1.0,
+                  1.0 * pillar_pitch(bytes) * (kPillarRows + 2 * kPillarRadius),
+                  instructions * kPillarThreads / 32},
+                 sketch, filter, gpu);
+  // On an H100, two trips are no faster for sums, even of halves or of a small volume.
+  if (sketch.cell_type != CellType::kKey)
+    plan.cost = std::min(plan.cost, 2 * copy_cost(filter, gpu));
   return plan;
 }
 

@@ -24,11 +24,11 @@ __device__ __forceinline__ void add_tap(Cell* totals, const PillarWeight& bits, 
   const auto weight = with_same_bits<Cell>(bits);
   if (kSkipsZeros && weight == 0) return;
 #pragma unroll
-  for (int k = 0; k < kCount; ++k) totals[k] = fma(weight, cells[k], totals[k]);
+  for (int k = 0; k < kCount; ++k) totals[k] = accumulate(totals[k], cells[k], weight);
 }
 
 /// Adds the weights along a row to a chunk of totals, whose own cells are at `first`.
-template <bool kSkipsZeros, bool kHasCentre, class Cell>
+template <int kReach, bool kSkipsZeros, bool kHasCentre, class Cell>
 __device__ __forceinline__ void add_along_row(Cell* totals, const Cell* first,
                                               const PillarProgram& program) {
   constexpr int kWide = kChunk<Cell> + 2 * kPillarRadius;
@@ -36,7 +36,7 @@ __device__ __forceinline__ void add_along_row(Cell* totals, const Cell* first,
 #pragma unroll
   for (int k = 0; k < kWide; k += kChunk<Cell>) read_chunk(cells + k, first - kPillarRadius + k);
 #pragma unroll
-  for (int tap = 0; tap < kPillarTaps; ++tap) {
+  for (int tap = kPillarRadius - kReach; tap <= kPillarRadius + kReach; ++tap) {
     if (kHasCentre || tap != kPillarRadius)
       add_tap<kSkipsZeros, kChunk<Cell>>(totals, program.along_rows[tap], cells + tap);
   }
@@ -73,6 +73,8 @@ class PlaneLoader {
     first_ = pinned(first_row * Shape::kPitch + own_cell());
   }
 
+  [[nodiscard]] __device__ bool waits() const { return loads_.waits(); }
+
   __device__ __forceinline__ void start(Cell* tile, int plane) const {
     const MarchedArrays& arrays = program_.arrays;
     if ((roles_ & kLoads) != 0)
@@ -95,15 +97,15 @@ class PlaneLoader {
   }
 
   /// Reads other threads' chunks.
-  template <bool kSkipsZeros>
+  template <int kReach, bool kSkipsZeros>
   __device__ __forceinline__ void filter_rows(Cell* target, const Cell* tile) const {
     if ((roles_ & kFilters) == 0) return;
 #pragma unroll
     for (int row = 0; row < Shape::kOwnRows; ++row) {
       Cell totals[kChunk<Cell>];
       clear(totals);
-      add_along_row<kSkipsZeros, /*kHasCentre=*/true>(totals, tile + first_ + row * kStep,
-                                                      program_);
+      add_along_row<kReach, kSkipsZeros, /*kHasCentre=*/true>(totals, tile + first_ + row * kStep,
+                                                              program_);
       write_chunk(target + first_ + row * kStep, totals);
     }
   }
