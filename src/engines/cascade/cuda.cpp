@@ -5,6 +5,7 @@
 
 #include "engines/cascade/builder.hpp"
 #include "engines/cascade/direct.hpp"
+#include "engines/cascade/encoding.hpp"
 #include "engines/cascade/marching.hpp"
 #include "engines/cascade/schedule.hpp"
 #include "engines/common/cheaper.hpp"
@@ -71,6 +72,12 @@ std::optional<Trip> trip_on_chip(const Cascade& cascade, const Group& group, Col
   if (!sketch) return std::nullopt;
   if (can_march(*sketch, cascade.filter)) {
     const GpuLimits& gpu = gpu_limits(queue.device);
+    if (sketch->cell_type == CellType::kDouble && can_sum_keys(cascade, group)) {
+      Sketch of_keys = *sketch;
+      of_keys.cell_type = CellType::kKey;
+      if (const auto plan = plan_strips(of_keys, cascade, gpu))
+        return marching_trip(*plan, of_keys, queue, launch_strips);
+    }
     if (const auto plan = plan_strips(*sketch, cascade, gpu))
       return marching_trip(*plan, *sketch, queue, launch_strips);
     if (const auto plan = plan_pillars(*sketch, cascade.filter, gpu))

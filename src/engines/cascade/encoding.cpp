@@ -42,12 +42,14 @@ bool is_exact_in_floats(const Cascade& cascade) {
   return sums_stay_below(0x1p23, cascade, /*counts_fractions=*/true);
 }
 
+bool averages(const Stage& stage) {
+  return std::ranges::all_of(stage.weights, [](double weight) { return weight >= 0; }) &&
+         std::accumulate(stage.weights.begin(), stage.weights.end(), 0.0) < 1 + 0x1p-40;
+}
+
 /// Whether it is a mean of values that the result's type holds, but for a fraction of 1.
 bool stays_in_range(const Filter& filter, const Stage& stage) {
-  const auto weights = stage.weights;
-  const bool averages = std::ranges::all_of(weights, [](double weight) { return weight >= 0; }) &&
-                        std::accumulate(weights.begin(), weights.end(), 0.0) < 1 + 0x1p-40;
-  return averages && filter.in.dtype == filter.out.dtype &&
+  return averages(stage) && filter.in.dtype == filter.out.dtype &&
          std::ranges::all_of(filter.boundaries,
                              [](const AxisBoundary& boundary) { return boundary.cval == 0; });
 }
@@ -81,6 +83,21 @@ CellType cell_type_for(const Cascade& cascade) {
 bool can_share_trip(const Cascade& cascade) {
   return takes_keys(cascade.rule.statistic) || is_floating(cascade.filter.out.dtype) ||
          sums_stay_below(0x1p52, cascade);
+}
+
+bool can_sum_keys(const Cascade& cascade, const Group& group) {
+  const DType dtype = cascade.filter.in.dtype;
+  if (cascade.rule.statistic != Statistic::kWeightedSum || dtype != cascade.filter.out.dtype ||
+      size_of(dtype) > 2 || is_floating(dtype) || dtype == DType::kBool)
+    return false;
+  const auto is_element = [range = IntegerRange(dtype)](const AxisBoundary& boundary) {
+    return boundary.mode != Mode::kConstant ||
+           range.wrapped(std::trunc(boundary.cval)) == boundary.cval;
+  };
+  return std::ranges::all_of(cascade.filter.boundaries, is_element) &&
+         std::ranges::all_of(group, [&](const Stage* stage) {
+           return stage->is_line() && averages(*stage) && mirror_sign(stage->weights, dtype) == 1;
+         });
 }
 
 bool has_small_results(const Cascade& cascade) {
@@ -117,7 +134,8 @@ Rounding rounding_of(CellType type, const Rule& rule, const Filter& filter, cons
 
 uint64_t constant_bits(CellType type, const Rule& rule, DType in, double cval) {
   if (type == CellType::kSumPair) return static_cast<uint64_t>(cval);
-  return takes_keys(rule.statistic) ? constant_key(rule, in, cval) : number_bits(type, cval);
+  const bool is_number = type == CellType::kFloat || type == CellType::kDouble;
+  return is_number ? number_bits(type, cval) : constant_key(rule, in, cval);
 }
 
 void write_weights(void* cells, CellType type, std::span<const double> weights) {

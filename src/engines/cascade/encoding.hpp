@@ -15,6 +15,10 @@ CellType cell_type_for(const Cascade& cascade);
 /// wraps to 64 bits.
 bool can_share_trip(const Cascade& cascade);
 
+/// Whether every stage is a mirrored weighted mean along one axis, and all of its elements,
+/// constants and results are of one 8- or 16-bit integer type. Keys can then be its cells.
+bool can_sum_keys(const Cascade& cascade, const Group& group);
+
 /// Whether they are integers that int32 holds.
 bool has_small_results(const Cascade& cascade);
 

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <utility>
+
+#include "engines/cascade/merge_network.hpp"
 #include "engines/cascade/pairs.cuh"
 #include "operators/order_keys.hpp"
 
@@ -11,47 +14,48 @@ template <class Key, int kCount>
 struct Keys {
   Key at[kCount == 0 ? 1 : kCount];
 
-  /// `kTaken` of them, from `kFirst` on and `kStep` apart.
-  template <int kFirst, int kTaken, int kStep = 1>
+  /// `kTaken` of them, from `kFirst` on.
+  template <int kFirst, int kTaken>
   [[nodiscard]] __device__ __forceinline__ Keys<Key, kTaken> part() const {
-    Keys<Key, kTaken> taken{};
+    Keys<Key, kTaken> taken;
 #pragma unroll
-    for (int k = 0; k < kTaken; ++k) taken.at[k] = at[kFirst + k * kStep];
+    for (int k = 0; k < kTaken; ++k) taken.at[k] = at[kFirst + k];
     return taken;
   }
-  [[nodiscard]] __device__ __forceinline__ auto evens() const {
-    return part<0, (kCount + 1) / 2, 2>();
-  }
-  [[nodiscard]] __device__ __forceinline__ auto odds() const { return part<1, kCount / 2, 2>(); }
   [[nodiscard]] __device__ __forceinline__ Key last() const { return at[kCount - 1]; }
 };
 
-/// Batcher's odd-even merge of two sorted lists.
+template <int kFirst, int kSecond>
+inline constexpr MergeNetwork<kFirst, kSecond> kMerge;
+
+/// Lets device code use an entry of a table.
+template <int kEntry>
+inline constexpr int kWire = kEntry;
+
+template <class Key>
+__device__ __forceinline__ void compare(Key& low, Key& high) {
+  const Key least = min(low, high);
+  high = max(low, high);
+  low = least;
+}
+
+/// Of two sorted lists.
 template <class Key, int kFirst, int kSecond>
 __device__ __forceinline__ Keys<Key, kFirst + kSecond> merged(const Keys<Key, kFirst>& a,
                                                               const Keys<Key, kSecond>& b) {
-  if constexpr (kFirst == 0) {
-    return b;
-  } else if constexpr (kSecond == 0) {
-    return a;
-  } else if constexpr (kFirst + kSecond == 2) {
-    return {{min(a.at[0], b.at[0]), max(a.at[0], b.at[0])}};
-  } else {
-    constexpr int kOdds = kFirst / 2 + kSecond / 2;
-    constexpr int kEvens = kFirst + kSecond - kOdds;
-    constexpr int kPairs = kOdds < kEvens ? kOdds : kEvens - 1;
-    const auto evens = merged(a.evens(), b.evens());
-    const auto odds = merged(a.odds(), b.odds());
-    Keys<Key, kFirst + kSecond> all;
-    all.at[0] = evens.at[0];
-    all.at[kFirst + kSecond - 1] = kOdds == kEvens ? odds.last() : evens.last();
+  Key wires[kFirst + kSecond];
 #pragma unroll
-    for (int k = 0; k < kPairs; ++k) {
-      all.at[2 * k + 1] = min(odds.at[k], evens.at[k + 1]);
-      all.at[2 * k + 2] = max(odds.at[k], evens.at[k + 1]);
-    }
-    return all;
+  for (int k = 0; k < kFirst + kSecond; ++k) wires[k] = k < kFirst ? a.at[k] : b.at[k - kFirst];
+  [&]<int... kStep>(std::integer_sequence<int, kStep...>) {
+    (compare(wires[kWire<kMerge<kFirst, kSecond>.comparators[kStep].low>],
+             wires[kWire<kMerge<kFirst, kSecond>.comparators[kStep].high>]),
+     ...);
   }
+  (std::make_integer_sequence<int, kMerge<kFirst, kSecond>.count>{});
+  return [&]<int... kRank>(std::integer_sequence<int, kRank...>) {
+    return Keys<Key, kFirst + kSecond>{{wires[kWire<kMerge<kFirst, kSecond>.order[kRank]>]...}};
+  }
+  (std::make_integer_sequence<int, kFirst + kSecond>{});
 }
 
 template <class Key, int kCount>
@@ -71,12 +75,23 @@ __device__ __forceinline__ Keys<Key, kCount> sorted(const Keys<Key, kCount>& key
   }
 }
 
-template <int kLists, class List>
-__device__ __forceinline__ auto all_merged(const List* lists) {
-  if constexpr (kLists == 1)
+template <int kLists, class Key, int kCount>
+__device__ __forceinline__ Keys<Key, kLists * kCount> all_merged(const Keys<Key, kCount>* lists) {
+  if constexpr (kLists == 0)
+    return {};
+  else if constexpr (kLists == 1)
     return lists[0];
   else
-    return merged(all_merged<kLists - 1>(lists), lists[kLists - 1]);
+    return merged(all_merged<kLists - kLists / 2>(lists),
+                  all_merged<kLists / 2>(lists + kLists - kLists / 2));
+}
+
+/// Drops the first of some lists, and adds a last.
+template <class List, int kLists>
+__device__ __forceinline__ void push(List (&lists)[kLists], const List& last) {
+#pragma unroll
+  for (int k = 1; k < kLists; ++k) lists[k - 1] = lists[k];
+  lists[kLists - 1] = last;
 }
 
 /// A window whose greatest key is missing has no median.
@@ -109,7 +124,7 @@ template <int kWindowRows, int kRowCells, class Key>
 __device__ __forceinline__ void write_box_medians(Key* target, int target_pitch,
                                                   const Key* const (&columns)[kRowCells], int pitch,
                                                   int results, bool has_missing) {
-  constexpr int kPairs = kWindowRows / 2;
+  constexpr int kPairs = (kWindowRows - 1) / 2;
   const auto sorted_row = [&](int row) {
     Keys<Key, kRowCells> keys;
 #pragma unroll
@@ -117,26 +132,42 @@ __device__ __forceinline__ void write_box_medians(Key* target, int target_pitch,
     return sorted(keys);
   };
 
-  Keys<Key, kRowCells> tops[kPairs];  // The first rows of windows to come.
-  Keys<Key, 2 * kRowCells> pairs[kPairs];
-  Keys<Key, kRowCells> odd_row{};
+  Keys<Key, kRowCells> tops[kWindowRows / 2]{};  // The first rows of windows to come.
+  Keys<Key, 2 * kRowCells> pairs[kPairs]{};
+  Keys<Key, kRowCells> last{};  // The row that only the second window has.
+  const auto write = [&](int row, const auto& core) {
+    target[row * target_pitch] = median_of(core, tops[0], has_missing);
+    target[(row + 1) * target_pitch] = median_of(core, last, has_missing);
+  };
   // The first turns only fill those.
 #pragma unroll 1
-  for (int row = -2 * kPairs; row < results; row += 2) {
-    const Keys<Key, kRowCells> even_row = sorted_row(row + kWindowRows - 1);
-#pragma unroll
-    for (int k = 1; k < kPairs; ++k) pairs[k - 1] = pairs[k];
-    pairs[kPairs - 1] = merged(odd_row, even_row);
-    odd_row = sorted_row(row + kWindowRows);
-    if (row >= 0) {
-      const auto core = all_merged<kPairs>(pairs);
-      target[row * target_pitch] = median_of(core, tops[0], has_missing);
-      target[(row + 1) * target_pitch] = median_of(core, odd_row, has_missing);
+  for (int row = -kWindowRows / 2 * 2; row < results; row += 2) {
+    if constexpr (kWindowRows % 2 == 1) {
+      const Keys<Key, kRowCells> shared = sorted_row(row + kWindowRows - 1);
+      push(pairs, merged(last, shared));
+      last = sorted_row(row + kWindowRows);
+      if (row >= 0) write(row, all_merged<kPairs>(pairs));
+      push(tops, shared);
+    } else {
+      constexpr int kEarly = (kPairs + 1) / 2;
+      const Keys<Key, kRowCells> shared = sorted_row(max(row + kWindowRows - 1, 0));
+      last = sorted_row(row + kWindowRows);
+      if (row >= 0) {
+        write(row, merged(all_merged<kEarly>(pairs),
+                          merged(all_merged<kPairs - kEarly>(pairs + kEarly), shared)));
+      }
+      push(pairs, merged(shared, last));
+      push(tops, last);
     }
-#pragma unroll
-    for (int k = 1; k < kPairs; ++k) tops[k - 1] = tops[k];
-    tops[kPairs - 1] = even_row;
   }
+}
+
+/// Of an odd number of keys.
+template <class Key, int kCount>
+__device__ __forceinline__ Key median_of(const Keys<Key, kCount>& keys, bool has_missing) {
+  constexpr int kShort = kCount / 2;
+  return median_of(sorted(keys.template part<kShort, kCount - kShort>()),
+                   sorted(keys.template part<0, kShort>()), has_missing);
 }
 
 /// The same for 3 x 3, whose median is the middle one of three: the greatest of its rows' least

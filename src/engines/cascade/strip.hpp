@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "engines/cascade/marched_arrays.hpp"
 #include "smemkit/stream.hpp"
 
@@ -37,13 +39,32 @@ struct StripChord {
   int first_weight;
 };
 
+/// For weighted sums of the keys of small integers, whose results are such keys again.
+struct KeySums {
+  /// Sums are estimated in fixed point, with 32 bits of fraction. Each step is off by under a unit
+  /// of the last bit, so this many cover the longest window.
+  static constexpr uint32_t kError = 256;
+  /// For the weights.
+  static constexpr double kScale = 0x1p32;
+  /// Registers hold all of a thread's windows up to this radius.
+  static constexpr int kHeldRadius = 8;
+
+  /// Of an estimate: the error, and what turns the weighted keys into the key of the sum.
+  uint64_t start;
+  int zero_key;
+  /// The weights again, from the centre on. At a fixed place, they take no registers.
+  double held_weights[kHeldRadius + 1];
+};
+
 struct StripPass {
   enum class Kind {
     kChords,
     /// One chord of any odd length, whose weights are their own mirror image, in SciPy's order.
     kPairs,
     /// Of a whole square, whose side is the length of one chord.
-    kMedian,
+    kSquareMedian,
+    /// Of any few taps, each of which is a chord.
+    kTapMedian,
   };
 
   Kind kind;
@@ -53,13 +74,43 @@ struct StripPass {
   int end_chord;
   double mirror;
   Rounding rounding;
+  KeySums key_sums;
 };
+
+/// Passes that need many registers have kernels of their own.
+enum class StripKernel { kGeneral, kKeySums, kSmallMedians, kMedians, kLargeMedians };
+
+template <StripKernel kKernel>
+inline constexpr bool kHasOnlyMedians = kKernel >= StripKernel::kSmallMedians;
+
+constexpr int strip_blocks_per_sm(StripKernel kernel) {
+  return kernel == StripKernel::kLargeMedians ? 1 : kernel >= StripKernel::kSmallMedians ? 2 : 3;
+}
+
+/// The kernel that has a square's median. 8-byte keys take twice the registers.
+constexpr std::optional<StripKernel> square_median_kernel(int side, int cell_bytes) {
+  if (side < 3 || side > (cell_bytes == 8 ? 5 : 9)) return std::nullopt;
+  return side == 3   ? StripKernel::kGeneral
+         : side <= 5 ? StripKernel::kSmallMedians
+         : side <= 7 ? StripKernel::kMedians
+                     : StripKernel::kLargeMedians;
+}
+
+constexpr std::optional<StripKernel> tap_median_kernel(int taps, int cell_bytes) {
+  if (taps < 2 || taps > (cell_bytes == 8 ? 9 : 49)) return std::nullopt;
+  return taps <= 9    ? StripKernel::kGeneral
+         : taps <= 25 ? StripKernel::kSmallMedians
+                      : StripKernel::kLargeMedians;
+}
 
 struct StripProgram {
   static constexpr int kMostChords = 128;
   static constexpr int kWeightBytes = 4608;
 
   MarchedArrays arrays;
+  StripKernel kernel;
+  /// Whether each batch is first brought into the L2 cache.
+  bool prefetches;
   /// Cells before a row's first result.
   int margin;
   /// Where the rows start in shared memory, so that the banks line up with the cache's lines.
@@ -81,13 +132,6 @@ struct StripProgram {
   StripChord chords[kMostChords];
   alignas(16) char weights[kWeightBytes];
 };
-
-/// Or 0.
-constexpr int median_side(const StripProgram& program) {
-  return program.down.kind == StripPass::Kind::kMedian ? program.down.first_chord.length : 0;
-}
-
-constexpr int strip_blocks_per_sm(int median_side) { return median_side > 3 ? 2 : 3; }
 
 /// In shared memory.
 constexpr int strip_cells(const StripProgram& program, int cell_bytes) {

@@ -99,13 +99,12 @@ __device__ __forceinline__ bool sum_few_pairs(double (&sums)[kRun], Line<double,
 }
 
 /// Two runs of cells move towards each other from the window's ends.
-template <int kRun, class Step>
-__device__ __forceinline__ void sum_pairs(double (&sums)[kRun], Line<double, Step> line, int length,
+template <int kRun, class Numbers>
+__device__ __forceinline__ void sum_pairs(double (&sums)[kRun], Numbers line, int length,
                                           const double* weights, double mirror) {
-  if (sum_few_pairs<4>(sums, line, length, weights, mirror)) return;
   const int radius = length / 2;
-  const Line<double, Step> middle = line.from(radius);
-  Line<double, Step> end = line.from(length - 1);
+  const Numbers middle = line.from(radius);
+  Numbers end = line.from(length - 1);
   double left[kRun];
   double right[kRun];
 #pragma unroll
@@ -142,8 +141,11 @@ __device__ __forceinline__ void filter_line(Cell (&totals)[kRun], Line<Cell, Ste
   StripChord chord = pass.first_chord;
   if constexpr (std::is_same_v<Cell, double>) {
     if (pass.kind == StripPass::Kind::kPairs) {
-      return sum_pairs(totals, Line<Cell, Step>{line.first + chord.offset, line.step}, chord.length,
-                       weights + chord.first_weight, pass.mirror);
+      line.first += chord.offset;
+      weights += chord.first_weight;
+      if (!sum_few_pairs<4>(totals, line, chord.length, weights, pass.mirror))
+        sum_pairs(totals, line, chord.length, weights, pass.mirror);
+      return;
     }
   }
   clear(totals);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engines/cascade/networks.cuh"
-#include "engines/cascade/strip_lines.cuh"
+#include "engines/cascade/strip_key_sums.cuh"
+#include "engines/cascade/strip_medians.cuh"
 #include "engines/cascade/strip_rows.cuh"
 
 // A thread's share of a strip's two passes. The whole warp makes each, once.
@@ -10,8 +10,17 @@ namespace smemkit::cascade {
 /// Between the passes, lanes that read one column of many rows must not meet in a bank.
 inline constexpr int kOddPitch = kStripCells + 1;
 
+template <StripKernel kKernel, class Cell, int kRun, class Step>
+__device__ __forceinline__ void run_line(Cell (&totals)[kRun], Line<Cell, Step> line,
+                                         const StripProgram& program, const StripPass& pass) {
+  if constexpr (kKernel == StripKernel::kKeySums)
+    sum_keys(totals, line, program, pass);
+  else
+    filter_line(totals, line, program, pass);
+}
+
 /// A thread takes one column. Where a pass across follows, so do those of its halo.
-template <class Cell>
+template <class Cell, StripKernel kKernel>
 class PassDown {
  public:
   __device__ PassDown(const StripProgram& program, const Leg& leg, Cell* results)
@@ -20,7 +29,6 @@ class PassDown {
   }
 
   /// The rows lie after the results.
-  template <int kMedianSide>
   __device__ __forceinline__ void run(Cell* results_buffer) const {
     if (!target_.is_used()) {
       const uint64_t bits = program_.arrays.cols.constant_bits;
@@ -32,14 +40,15 @@ class PassDown {
     }
     Cell* const target = target_.get();
     const Cell* const rows = target + StripShape<Cell>::kResultCells;
-    if constexpr (kMedianSide > 0) {
-      write_medians<kMedianSide>(target, rows);
+    if constexpr (kHasOnlyMedians<kKernel>) {
+      write_medians<kKernel>(target, rows, program_);
     } else {
-      if constexpr (kIsKey<Cell>) {
-        if (program_.down.kind == StripPass::Kind::kMedian) return write_medians<3>(target, rows);
+      if constexpr (kIsKey<Cell> && kKernel == StripKernel::kGeneral) {
+        if (program_.down.kind != StripPass::Kind::kChords)
+          return write_medians<kKernel>(target, rows, program_);
       }
       Cell results[kRun];
-      filter_line(results, Line<Cell, Fixed<kStripCells>>{rows}, program_, program_.down);
+      run_line<kKernel>(results, Line<Cell, Fixed<kStripCells>>{rows}, program_, program_.down);
       finish_and(program_.down.rounding, results, [&] {
         program_.has_across ? write<kOddPitch>(target, results) : write<kPitch>(target, results);
       });
@@ -63,29 +72,13 @@ class PassDown {
     for (int row = 0; row < kRun; ++row) first[row * kStep] = results[row];
   }
 
-  template <int kSide>
-  __device__ __forceinline__ void write_medians(Cell* target, const Cell* first) const {
-    const auto channels = static_cast<int>(program_.arrays.channels.value());
-    const Cell* columns[kSide];
-#pragma unroll
-    for (int k = 0; k < kSide; ++k)
-      columns[k] = first + program_.down.first_chord.offset + k * channels;
-    if constexpr (kSide == 3) {
-      Cell medians[kRun];
-      find_3x3_medians(medians, columns, kStripCells, program_.has_missing);
-      write<kPitch>(target, medians);
-    } else {
-      write_box_medians<kSide>(target, kPitch, columns, kStripCells, kRun, program_.has_missing);
-    }
-  }
-
   const StripProgram& program_;
   const Leg& leg_;
   PinnedPlace<Cell> target_;  // None for a column that is a constant.
 };
 
 /// A thread takes a run of one channel of one row.
-template <class Cell>
+template <class Cell, StripKernel kKernel>
 class PassAcross {
  public:
   __device__ PassAcross(const StripProgram& program, const Leg& leg, Cell* results)
@@ -100,9 +93,10 @@ class PassAcross {
   __device__ __forceinline__ void run() const {
     Cell results[kRun];
     if (source_.is_used() && channels() == 1)
-      filter_line(results, Line<Cell, Fixed<1>>{source_.get()}, program_, program_.across);
+      run_line<kKernel>(results, Line<Cell, Fixed<1>>{source_.get()}, program_, program_.across);
     else if (source_.is_used())
-      filter_line(results, Line<Cell, int>{source_.get(), channels()}, program_, program_.across);
+      run_line<kKernel>(results, Line<Cell, int>{source_.get(), channels()}, program_,
+                        program_.across);
     __syncthreads();
     if (!source_.is_used()) return;
     Cell* target = source_.get() + threadIdx.x % kRun * (StripShape<Cell>::kPitch - kOddPitch);

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 
 #include "engines/cascade/encoding.hpp"
 #include "engines/cascade/marching.hpp"
@@ -7,6 +9,10 @@
 
 namespace smemkit::cascade {
 namespace {
+
+bool sums_keys(const Sketch& sketch) {
+  return sketch.cell_type == CellType::kKey && !takes_keys(sketch.rule.statistic);
+}
 
 /// Writes a program's passes, and counts a thread's instructions in them.
 class StripWriter {
@@ -25,7 +31,8 @@ class StripWriter {
     instructions_ += 30 + run() * (pass.rounding.divides ? 3 : 1);
     const bool fits = selects(sketch_.rule.statistic) ? write_median(pass, sketched, first)
                       : sketched.kind == Pass::Kind::kPairs
-                          ? write_pairs(pass, stage, first)
+                          ? (sums_keys(sketch_) ? write_key_sums(pass, stage, first)
+                                                : write_pairs(pass, stage, first))
                           : write_chords(pass, stage, axis, first);
     if (!fits || chords_ == first_chord) return false;
     end_pass(pass, first_chord);
@@ -56,9 +63,10 @@ class StripWriter {
     const int first_weight = weights_ | 1;
     if (!takes_keys(sketch_.rule.statistic)) {
       weights_ = first_weight + static_cast<int>(weights.size());
-      if (weights_ * bytes_ > StripProgram::kWeightBytes) return false;
-      write_weights(program_.weights + static_cast<ptrdiff_t>(first_weight) * bytes_,
-                    sketch_.cell_type, weights);
+      const CellType type = sums_keys(sketch_) ? CellType::kDouble : sketch_.cell_type;
+      if (weights_ * cell_bytes(type) > StripProgram::kWeightBytes) return false;
+      write_weights(program_.weights + static_cast<ptrdiff_t>(first_weight) * cell_bytes(type),
+                    type, weights);
     }
     if (chords_ == StripProgram::kMostChords) return false;
     program_.chords[chords_++] = {static_cast<int>(offset), static_cast<int>(length), first_weight};
@@ -66,13 +74,47 @@ class StripWriter {
   }
 
   bool write_median(StripPass& pass, const PassSketch& sketched, int first) {
+    const Rule& rule = sketch_.rule;
+    if (rule.statistic != Statistic::kRank || rule.rank != sketched.taps / 2) return false;
     const int side = sketched.halo[kRows] + 1;
-    const bool is_square = sketched.kind >= Pass::Kind::kMedian3x3 &&
-                           sketched.kind <= Pass::Kind::kMedian7x7 &&
-                           sketched.halo[kCols] == (side - 1) * sketch_.channels;
-    pass.kind = Kind::kMedian;
-    instructions_ += 0.75 * sketched.work * run() * bytes_ / 4;
-    return is_square && add_chord(first, side);
+    const double taps = sketched.taps;
+    if (const auto kernel = square_median_kernel(side, bytes_);
+        kernel && sketched.taps == side * side &&
+        sketched.halo[kCols] == (side - 1) * sketch_.channels) {
+      program_.kernel = *kernel;
+      pass.kind = Kind::kSquareMedian;
+      instructions_ += 1.05 * side * taps * run() * bytes_ / 4;
+      return add_chord(first, side);
+    }
+    const auto kernel = tap_median_kernel(sketched.taps, bytes_);
+    if (!kernel) return false;
+    program_.kernel = *kernel;
+    pass.kind = Kind::kTapMedian;
+    instructions_ += 2.5 * std::log2(taps) * taps * run() * bytes_ / 4;
+    for_each_offset(rule.statistic, *sketched.stage,
+                    sketch_.pitches(cascade_.filter.out.rank(), kStripCells, 0),
+                    [&](int64_t offset, double /*weight*/) { add_chord(first + offset, 1); });
+    return true;
+  }
+
+  bool write_key_sums(StripPass& pass, const Stage& stage, int first) {
+    static_assert(kStripCells - kLeastStripResults < KeySums::kError, "it covers every tap");
+    // SciPy looks only at the first half.
+    std::vector<double> weights(stage.weights.size());
+    for (std::size_t k = 0; k < weights.size(); ++k)
+      weights[k] = stage.weights[std::min(k, weights.size() - 1 - k)] * KeySums::kScale;
+    const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+    const double zero_key = -IntegerRange(cascade_.filter.in.dtype).lowest;
+    program_.kernel = StripKernel::kKeySums;
+    pass.kind = Kind::kPairs;
+    pass.key_sums = {
+        static_cast<uint64_t>(std::llround(KeySums::kError + zero_key * (KeySums::kScale - total))),
+        static_cast<int>(zero_key)};
+    const std::size_t radius = weights.size() / 2;
+    if (radius <= KeySums::kHeldRadius)
+      std::copy_n(&weights[radius], radius + 1, pass.key_sums.held_weights);
+    instructions_ += 3.4 * static_cast<double>(stage.volume() * run());
+    return add_chord(first, stage.volume(), weights);
   }
 
   bool write_pairs(StripPass& pass, const Stage& stage, int first) {
@@ -162,6 +204,7 @@ CellType strip_cell_type(const Sketch& sketch, const Filter& filter, const GpuLi
                 "a sum of bytes fits half a cell");
   const DType dtype = filter.in.dtype;
   if (dtype != filter.out.dtype || size_of(dtype) > 2) return sketch.cell_type;
+  if (sums_keys(sketch)) return CellType::kKeyPair;
   // Earlier GPUs take several instructions for the least of each half.
   if (sketch.cell_type == CellType::kKey && gpu.compute_capability >= 90) return CellType::kKeyPair;
   const auto is_byte = [](const AxisBoundary& boundary) {
@@ -199,6 +242,8 @@ std::optional<MarchPlan<StripProgram>> plan_strips(const Sketch& sketch, const C
   program.has_across = passes->across != nullptr;
   program.cols_take_corners = filter.boundaries[sketch.axes[kCols]].precedence >
                               filter.boundaries[sketch.axes[kRows]].precedence;
+  // On an H100 it gains up to 6% for one pass, and loses as much for two.
+  program.prefetches = !program.has_across;
   program.has_missing = is_floating(filter.in.dtype);
   program.runs_per_channel = SmallDivisor(std::max(kMostStripResults / run / sketch.channels, 1));
   const std::optional<int> width = strip_width(sketch, filter, program);
@@ -217,7 +262,7 @@ std::optional<MarchPlan<StripProgram>> plan_strips(const Sketch& sketch, const C
   if (program.has_across && !writer.write(program.across, *passes->across, kCols, 0, true))
     return std::nullopt;
 
-  const int blocks = std::min(strip_blocks_per_sm(median_side(program)),
+  const int blocks = std::min(strip_blocks_per_sm(program.kernel),
                               gpu.shared_bytes_per_sm / (shared_bytes + kReservedSharedBytes));
   const double warps = ceil_div(*width + sketch.halo[kCols] / 2, 32);
   // A thread's instructions in a turn beside the passes, as profiled.

@@ -62,6 +62,20 @@ class StripLoader {
     finish<Shape::kOwnRows>(batch_.get(), row + ahead_);
   }
 
+  /// Asks the L2 cache for the batch for `row`. The last warp, which has the least to do, takes a
+  /// row in each lane.
+  __device__ __forceinline__ void prefetch(int row) const {
+    const int lane = kStripCells - 1 - threadIdx.x;
+    if (lane >= kParts<Cell> * Shape::kRun) return;
+    const MarchedArrays& arrays = program_.arrays;
+    row += arrays.rows.after + lane % Shape::kRun + lane / Shape::kRun * program_.part_rows;
+    const int bytes = arrays.in.coding.element_bytes;
+    const char* first = leg_.in + uint64_t{arrays.in.row_bytes} * row + leg_.cols.begin * bytes;
+    const int skipped = -reinterpret_cast<uintptr_t>(first) % kChunkBytes;
+    const int size = (leg_.cols.size() * bytes - skipped) & -kChunkBytes;
+    if (row < arrays.rows.extent && size > 0) device::prefetch_to_l2(first + skipped, size);
+  }
+
   /// Moves up the rows that later windows need, and starts to load the batch for `row`.
   __device__ __forceinline__ void move_on(int row) const {
     if (!batch_.is_used()) return;
