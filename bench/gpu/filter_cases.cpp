@@ -88,7 +88,9 @@ void uniform(Jobs& jobs, const ArraySpec& spec, int size) {
 void ranked(Jobs& jobs, const ArraySpec& spec, RankOp op, int size) {
   constexpr const char* kNames[] = {"median", "min", "max"};
   jobs.filter(fmt::format("{} {} size {}", kNames[static_cast<int>(op)], text_of(spec), size), spec,
-              [=](const View& in, const View& out) { rank_filter(in, out, {{size}, op}); });
+              [=](const View& in, const View& out) {
+                rank_filter(in, out, {{size}, op});
+              });
 }
 
 void patterned(Jobs& jobs, const ArraySpec& spec, Pattern pattern, int side) {
@@ -153,14 +155,19 @@ void run_other_filters(Jobs jobs) {
         rank_filter(in, out, {{size, size}, RankOp::kMin});
       });
     for (const int size : {3, 5})
-      in_planes(fmt::format("median {}", size),
-                [&](const View& in, const View& out) { rank_filter(in, out, {{size, size}}); });
+      in_planes(fmt::format("median {}", size), [&](const View& in, const View& out) {
+        rank_filter(in, out, {{size, size}});
+      });
     if (is_floating(spec.dtype) && spec.shape.size() == 2) patterned(jobs, spec, Pattern::kDisk, 7);
   }
   const ArraySpec volume{kF32, {256, 512, 512}};
   gaussian(jobs, volume, {2});
   ranked(jobs, volume, RankOp::kMax, 3);
-  ranked(jobs, {kF32, {8192, 8192}}, RankOp::kMedian, 4);
+  const ArraySpec square{kF32, {8192, 8192}};
+  for (const int size : {2, 4, 6, 8, 9}) ranked(jobs, square, RankOp::kMedian, size);
+  for (const Dims& size : {Dims{1, 5}, Dims{3, 5}, Dims{5, 7}})
+    jobs.filter(fmt::format("median {} size {}", text_of(square), joined(size, "x")), square,
+                [&](const View& in, const View& out) { rank_filter(in, out, {size}); });
   patterned(jobs, {kF32, {401, 401, 401}}, Pattern::kStar, 5);
   patterned(jobs, {DType::kFloat64, {320, 320, 320}}, Pattern::kStar, 9);
   patterned(jobs, {DType::kBFloat16, {512, 512, 512}}, Pattern::kStar, 9);

@@ -14,7 +14,7 @@ SIDE = 2048
 
 def main() -> None:
     image = cupy.random.default_rng(1).standard_normal((SIDE, SIDE), dtype=cupy.float32)
-    for size in (7, 8, 9, 11, 15, 21, 31):
+    for size in (7, 8, 9, 10, 11, 15, 21, 31):
         ours, theirs = (
             partial(module.median_filter, image, size) for module in (smemkit.ndimage, ndimage)
         )

@@ -21,6 +21,7 @@ OPS = [
     "separable",
     "rank",
     "varied",
+    "image",
 ]
 
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <numeric>
 
 #include "support/backend_test.hpp"
 #include "support/filter_cases.hpp"
@@ -128,6 +129,31 @@ Path separating(const char* name, DType dtype, const Dims& shape, const Dims& le
           [=](Mode mode) mutable {
             options.modes = modes_from(mode, lengths.size());
             return separable_case(array(dtype, shape), options);
+          },
+          true};
+}
+
+/// A Gaussian of an integer image's first two axes. Sums in its flat and its evenly rising parts
+/// are whole numbers, but for their rounding.
+Path blurring(const char* name, DType dtype, const Dims& shape, double sigma) {
+  std::vector<double> line;
+  for (int x = -static_cast<int>(4 * sigma); x <= 4 * sigma; ++x)
+    line.push_back(std::exp(-0.5 * x * x / sigma / sigma));
+  const double total = std::accumulate(line.begin(), line.end(), 0.0);
+  for (double& weight : line) weight /= total;
+  return {name,
+          [=](Mode mode) {
+            Operand in = array(dtype, shape);
+            const TypeFacts facts = facts_of(dtype);
+            const int64_t cols = count_of(shape) / shape[0];
+            for (int64_t index = 0; index < count_of(shape); ++index) {
+              const int64_t row = index / cols;
+              const auto level = static_cast<Real>(3 + row / 30 * 37);
+              const Real parts[] = {in.values[index], facts.highest, facts.lowest + row, level};
+              in.values[index] = parts[(row / 30 + index % cols / 40) % 4];
+            }
+            return separable_case(
+                in, {.weights = {line}, .axes = {0, 1}, .mode = mode, .cval = 3, .dtype = dtype});
           },
           true};
 }
@@ -347,6 +373,8 @@ const Path kPaths[] = {
     stencilling("stencil_segments", kF32, {70, 88}, {15, 15}),
     stencilling("stencil_pillar_star", kF32, {20, 36, 72}, {9, 9, 9}, 1, true),
     stencilling("stencil_pillar_short_star", kF64, {10, 17, 67}, {5, 5, 5}, 1, true),
+    stencilling("stencil_pillar_near_star", kF16, {10, 17, 72}, {5, 5, 5}, 1, true),
+    stencilling("stencil_pillar_middle_star", kF32, {10, 17, 67}, {7, 7, 7}, 1, true),
     stencilling("stencil_ring_of_planes", kF32, {30, 20, 72}, {3, 4, 3}),
     with_source("stencil_source_rows", kF32, {60, 360}, {60, 360}, {3, 3}, 9, true),
     with_source("stencil_source_odd_rows", kF64, {41, 251}, {41, 1}, {3, 3}, 4, false),
@@ -361,6 +389,9 @@ const Path kPaths[] = {
     separating("filter_volume", kF32, {20, 40, 72}, {9, 5, 7}, 0),
     separating("filter_narrow_volume", kF32, {70, 24, 20}, {3, 5, 5}),
     separating("filter_integers", kU16, {50, 301}, {9, 21}),
+    separating("filter_wide_integers", DType::kUInt32, {30, 131}, {9, 21}),
+    blurring("filter_flat_bytes", kU8, {70, 301}, 1.5),
+    blurring("filter_flat_signed_integers", DType::kInt16, {40, 44, 3}, 1),
     separating("filter_narrow_integers", kU16, {90, 61}, {9, 9}),
     separating("filter_integer_volume", kU8, {30, 20, 44}, {3, 3, 3}),
     separating("filter_direct", kU16, {40, 3}, {2501}),
@@ -428,6 +459,8 @@ const Path kPaths[] = {
     ranking("filter_long_extremes", kU16, {70, 200}, {{14, 35}, RankOp::kMin}),
     ranking("filter_narrow_extremes", kU16, {70, 80}, {{14, 15}, RankOp::kMin}),
     ranking("filter_extremes_across_channels", kF32, {300, 150, 3}, {{3, 3, 31}, RankOp::kMax}),
+    ranking("filter_extremes_of_a_volume", kF32, {12, 36, 72}, {{3, 3, 3}, RankOp::kMax}),
+    ranking("filter_extremes_of_odd_bytes", kU8, {10, 17, 67}, {{5, 2, 4}, RankOp::kMin}),
     ranking("filter_footprint", kU8, {40, 150}, {{19, 19}, RankOp::kMax}, true),
     ranking("filter_wide_extremes", DType::kInt64, {50, 131}, {{12, 3}, RankOp::kMax}),
     ranking("filter_footprint_steps", DType::kBool, {70, 208},
@@ -441,6 +474,16 @@ const Path kPaths[] = {
     ranking("filter_paired_median", DType::kInt16, {75, 131}, {{3, 3}}),
     ranking("filter_median_5x5", kU8, {61, 90, 3}, {{5, 5}}),
     ranking("filter_median_7x7", kU16, {50, 100}, {{7, 7}}),
+    ranking("filter_median_4x4", kF64, {40, 101}, {{4, 4}}),
+    ranking("filter_median_6x6", kU8, {70, 40, 3}, {{6, 6}}),
+    ranking("filter_median_8x8", kF32, {35, 100}, {{8, 8}}),
+    ranking("filter_median_9x9", kF16, {35, 100}, {{9, 9}}),
+    ranking("filter_median_2x2", kF16, {40, 131}, {{2, 2}}),
+    ranking("filter_median_of_a_row", kF64, {20, 100}, {{1, 7}}),
+    ranking("filter_median_3x4", DType::kInt16, {40, 100}, {{3, 4}}),
+    ranking("filter_median_of_a_disk", kF32, {40, 100}, {{5, 5}}, true),
+    ranking("filter_median_5x7", kF32, {35, 100}, {{5, 7}}),
+    ranking("filter_median_of_a_wide_disk", kU8, {35, 100}, {{8, 8}}, true),
     ranking("filter_median_volume", kF64, {40, 13, 20}, {{3, 3, 3}}),
     ranking("filter_sorted_disk", kF32, {40, 100}, {.size = {5, 5}, .rank = 4}, true),
     ranking("filter_sorted_tiles", kF32, {50, 70}, {{11, 11}}, true),

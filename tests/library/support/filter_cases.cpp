@@ -81,6 +81,54 @@ std::vector<double> draw_line_weights(Random& random, int64_t length, bool is_si
   return weights;
 }
 
+/// Mirrored means of an integer image, in its own type. Where the image is flat, only SciPy's order
+/// gives SciPy's results.
+Case draw_integer_blur(Random& random) {
+  using enum DType;
+  const int axes = random.one_of({1, 2, 2, 2, 3});
+  SeparableFilterOptions options{.dtype = random.one_of({kUInt8, kInt8, kUInt16, kInt16})};
+  Dims lengths;
+  for (int entry = 0; entry < axes; ++entry) {
+    const int64_t radius = random.between(1, axes == 3 ? 4 : random.one_of({8, 8, 20}));
+    options.weights.push_back(gaussian_weights(radius * (0.2 + random.fraction()), 0, radius));
+    lengths.push_back(2 * radius + 1);
+  }
+  const Dims shape = draw_shape_and_axes(random, axes, 4 * axes, options);
+  draw_boundaries(random, axes, options);
+  options.origin = some_origins(random, lengths);
+  Operand in = any_operand(random, *options.dtype, shape);
+  const auto flat = static_cast<std::size_t>(random.one_of({1, 1, 30, 5000}));
+  for (std::size_t k = 0; k < in.values.size(); ++k) in.values[k] = in.values[k / flat * flat];
+  return separable_case(std::move(in), options);
+}
+
+/// Of a plane, with a window that has a network.
+Case draw_small_median(Random& random) {
+  const int64_t side = random.between(2, 9);
+  RankFilterOptions options{.size = {side, side}};
+  if (random.chance(0.4)) options.size[random.between(0, 1)] = random.between(1, 49 / side);
+  const Dims shape = draw_shape_and_axes(random, 2, count_of(options.size) / 4 + 4, options);
+  draw_boundaries(random, 2, options);
+  options.origin = some_origins(random, options.size);
+  return rank_case(any_operand(random, random.real_dtype(), shape), options);
+}
+
+/// Of a volume, by a small box or by the axes through a box's centre.
+Case draw_volume_extremes(Random& random) {
+  RankFilterOptions options{
+      .size = {random.between(2, 5), random.between(1, 5), random.between(1, 5)},
+      .op = random.one_of({RankOp::kMin, RankOp::kMax})};
+  if (random.chance(0.4)) {
+    options.size = {3, 3, 3};
+    for (int tap = 0; tap < 27; ++tap)
+      options.footprint.push_back((tap / 9 == 1) + (tap / 3 % 3 == 1) + (tap % 3 == 1) >= 2);
+  }
+  const Dims shape = draw_shape_and_axes(random, 3, 8, options);
+  draw_boundaries(random, 3, options);
+  if (random.chance(0.3)) options.origin = some_origins(random, options.size);
+  return rank_case(any_operand(random, random.real_dtype(), shape), options);
+}
+
 }  // namespace
 
 int64_t tile_scratch_bytes(const Dims& window) {
@@ -213,6 +261,12 @@ Case draw_rank(Random& random) {
   Operand in = any_operand(random, dtype, shape);
   if (random.chance(0.3)) in.values = peaks(random, in.spec, taps);
   return rank_case(std::move(in), options);
+}
+
+Case draw_image_filter(Random& random) {
+  const double kind = random.fraction();
+  if (kind < 0.4) return draw_integer_blur(random);
+  return kind < 0.8 ? draw_small_median(random) : draw_volume_extremes(random);
 }
 
 }  // namespace smemkit::test

@@ -13,6 +13,8 @@ Case rank_case(Operand in, const RankFilterOptions& options);
 /// One call in four is a Gaussian.
 Case draw_separable(Random& random);
 Case draw_rank(Random& random);
+/// Integer blurs, small medians and a volume's extremes, which have GPU passes of their own.
+Case draw_image_filter(Random& random);
 
 /// The most that the CPU's threads take for their tiles, for a window of these lengths.
 int64_t tile_scratch_bytes(const Dims& window);

@@ -266,6 +266,7 @@ std::span<const CaseSource> case_sources() {
       {"separable", draw_separable},
       {"rank", draw_rank},
       {"varied", draw_varied},
+      {"image", draw_image_filter},
   };
   return kSources;
 }
