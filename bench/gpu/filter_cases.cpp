@@ -88,9 +88,7 @@ void uniform(Jobs& jobs, const ArraySpec& spec, int size) {
 void ranked(Jobs& jobs, const ArraySpec& spec, RankOp op, int size) {
   constexpr const char* kNames[] = {"median", "min", "max"};
   jobs.filter(fmt::format("{} {} size {}", kNames[static_cast<int>(op)], text_of(spec), size), spec,
-              [=](const View& in, const View& out) {
-                rank_filter(in, out, {{size}, op});
-              });
+              [=](const View& in, const View& out) { rank_filter(in, out, {{size}, op}); });
 }
 
 void patterned(Jobs& jobs, const ArraySpec& spec, Pattern pattern, int side) {
@@ -155,9 +153,8 @@ void run_other_filters(Jobs jobs) {
         rank_filter(in, out, {{size, size}, RankOp::kMin});
       });
     for (const int size : {3, 5})
-      in_planes(fmt::format("median {}", size), [&](const View& in, const View& out) {
-        rank_filter(in, out, {{size, size}});
-      });
+      in_planes(fmt::format("median {}", size),
+                [&](const View& in, const View& out) { rank_filter(in, out, {{size, size}}); });
     if (is_floating(spec.dtype) && spec.shape.size() == 2) patterned(jobs, spec, Pattern::kDisk, 7);
   }
   const ArraySpec volume{kF32, {256, 512, 512}};

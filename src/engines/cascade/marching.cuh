@@ -143,7 +143,9 @@ class ChunkLoads {
 
   /// Makes cells of the elements, once they have arrived.
   template <int kRows>
-  __device__ __forceinline__ void convert(Cell* first) const requires(!kIsPair<Cell>) {
+  __device__ __forceinline__ void convert(Cell* first) const
+    requires(!kIsPair<Cell>)
+  {
     const Coding& coding = array_.coding;
     if (!coding.converts && coding.element_bytes == sizeof(Cell)) return;
     visit_bits<Cell>(coding, [&]<class Bits>(Bits) {
@@ -161,7 +163,9 @@ class ChunkLoads {
   }
 
   template <int kRows>
-  __device__ __forceinline__ void convert(Cell* first) const requires(kIsPair<Cell>) {
+  __device__ __forceinline__ void convert(Cell* first) const
+    requires(kIsPair<Cell>)
+  {
     const operators::OrderKeys& keys = array_.coding.keys;
     uint32_t words[kRows][kCells];
 #pragma unroll

@@ -50,12 +50,10 @@ __device__ __forceinline__ Keys<Key, kFirst + kSecond> merged(const Keys<Key, kF
     (compare(wires[kWire<kMerge<kFirst, kSecond>.comparators[kStep].low>],
              wires[kWire<kMerge<kFirst, kSecond>.comparators[kStep].high>]),
      ...);
-  }
-  (std::make_integer_sequence<int, kMerge<kFirst, kSecond>.count>{});
+  }(std::make_integer_sequence<int, kMerge<kFirst, kSecond>.count>{});
   return [&]<int... kRank>(std::integer_sequence<int, kRank...>) {
     return Keys<Key, kFirst + kSecond>{{wires[kWire<kMerge<kFirst, kSecond>.order[kRank]>]...}};
-  }
-  (std::make_integer_sequence<int, kFirst + kSecond>{});
+  }(std::make_integer_sequence<int, kFirst + kSecond>{});
 }
 
 template <class Key, int kCount>

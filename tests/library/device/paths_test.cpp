@@ -148,8 +148,9 @@ Path blurring(const char* name, DType dtype, const Dims& shape, double sigma) {
             const int64_t cols = count_of(shape) / shape[0];
             for (int64_t index = 0; index < count_of(shape); ++index) {
               const int64_t row = index / cols;
-              const auto level = static_cast<Real>(3 + row / 30 * 37);
-              const Real parts[] = {in.values[index], facts.highest, facts.lowest + row, level};
+              const int64_t level = 3 + row / 30 * 37;
+              const Real parts[] = {in.values[index], facts.highest, facts.lowest + row,
+                                    static_cast<Real>(level)};
               in.values[index] = parts[(row / 30 + index % cols / 40) % 4];
             }
             return separable_case(
