@@ -242,8 +242,8 @@ std::optional<MarchPlan<StripProgram>> plan_strips(const Sketch& sketch, const C
   program.has_across = passes->across != nullptr;
   program.cols_take_corners = filter.boundaries[sketch.axes[kCols]].precedence >
                               filter.boundaries[sketch.axes[kRows]].precedence;
-  // On an H100 it gains up to 6% for one pass, and loses as much for two.
-  program.prefetches = !program.has_across;
+  // On an H100 it gains up to 6% for one pass, but loses as much for two, or for bytes.
+  program.prefetches = !program.has_across && size_of(filter.in.dtype) > 1;
   program.has_missing = is_floating(filter.in.dtype);
   program.runs_per_channel = SmallDivisor(std::max(kMostStripResults / run / sketch.channels, 1));
   const std::optional<int> width = strip_width(sketch, filter, program);
