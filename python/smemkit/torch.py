@@ -4,8 +4,9 @@ The ops import this when they first need it. Import it yourself before `torch.ex
 """
 
 import math
+import operator
 from collections.abc import Sequence
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import torch
@@ -16,7 +17,7 @@ from smemkit._call import call as call_now
 from smemkit._libraries import library_of
 from smemkit._operators.batching import batched
 from smemkit._operators.calls import FIELDS, Call, result_shape
-from smemkit._operators.framework import Framework, along, has_lone_factor
+from smemkit._operators.framework import Framework, has_lone_factor
 from smemkit._operators.gradients import INTEGER_RESULT, gradients
 from smemkit._operators.saved import Saved, names_to_save
 
@@ -26,6 +27,36 @@ _OPERATORS = torch.library.Library("smemkit", "DEF")
 # A call is checked with this in place of a size that depends on data.
 _ANY_SIZE = 64
 _HALVES = (torch.float16, torch.bfloat16)
+
+_KEY = torch._C.DispatchKey
+# Any other key asks the dispatcher for something: a tracer, a transform, a subclass or a lazy view.
+_PLAIN_KEYS = reduce(
+    operator.or_,
+    map(
+        torch._C.DispatchKeySet,
+        (
+            *(_KEY.BackendSelect, _KEY.ADInplaceOrView, _KEY.CPU, _KEY.CUDA),
+            *(_KEY.AutogradCPU, _KEY.AutogradCUDA, _KEY.AutocastCPU, _KEY.AutocastCUDA),
+        ),
+    ),
+).raw_repr()
+
+
+def _are_plain(tensors: Sequence[Any]) -> bool:
+    """Whether only autograd watches a call. Skipping the dispatcher then nearly halves its cost."""
+    if torch.compiler.is_compiling() or torch.overrides.has_torch_function(tensors):
+        return False
+    if torch.autograd._profiler_enabled():
+        return False
+    keys = torch._C._dispatch_tls_local_include_set().raw_repr()
+    for tensor in tensors:
+        keys |= torch._C._dispatch_keys(tensor).raw_repr()
+    return not keys & ~_PLAIN_KEYS
+
+
+def _is_recorded(tensors: Sequence[Any]) -> bool:
+    is_wanted = torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors)
+    return bool(is_wanted or forward_ad._current_level >= 0)
 
 
 def _operator(call: Call) -> Any:
@@ -50,10 +81,14 @@ class _PyTorch(Framework):
     moveaxis = staticmethod(torch.movedim)  # `vmap` has no rule for `torch.moveaxis`.
 
     def apply(self, call: Call, *arrays: Any) -> Any:
+        if _are_plain(arrays):
+            if _is_recorded(arrays):
+                return _Differentiable.apply(call, *arrays)
+            return _run_now(call, arrays)
         # `torch.func` takes a gradient's rule only from a function that is called from Python.
         transform = _functorch.peek_interpreter_stack()
         if transform is not None and transform.key() != _functorch.TransformType.Functionalize:
-            return _Differentiable.apply(call, *arrays)
+            return _Transformable.apply(call, *arrays)
         return _operator(call)(call.text, *arrays)
 
     def astype(self, array: Any, dtype: Any) -> Any:
@@ -70,26 +105,48 @@ class _PyTorch(Framework):
         """Where nothing watches, one pass shifts the whole flat array, and the lines' starts are
         then mended. Concatenating and multiplying would take over twice as long."""
         whole = _given((array, factors))
-        is_watched = any(map(library_of("", "", array).is_traced, (*whole, start)))
-        if is_watched or any(x.dtype != start.dtype or not x.is_contiguous() for x in whole):
+        tensors = whole if isinstance(start, float) else (*whole, start)
+        if (
+            not _are_plain(tensors)
+            or _is_recorded(tensors)
+            or any(x.dtype != array.dtype for x in tensors)
+            or not all(x.is_contiguous() for x in whole)
+        ):
             return super().delayed(array, axis, reverse, start, factors)
         result = torch.empty_like(array)
         step = math.prod(array.shape[array.ndim + axis + 1 :])
-        to, source = (slice(step, None), slice(-step))[:: -1 if reverse else 1]
-        first = along(axis, -1, None) if reverse else along(axis, 0, 1)
+        to, source = (0, step) if reverse else (step, 0)
+
+        def flat(x: Any, first: int) -> Any:
+            return x.as_strided((x.numel() - step,), (1,), x.storage_offset() + first)
+
+        edge = (axis, -1 if reverse else 0, 1)
         if factors is None:
-            result.view(-1)[to] = array.view(-1)[source]
-            result[first] = start
+            flat(result, to).copy_(flat(array, source))
+            starts = result.narrow(*edge)
+            starts.fill_(start) if isinstance(start, float) else starts.copy_(start)
         else:
-            torch.mul(factors.view(-1)[to], array.view(-1)[source], out=result.view(-1)[to])
-            torch.mul(factors[first], start, out=result[first])
+            torch.mul(flat(factors, to), flat(array, source), out=flat(result, to))
+            torch.mul(factors.narrow(*edge), start, out=result.narrow(*edge))
         return result
 
 
 _FRAMEWORK = _PyTorch()
 
 
-def _without_autograd(call: Call, tensors: Sequence[Any]) -> Any:
+def _run_now(call: Call, inputs: tuple[Any, ...]) -> Any:
+    names, weights = call.array_names(), call.host_weights
+    if names[-1] == "weights":
+        inputs, weights = inputs[:-1], inputs[-1]
+    library = library_of(call.name, "a", inputs[0])
+    if library.plain is not None:
+        result = library.plain.run(call.bound, inputs, weights, None)
+        if result is not None:
+            return result
+    return call_now(call.bound, library, inputs, names, None, None, None, weights)
+
+
+def _without_autograd(call: Call, tensors: tuple[Any, ...]) -> Any:
     with torch._C._AutoDispatchBelowAutograd():
         return _operator(call)(call.text, *tensors)
 
@@ -106,23 +163,26 @@ def _batched(
     return batched(_FRAMEWORK, call, tensors, axes, info.batch_size), 0
 
 
+def _save(ctx: Any, call: Call, tensors: Sequence[Any], result: Any) -> None:
+    named = dict(zip(call.array_names(), tensors, strict=True))
+    wanted = frozenset(
+        name for name, needs in zip(named, ctx.needs_input_grad[1:], strict=True) if needs
+    )
+    shapes = {name: tuple(tensor.shape) for name, tensor in named.items()}
+    ctx.call = Saved(call.explicit([tensor.ndim for tensor in tensors]), shapes, wanted, {})
+    ctx.devices = {name: tensor.device for name, tensor in named.items()}
+    ctx.names = sorted(names_to_save(call, wanted))
+    ctx.save_for_backward(*((named | {"result": result})[name] for name in ctx.names))
+
+
 class _Differentiable(torch.autograd.Function):  # type: ignore[misc]
-    @staticmethod
-    def forward(call: Call, *tensors: Any) -> Any:
-        return _without_autograd(call, tensors)
+    """For plain tensors."""
 
     @staticmethod
-    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
-        call, *tensors = inputs
-        named = dict(zip(call.array_names(), tensors, strict=True))
-        wanted = frozenset(
-            name for name, needs in zip(named, ctx.needs_input_grad[1:], strict=True) if needs
-        )
-        shapes = {name: tuple(tensor.shape) for name, tensor in named.items()}
-        ctx.call = Saved(call.explicit([tensor.ndim for tensor in tensors]), shapes, wanted, {})
-        ctx.devices = {name: tensor.device for name, tensor in named.items()}
-        ctx.names = sorted(names_to_save(call, wanted))
-        ctx.save_for_backward(*((named | {"result": output})[name] for name in ctx.names))
+    def forward(ctx: Any, call: Call, *tensors: Any) -> Any:
+        result = _run_now(call, tensors)
+        _save(ctx, call, tensors, result)
+        return result
 
     @staticmethod
     def backward(ctx: Any, gradient: Any) -> tuple[Any, ...]:
@@ -143,19 +203,25 @@ class _Differentiable(torch.autograd.Function):  # type: ignore[misc]
             "one, such as torch.func.vjp or jacrev"
         )
 
+
+class _Transformable(_Differentiable):
+    """For any tensors. `torch.func` needs this form, which costs more for each call."""
+
+    @staticmethod
+    def forward(call: Call, *tensors: Any) -> Any:  # type: ignore[override]
+        return _without_autograd(call, tensors)
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
+        _save(ctx, inputs[0], inputs[1:], output)
+
     @staticmethod
     def vmap(info: Any, in_dims: tuple[Any, ...], call: Call, *tensors: Any) -> tuple[Any, int]:
         return _batched(call, info, in_dims[1:], tensors)
 
 
 def _kernel(name: str, options: str, *tensors: Any) -> Any:
-    call = Call.from_text(name, options)
-    inputs, names, weights = _given(tensors), call.array_names(), call.host_weights
-    if names[-1] == "weights":
-        inputs, weights = inputs[:-1], inputs[-1]
-    return call_now(
-        call.bound, library_of(name, "a", inputs[0]), inputs, names, None, None, None, weights
-    )
+    return _run_now(Call.from_text(name, options), _given(tensors))
 
 
 def _fake_kernel(name: str, options: str, *tensors: Any) -> Any:
@@ -174,9 +240,8 @@ def _fake_kernel(name: str, options: str, *tensors: Any) -> Any:
 
 def _autograd_kernel(name: str, options: str, *tensors: Any) -> Any:
     call, inputs = Call.from_text(name, options), _given(tensors)
-    records = torch.is_grad_enabled() and any(tensor.requires_grad for tensor in inputs)
-    if records or forward_ad._current_level >= 0:
-        return _Differentiable.apply(call, *inputs)
+    if _is_recorded(inputs):
+        return _Transformable.apply(call, *inputs)
     return _without_autograd(call, inputs)
 
 

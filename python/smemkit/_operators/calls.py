@@ -101,12 +101,13 @@ class Call:
         return Call(self.name, **(self._options | changes))
 
     def array_names(self) -> tuple[str, ...]:
+        options = self._options
         if self.name == "recurrence":
-            given = {"a": self.a is None, "b": True, "initial": self.initial is None}
-            return tuple(name for name, is_array in given.items() if is_array)
+            names = ("a", "b") if options["a"] is None else ("b",)
+            return names if options["initial"] is not None else (*names, "initial")
         if self.name == "stencil":
-            given = {"a": True, "source": self.has_source, "weights": self.host_weights is None}
-            return tuple(name for name, is_array in given.items() if is_array)
+            names = ("a", "source") if options["has_source"] else ("a",)
+            return names if "weights" in options else (*names, "weights")
         return ("a", "b") if self.name in ("add", "matmul") else ("a",)
 
     def result(self, shapes: Sequence[Shape], dtypes: Sequence[str]) -> tuple[Shape, str]:

@@ -47,6 +47,8 @@ class Framework(ABC):
 
     def delayed(self, array: Any, axis: int, reverse: bool, start: Any, factors: Any = None) -> Any:
         """Each element's predecessor along an axis, or `start` for the first, times `factors`."""
+        if isinstance(start, float):
+            start = self.filled(array, axis, 1, start)
         rest = array[along(axis, 1, None) if reverse else along(axis, 0, -1)]
         earlier = self.xp.concatenate([rest, start] if reverse else [start, rest], axis)
         return earlier if factors is None else factors * earlier

@@ -32,8 +32,6 @@ class _Line(NamedTuple):
         return array[along(self.axis, -1, None) if self.reverse else along(self.axis, 0, 1)]
 
     def earlier(self, array: Any, start: Any = 0.0, factors: Any = None) -> Any:
-        if isinstance(start, float):
-            start = self.framework.filled(array, self.axis, 1, start)
         return self.framework.delayed(array, self.axis, self.reverse, start, factors)
 
     def later(self, array: Any) -> Any:
