@@ -68,6 +68,8 @@ TEST_P(Stencil, AWeightTooSmallForFloat32StillSeesAnInfinity) {
     weights.values.assign(count_of(window), 1e-60);
     weights.values[weights.values.size() / 2] = 1;
     expect_none(faults_of(stencil_case(in, weights, {.steps = steps}), device()));
+    weights.on_host = false;
+    expect_none(faults_of(stencil_case(in, weights, {.steps = steps}), device()));
   }
   Operand channels = integers(random, {kFloat32, {20, 3}}, 1);
   channels.values[30] = INFINITY;

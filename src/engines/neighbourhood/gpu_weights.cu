@@ -25,8 +25,9 @@ __global__ void deliver_kernel(uint32_t* to, const __grid_constant__ Parcel parc
 __global__ void convert_kernel(void* to, DType working, const void* from, DType dtype,
                                const __grid_constant__ Indexer<1> offset, int count) {
   const int index = blockIdx.x * kCopyThreads + threadIdx.x;
-  if (index < count)
-    store_as(to, working, index, load_as<double>(from, dtype, offset(index).of[0]));
+  if (index >= count) return;
+  const auto weight = load_as<double>(from, dtype, offset(index).of[0]);
+  store_as(to, working, index, working == DType::kFloat32 ? weight_as<float>(weight) : weight);
 }
 
 }  // namespace
