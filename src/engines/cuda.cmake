@@ -1,6 +1,7 @@
 # The GPU backend of the memory-bound ops: planners that need no GPU, then kernels and dispatch.
 add_library(smemkit_planners OBJECT
   common/staged_matrix.cpp
+  fold/chunk_plan.cpp
   fold/plan.cpp
   permute/permute_plan.cpp
   permute/skewed_plan.cpp
@@ -51,6 +52,7 @@ add_library(smemkit_cuda OBJECT
   permute/skewed.cu
   scan/cuda.cu
   scan/join.cu
+  scan/warp_lines.cpp
   slide/columns_plan.cpp
   slide/cost.cpp
   slide/cuda.cpp
@@ -67,5 +69,6 @@ smemkit_compile_together(smemkit_cuda "cpp$")
 smemkit_compile_together(smemkit_cuda "elementwise|permute[.]|skewed|runs[.]|join")
 smemkit_compile_together(smemkit_cuda "box_kernel|plane[.]|volume")
 smemkit_compile_together(smemkit_cuda "direct|gpu_weights|march_rows")
-smemkit_compile_together(smemkit_cuda "pillar[.]|strip[.]")
+smemkit_compile_together(smemkit_cuda "cascade/|march_planes")
+smemkit_compile_together(smemkit_cuda "fold/|scan/")
 smemkit_compile_together(smemkit_cuda "average/|slide/")

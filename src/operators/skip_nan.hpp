@@ -1,5 +1,7 @@
 #pragma once
 
+#include <type_traits>
+
 #include "operators/real.hpp"
 
 namespace smemkit::operators {
@@ -33,6 +35,10 @@ struct SkipNan : Op {
 
   bool skips;
 };
+
+/// Whether `Op` is one of `Bases`, as the table hands it out.
+template <class Op, class... Bases>
+constexpr bool kIsOneOf = (std::is_same_v<Op, SkipNan<Bases>> || ...);
 
 template <class Op>
 SkipNan<Op> skip_nan(const Op& op, bool skips) {

@@ -23,8 +23,9 @@ class Indexer {
   /// Takes the strides of the arrays from `first_array` on, times `scale`. No extent is 0.
   explicit Indexer(const Axes& axes, int first_array = 0, int64_t scale = 1) {
     for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis, ++rank_) {
-      extents_[rank_] = Divisor(axis->extent);
-      for (int k = 0; k < kArrays; ++k) strides_[rank_][k] = axis->strides[first_array + k] * scale;
+      axes_[rank_].extent = Divisor(axis->extent);
+      for (int k = 0; k < kArrays; ++k)
+        axes_[rank_].strides[k] = axis->strides[first_array + k] * scale;
     }
   }
 
@@ -35,21 +36,23 @@ class Indexer {
     int axis = 0;
 #pragma unroll 1
     for (; axis < rank_ - 1; ++axis) {
-      const int64_t rest = extents_[axis].divide(position);
-      const int64_t index = position - rest * extents_[axis].value();
-      for (int k = 0; k < kArrays; ++k) offsets.of[k] += index * strides_[axis][k];
+      const int64_t rest = axes_[axis].extent.divide(position);
+      const int64_t index = position - rest * axes_[axis].extent.value();
+      for (int k = 0; k < kArrays; ++k) offsets.of[k] += index * axes_[axis].strides[k];
       position = rest;
     }
-    for (int k = 0; k < kArrays; ++k) offsets.of[k] += position * strides_[axis][k];
+    for (int k = 0; k < kArrays; ++k) offsets.of[k] += position * axes_[axis].strides[k];
     return offsets;
   }
 #endif
 
  private:
-  // One more than the rank allows, for an axis that a planner splits or adds.
-  Divisor extents_[kMaxRank + 1];
-  int64_t strides_[kMaxRank + 1][kArrays] = {};
+  // What a low rank needs lies together: each line of parameters that a kernel reads is a miss.
   int rank_ = 0;
+  struct {
+    int64_t strides[kArrays] = {};
+    Divisor extent;
+  } axes_[kMaxRank + 1];  // One more, for an axis that a planner splits or adds.
 };
 
 }  // namespace smemkit

@@ -4,6 +4,7 @@
 #include <bit>
 #include <functional>
 #include <iterator>
+#include <utility>
 
 #include "engines/common/arithmetic.hpp"
 #include "engines/common/sector.hpp"
@@ -14,8 +15,6 @@ namespace {
 constexpr int kFoldTileBytes = 32 * 1024;
 constexpr int64_t kTilesPerPart = 4;
 constexpr int kNarrowestStripBytes = 256;
-// Bytes of input per byte of the states of a line's parts, which keeps those under 2%.
-constexpr int kLeastShrinking = 128;
 constexpr int kStatesPerThread = 64;
 constexpr int kLongestShortLine = 20;
 // With fewer, a merge takes as long as its longest thread.
@@ -27,8 +26,6 @@ struct FoldMatrix {
   Axes line;
   Axes inner;
 };
-
-bool is_folded(const Axis& axis) { return axis.role == kFolded; }
 
 Axes joined(Axes first, const Axes& second) {
   first.insert(first.end(), second.begin(), second.end());
@@ -131,19 +128,27 @@ void plan_short_lines(ElementPass& pass, const FoldProblem& problem, const Axes&
     pass.short_step_bytes = static_cast<int>(step_bytes);
 }
 
-/// Makes `axes` the dense input of the next pass, and returns where this one writes.
-Indexer<1> leave(Axes& axes) {
-  int64_t stride = 1;
-  for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
-    axis->strides[FoldProblem::kIn] = stride;
-    axis->strides[FoldProblem::kIndex] = 0;
-    stride *= axis->extent;
-  }
-  axes = merged(axes);
-  return is_finished(axes) ? Indexer<1>(axes, FoldProblem::kOut) : Indexer<1>(Axes{{stride, {1}}});
-}
-
 }  // namespace
+
+Indexer<1> hand_on(Axes& axes) {
+  std::erase_if(axes, [](const Axis& axis) { return axis.extent == 1; });
+  // A state's place has the folded axes side by side, where the last of them is.
+  const auto last = std::find_if(axes.rbegin(), axes.rend(), is_folded);
+  int64_t stride = 1;
+  const auto lay_out = [&](Axis& axis) {
+    axis.strides[FoldProblem::kIn] = std::exchange(stride, stride * axis.extent);
+    axis.strides[FoldProblem::kIndex] = 0;
+  };
+  std::for_each(axes.rbegin(), last, lay_out);
+  for (const bool folds : {true, false}) {
+    for (auto axis = last; axis != axes.rend(); ++axis) {
+      if (is_folded(*axis) == folds) lay_out(*axis);
+    }
+  }
+  const Indexer<1> offset(merged(axes), is_finished(axes) ? FoldProblem::kOut : FoldProblem::kIn);
+  axes = simplified(axes, FoldProblem::kIn);
+  return offset;
+}
 
 bool is_finished(const Axes& axes) { return std::ranges::none_of(axes, is_folded); }
 
@@ -188,7 +193,7 @@ ElementPass plan_element_pass(const FoldProblem& problem, int state_bytes, int r
                              [](const Axis& axis) { return axis.strides[FoldProblem::kIndex]; })};
 
   axes = joined(joined(matrix.outer, {{pass.parts.value(), {}, kFolded}}), matrix.inner);
-  pass.out_offset = leave(axes);
+  pass.out_offset = hand_on(axes);
   plan_short_lines(pass, problem, line, axes);
   return pass;
 }
@@ -200,8 +205,8 @@ StatePass plan_state_pass(Axes& axes) {
                               is_folded);
   StatePass pass{.results = size_of(kept),
                  .length = size_of(folded),
-                 .result_offset = Indexer<1>(kept, FoldProblem::kIn),
-                 .state_offset = Indexer<1>(folded, FoldProblem::kIn)};
+                 .state_step = folded.empty() ? 0 : folded[0].strides[FoldProblem::kIn],
+                 .result_offset = Indexer<1>(kept, FoldProblem::kIn)};
 
   // A thread takes at least 4 states. A warp takes neighbouring results where states are many.
   const auto power_of_two = [](int64_t count, int64_t most) {
@@ -218,7 +223,7 @@ StatePass plan_state_pass(Axes& axes) {
   pass.blocks = parts * pass.result_groups.value();
 
   axes = joined({{parts, {}, kFolded}}, kept);
-  pass.out_offset = leave(axes);
+  pass.out_offset = hand_on(axes);
   return pass;
 }
 

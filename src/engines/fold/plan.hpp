@@ -12,6 +12,10 @@ namespace smemkit {
 inline constexpr int kFoldThreads = 128;
 inline constexpr int kFoldBlocksPerSm = 6;
 inline constexpr int kShortLinesPerThread = 4;
+/// Bytes of input per byte of the states of a line's parts, which keeps those under 2%.
+inline constexpr int kLeastShrinking = 128;
+
+inline bool is_folded(const Axis& axis) { return axis.role == kFolded; }
 
 /// Folds each `length` rows (a line) of a matrix, column by column.
 ///
@@ -57,12 +61,12 @@ struct ElementPass {
 struct StatePass {
   int64_t results;
   int64_t length;
+  int64_t state_step;
   int states_per_part;
   Divisor result_groups;
   int64_t blocks;
   int results_per_block_log2;
   Indexer<1> result_offset;
-  Indexer<1> state_offset;
   Indexer<1> out_offset;  ///< By `part * results + result`.
 };
 
@@ -70,7 +74,12 @@ struct StatePass {
 /// leaves, over a dense array. The GPU holds `resident_blocks` at once.
 ElementPass plan_element_pass(const FoldProblem& problem, int state_bytes, int resident_blocks,
                               Axes& axes);
+/// At most one of the axes is folded.
 StatePass plan_state_pass(Axes& axes);
+
+/// Makes `axes` the dense input of the next pass, with at most one that is folded, and returns
+/// where this one writes.
+Indexer<1> hand_on(Axes& axes);
 
 /// Whether no pass need follow the one that left `axes`, which therefore wrote to the output.
 bool is_finished(const Axes& axes);

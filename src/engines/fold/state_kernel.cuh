@@ -18,27 +18,26 @@ __global__ void __launch_bounds__(kFoldThreads)
                   static_cast<int>(threadIdx.x >> pass.results_per_block_log2),
                   result < pass.results};
 
+  const int64_t first = part * pass.states_per_part;
+  const auto count = static_cast<int>(min(pass.length - first, int64_t{pass.states_per_part}));
+  const State* states = in + pass.result_offset(result).of[0] + first * pass.state_step;
+  const int64_t out_offset = pass.out_offset(part * pass.results + result).of[0];
+
   wait_for_earlier_kernel();
   State total = op.identity();
-  if (team.works) {
-    const State* states = in + pass.result_offset(result).of[0];
-    const int64_t first = part * pass.states_per_part;
-    const auto count = static_cast<int>(min(pass.length - first, int64_t{pass.states_per_part}));
 #pragma unroll 1
-    for (int next = team.member; next < count;) {
-      State batch[kAtOnce];
+  for (int next = team.member; team.works && next < count;) {
+    State batch[kAtOnce];
 #pragma unroll
-      for (State& state : batch) {
-        state = next < count ? states[pass.state_offset(first + next).of[0]] : op.identity();
-        next += team.size;
-      }
-#pragma unroll
-      for (const State& state : batch) total = Combiner<Op>{op}(total, state);
+    for (State& state : batch) {
+      state = next < count ? states[next * pass.state_step] : op.identity();
+      next += team.size;
     }
+#pragma unroll
+    for (const State& state : batch) total = Combiner<Op>{op}(total, state);
   }
   total = team.combine(op, total, storage);
-  if (team.works && team.member == 0)
-    out.put(op, pass.out_offset(part * pass.results + result).of[0], total);
+  if (team.works && team.member == 0) out.put(op, out_offset, total);
 }
 
 }  // namespace smemkit

@@ -25,8 +25,15 @@ struct Team {
   template <class Op, class State>
   __device__ __forceinline__ State combine(const Op& op, State state,
                                            TeamStorage<State>& storage) const {
+    if (size < kFoldThreads) return combine_in_steps(op, state, storage);
+    return device::block_reduce(state, Combiner<Op>{op}, storage.whole_block);
+  }
+
+  /// The same in less code, with a barrier for each halving of the team.
+  template <class Op, class State>
+  __device__ __forceinline__ State combine_in_steps(const Op& op, State state,
+                                                    TeamStorage<State>& storage) const {
     const Combiner<Op> combiner{op};
-    if (size == kFoldThreads) return device::block_reduce(state, combiner, storage.whole_block);
     for (int half = size / 2; half > 0; half /= 2) {
       if (member >= half && member < 2 * half) storage.states[threadIdx.x] = state;
       __syncthreads();

@@ -1,10 +1,10 @@
 #include <algorithm>
 
+#include "engines/common/arena_launch.cuh"
 #include "engines/common/arithmetic.hpp"
 #include "engines/common/grid.hpp"
 #include "engines/common/indexer.hpp"
 #include "engines/permute/word_copy.hpp"
-#include "smemkit/device/launch.cuh"
 #include "smemkit/device/tile_io.cuh"
 
 namespace smemkit {
@@ -14,11 +14,11 @@ using device::MatrixView;
 
 constexpr int kThreads = 256;
 
-/// From a block's number to its matrix's offsets in the output and the input, then its tile's
-/// corner.
+/// Neighbours in the output run together, which suits memory better than neighbours in the input.
 struct TileOrder {
-  Indexer<2> offsets;
-  Indexer<2> corner;
+  Divisor row_tiles;
+  Divisor col_tiles;
+  Indexer<2> offsets;  ///< From a matrix's number, in the output and the input.
 };
 
 template <class T, int kRows, int kCols>
@@ -27,32 +27,33 @@ __global__ void __launch_bounds__(kThreads)
                      const __grid_constant__ TileOrder order) {
   // A thread gathers 16 bytes from neighbouring rows, so those rows share one arrangement.
   __shared__ device::Tile<T, kRows, kCols, device::Swizzled<16, 16 / sizeof(T)>> tile;
-  const auto [out_offset, in_offset] = order.offsets(blockIdx.x).of;
-  const auto [row, col] = order.corner(blockIdx.x).of;
-  out.data += out_offset;
-  in.data += in_offset;
+  const int64_t column = order.row_tiles.divide(blockIdx.x);
+  const int64_t row = order.row_tiles.remainder(blockIdx.x) * kRows;
+  const int64_t col = order.col_tiles.remainder(column) * kCols;
+  if (const int64_t matrix = order.col_tiles.divide(column); matrix > 0) {
+    const auto [out_offset, in_offset] = order.offsets(matrix).of;
+    out.data += out_offset;
+    in.data += in_offset;
+  }
   device::load_tile<kThreads>(tile, in, {row, col});
   __syncthreads();
   device::store_tile<kThreads>(out, tile.transposed(), {col, row});
 }
 
 template <class T, int kRows, int kCols>
-bool try_tiles(const WordCopy& copy, const Axis& rows, const Axis& cols, Axes batch,
+bool try_tiles(const WordCopy& copy, const Axis& rows, const Axis& cols, const Axes& batch,
                Stream stream) {
   const int64_t row_tiles = ceil_div(rows.extent, kRows);
   const int64_t col_tiles = ceil_div(cols.extent, kCols);
   const bool fills = 4 * rows.extent * cols.extent >= 3 * row_tiles * kRows * col_tiles * kCols;
   if (!fills) return false;
 
-  const int64_t matrices = size_of(batch);
-  // Neighbours in the output run together, which suits memory better than neighbours in the input.
-  const Axes corners{{matrices}, {col_tiles, {0, kCols}}, {row_tiles, {kRows, 0}}};
-  batch.push_back({row_tiles * col_tiles});
-  device::launch(
-      transpose_kernel<T, kRows, kCols>, {grid_of(size_of(batch)), kThreads, 0, stream.handle},
+  const unsigned grid = grid_of(size_of(batch) * row_tiles * col_tiles);
+  launch_with_arena(
+      transpose_kernel<T, kRows, kCols>, {grid, kThreads, 0, stream.handle},
       {reinterpret_cast<T*>(copy.out), cols.extent, rows.extent, cols.strides[WordCopy::kOut]},
       {reinterpret_cast<const T*>(copy.in), rows.extent, cols.extent, rows.strides[WordCopy::kIn]},
-      {Indexer<2>(batch), Indexer<2>(corners)});
+      {Divisor(row_tiles), Divisor(col_tiles), Indexer<2>(batch)});
   return true;
 }
 
@@ -80,13 +81,18 @@ bool try_transpose_matrices(const WordCopy& copy, Stream stream) {
   const auto either = [&](auto... tries) {
     return (tries(copy, rows, cols, batch, stream) || ...);
   };
+  // Large tiles would leave most SMs without one.
+  const bool is_small = size_of(copy.axes) * copy.word_bytes <= 1 << 20;
   switch (copy.word_bytes) {
     case 1:
-      return either(try_tiles<uint8_t, 128, 256>, try_tiles<uint8_t, 128, 128>);
+      return (is_small && either(try_tiles<uint8_t, 64, 128>)) ||
+             either(try_tiles<uint8_t, 128, 256>, try_tiles<uint8_t, 128, 128>);
     case 2:
-      return either(try_tiles<uint16_t, 128, 128>, try_tiles<uint16_t, 64, 128>);
+      return (is_small && either(try_tiles<uint16_t, 32, 64>)) ||
+             either(try_tiles<uint16_t, 128, 128>, try_tiles<uint16_t, 64, 128>);
     case 4:
-      return either(try_tiles<uint32_t, 64, 64>);
+      return (is_small && either(try_tiles<uint32_t, 32, 32>)) ||
+             either(try_tiles<uint32_t, 64, 64>);
     case 8:
       return either(try_tiles<uint2, 32, 32>);
     default:

@@ -3,6 +3,7 @@
 #include "engines/common/arena_launch.cuh"
 #include "engines/common/grid.hpp"
 #include "engines/scan/kernel.cuh"
+#include "engines/scan/warp_lines.cuh"
 #include "operators/table.hpp"
 
 namespace smemkit {
@@ -12,6 +13,13 @@ template <class Op>
 void launch_scan(const ScanProblem& problem, const Op& op, Stream stream) {
   using Element = typename Op::Element;
   using Tree = CarryTree<typename Op::State>;
+  if constexpr (operators::kIsOneOf<Op, operators::Sum<float>, operators::Extreme<float>>) {
+    if (const auto lines = plan_warp_lines(problem)) {
+      return launch_with_arena(
+          size_of(lines->dtype) == 4 ? warp_lines_kernel<Op, 4> : warp_lines_kernel<Op, 8>,
+          {grid_of(lines->blocks), kWarpLineThreads, 0, stream.handle}, *lines, op);
+    }
+  }
   const Device gpu = problem.out.device();
   const ScanPlan plan =
       plan_scan(problem, sizeof(typename Op::State), gpu_limits(gpu).shared_bytes_per_block);

@@ -229,6 +229,23 @@ ScanPlan plan_tiles(const ScanProblem& problem, const ScanMatrix& matrix, int st
   return plan;
 }
 
+/// A few tiles of the usual size would leave most SMs idle. Smaller ones are worth it unless they
+/// cut lines, since carries cost a launch of their own.
+void shrink_for_small_array(ScanPlan& plan, const ScanProblem& problem, const ScanMatrix& matrix,
+                            int state_bytes, int usual_bytes) {
+  constexpr int64_t kMostElements = 3 << 17;
+  constexpr int kLeastRows = 4;
+  const int64_t elements = plan.rows * size_of(matrix.cols);
+  if (plan.carries || elements <= int64_t{kLeastRows} * kScanThreads || elements > kMostElements)
+    return;
+  for (int bytes = kLeastRows * matrix.element_bytes; 3 * bytes <= 2 * usual_bytes; bytes *= 2) {
+    const ScanPlan smaller = plan_tiles(problem, matrix, state_bytes, bytes);
+    if (smaller.carries) continue;
+    plan = smaller;
+    return;
+  }
+}
+
 LineEnds line_ends(const ScanProblem& problem, const ScanMatrix& matrix) {
   LineEnds ends{problem.carry};
   if (const View* initial = problem.initial.array()) {
@@ -262,6 +279,7 @@ ScanPlan plan_scan(const ScanProblem& problem, int state_bytes, int shared_bytes
   ScanPlan plan = plan_tiles(problem, matrix, state_bytes, bytes_per_thread);
   while (plan.shared_bytes() > room)
     plan = plan_tiles(problem, matrix, state_bytes, bytes_per_thread /= 2);
+  shrink_for_small_array(plan, problem, matrix, state_bytes, bytes_per_thread);
   plan.in_dtype = problem.in.dtype();
   plan.out_dtype = problem.out.dtype();
   plan.exclusive = problem.exclusive;

@@ -47,9 +47,15 @@ TEST(ScanPlanner, StagesEachLayoutInItsOwnWay) {
 }
 
 TEST(ScanPlanner, WidensTilesOfFewRows) {
-  const ScanPlan plan = scan_plan(DType::kFloat32, {3, 9001}, 0);
+  const ScanPlan plan = scan_plan(DType::kFloat32, {3, 140001}, 0);
   EXPECT_EQ(plan.groups, 1);
   EXPECT_GT(plan.in.tile_cols.value(), kScanThreads);
+}
+
+TEST(ScanPlanner, GivesSmallArraysMoreTilesButCutsNoWholeLine) {
+  const ScanPlan lines = scan_plan(DType::kFloat32, {64, 4096}, 1);
+  EXPECT_EQ(lines.row_tiles, 64);
+  EXPECT_FALSE(lines.carries);
 }
 
 TEST(ScanPlanner, GivesStripsAHaloOnlyWhereRowsStartWithinSectors) {

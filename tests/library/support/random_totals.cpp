@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "support/random_operands.hpp"
+#include "support/settings.hpp"
 
 namespace smemkit::test {
 namespace {
@@ -114,8 +115,9 @@ Case draw_scan(Random& random) {
   return test_case;
 }
 
-Case draw_reduce(Random& random) {
-  const Dims shape = random.shape(random.size(), 0);
+namespace {
+
+Case draw_reduce_of(Random& random, const Dims& shape, DType dtype, bool is_aligned) {
   const int count = random.chance(0.5) ? std::min(shape.size(), 1)
                                        : static_cast<int>(random.between(0, shape.size()));
   ReduceOptions options{.axes = some_axes(random, shape.size(), count),
@@ -127,12 +129,51 @@ Case draw_reduce(Random& random) {
   for (const int64_t axis : options.axes) terms *= extent_along(shape, axis);
   if (terms == 0 && selects(options.op)) options.op = kMean;
   if (options.op == kVar || options.op == kStd) options.ddof = random.one_of({0, 0, 1, 1, 3});
-  Operand in = operand(random, random.real_dtype(), shape);
+  Operand in = operand(random, dtype, shape);
+  if (is_aligned) in.layout = {.guard_bytes = 0};
   options.dtype = draw_dtype(random, in.spec.dtype, options.op, terms);
   const bool exact = fill_for_totals(random, in, options, terms);
   Case test_case = reduce_case(std::move(in), options);
   test_case.exact = exact;
   return test_case;
+}
+
+}  // namespace
+
+Case draw_reduce(Random& random) {
+  const Dims shape = random.shape(random.size(), 0);
+  return draw_reduce_of(random, shape, random.real_dtype(), false);
+}
+
+namespace {
+
+/// Floats whose rows are whole chunks, or channels, in each plain option.
+Case draw_short_lines(Random& random) {
+  const bool scans = random.chance(0.5);
+  const int64_t length = scans ? 4 * random.up_to(520) : random.between(2, 4);
+  const Dims shape{random.up_to(most_elements() / length), length};
+  const ScanOp op = random.one_of({ScanOp::kSum, ScanOp::kSum, ScanOp::kMin, ScanOp::kMax});
+  const ReduceOptions options{.axes = {1},
+                              .op = !scans && random.chance(0.3) ? kMean : total_of(op),
+                              .skip_nan = random.chance(0.3)};
+  Operand in{.spec = {random.float_dtype(), shape}, .layout = {.guard_bytes = 0}};
+  const bool exact = fill_for_totals(random, in, options, length);
+  Case test_case =
+      scans ? scan_case(std::move(in), {.axis = 1, .op = op, .skip_nan = options.skip_nan})
+            : reduce_case(std::move(in), options);
+  test_case.exact = exact;
+  if (scans) maybe_in_place(random, test_case, 0);
+  return test_case;
+}
+
+}  // namespace
+
+Case draw_reduce_of_chunks(Random& random) {
+  if (random.chance(0.4)) return draw_short_lines(random);
+  const int64_t row = 8 * (7 + random.up_to(300));
+  Dims shape = random.shape(std::max<int64_t>(most_elements() / row, 1), 0);
+  if (shape.size() < kMaxRank) shape.push_back(row);
+  return draw_reduce_of(random, shape, random.float_dtype(), true);
 }
 
 Case draw_recurrence(Random& random) {
