@@ -15,6 +15,9 @@ struct GpuLimits {
   int shared_bytes_per_sm = 0;
 };
 
+/// What each block takes of an SM's shared memory beside its own.
+inline constexpr int kReservedSharedBytes = 1024;
+
 /// Cached, so cheap. Throws if the GPU is unusable.
 const GpuLimits& gpu_limits(Device device);
 

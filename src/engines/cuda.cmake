@@ -37,6 +37,10 @@ add_library(smemkit_cuda OBJECT
   neighbourhood/box_kernel.cu
   neighbourhood/box_sums.cpp
   neighbourhood/box_tiling.cpp
+  neighbourhood/brick.cu
+  neighbourhood/brick_job.cpp
+  neighbourhood/brick_plan.cpp
+  neighbourhood/brick_search.cpp
   neighbourhood/gpu_weights.cu
   neighbourhood/layout.cpp
   neighbourhood/merged_taps.cpp
@@ -65,10 +69,10 @@ target_link_libraries(smemkit_cuda PUBLIC smemkit_backend)
 target_compile_options(smemkit_cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
 target_link_libraries(smemkit PRIVATE smemkit_cuda smemkit_planners)
 smemkit_compile_together(smemkit_planners "common/|permute/")
-smemkit_compile_together(smemkit_cuda "cpp$")
+smemkit_compile_together(smemkit_cuda "cpp$" neighbourhood/brick_search.cpp) # Tests replace it.
 smemkit_compile_together(smemkit_cuda "elementwise|permute[.]|skewed|runs[.]|join")
 smemkit_compile_together(smemkit_cuda "box_kernel|plane[.]|volume")
-smemkit_compile_together(smemkit_cuda "direct|gpu_weights|march_rows")
+smemkit_compile_together(smemkit_cuda "brick[.]|direct|gpu_weights|march_rows")
 smemkit_compile_together(smemkit_cuda "cascade/|march_planes")
 smemkit_compile_together(smemkit_cuda "fold/|scan/")
 smemkit_compile_together(smemkit_cuda "average/|slide/")

@@ -107,3 +107,10 @@ def test_autocast(device):
     assert product.dtype == torch.float16
     product.sum().backward()
     assert weights.grad.dtype == torch.float32
+
+
+def test_the_profiler_sees_the_ops_of_a_training_step():
+    a = torch.rand(3, 4, requires_grad=True)
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
+        smemkit.reduce(smemkit.scan(a)).backward()
+    assert {"smemkit::scan", "smemkit::reduce"} <= {event.name for event in profile.events()}

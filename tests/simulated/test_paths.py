@@ -121,6 +121,7 @@ KERNELS = {
     "stencil_ribbons": "ribbon",
     "stencil_ribbons_of_bytes": "ribbon",
     "stencil_ribbons_skip_zeros": "ribbon",
+    "stencil_bricks": "brick",
     "stencil_direct": "convert direct",
     "stencil_merged_taps": "box",
     "stencil_fused_rows": "march_rows march_rows march_rows",
@@ -202,7 +203,7 @@ KERNELS = {
 
 # With the most blocks that leave each of them several batches of rows.
 LONG_LEGS = {"filter_long_legs": 7000 // 32 + 1, "filter_long_legs_of_pairs": 14000 // 64 + 1}
-ONE_MODE = {*LONG_LEGS, "filter_difference_of_large_numbers"}
+ONE_MODE = {*LONG_LEGS, "filter_difference_of_large_numbers", "stencil_bricks"}
 
 # The main paths of the tuned kernels.
 CONFLICT_FREE = {

@@ -22,12 +22,22 @@ OPS = [
     "rank",
     "varied",
     "image",
+    "chunks",
 ]
 
 
 @pytest.mark.parametrize("op", OPS)
 def test_random_calls(op):
     assert_passed_clean(run_tests("smemkit_library_tests", f"Cuda/RandomCalls*/{op}_*"))
+
+
+def test_random_windows_in_bricks():
+    library = str(BUILD / "tests/simulated/bricks")
+    pattern = "Cuda/RandomCalls*/dense_window_*"
+    result = run_tests("smemkit_library_tests", pattern, LD_LIBRARY_PATH=library)
+    assert_passed_clean(result)
+    kernels = [launch["kernel"] for launch in result.report["launches"]]
+    assert sum("brick_kernel" in kernel for kernel in kernels) > len(kernels) / 2
 
 
 def test_matmul_paths():
@@ -72,7 +82,9 @@ def test_aligned_tiles_move_16_bytes_per_access():
 
 def test_a_missing_barrier_fails():
     racy_library = str(BUILD / "tests/simulated/racy")
-    result = run_tests("smemkit_device_tests", "*/transpose_tiles", LD_LIBRARY_PATH=racy_library)
+    result = run_tests(
+        "smemkit_device_tests", "*/transpose_small_tiles", LD_LIBRARY_PATH=racy_library
+    )
     assert result.code == 1
     assert "race" in result.errors
     with pytest.raises(AssertionError):

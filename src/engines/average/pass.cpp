@@ -6,6 +6,7 @@
 #include "engines/average/lines.hpp"
 #include "engines/common/sector.hpp"
 #include "engines/neighbourhood/box_sums.hpp"
+#include "engines/neighbourhood/brick_plan.hpp"
 #include "engines/neighbourhood/merged_taps.hpp"
 #include "engines/neighbourhood/runs_plan.hpp"
 #include "engines/slide/plan.hpp"
@@ -83,6 +84,15 @@ AveragePass in_merged_runs(Filter filter, int axis, const Queue& queue) {
   return {runs->cost, 0, [=](void*) { launch_runs(job, queue.stream); }};
 }
 
+AveragePass in_bricks_or(AveragePass other, const Filter& filter, const Queue& queue) {
+  const auto plan = plan_bricks(filter, false, other.cost, queue.device);
+  if (!plan) return other;
+  constexpr double kOne[] = {1};
+  const BrickJob job =
+      brick_job(filter, *plan, kOne, PerAxis(filter.window.size(), 0), window_size(filter));
+  return {plan->cost, 0, [=](void*) { launch_bricks(job, queue.stream); }};
+}
+
 AveragePass in_lines(const Filter& filter, int axis, const Queue& queue) {
   const auto plan = axis == 0 ? plan_lines(filter) : std::nullopt;
   if (!plan || filter.window[0] > 2 * filter.in.extents[0]) return {};
@@ -102,12 +112,14 @@ double window_size(const Filter& filter) {
 
 AveragePass cheapest_pass(const Filter& filter, const Queue& queue) {
   const AxisNumbers axes = filter.windowed_axes();
-  AveragePass fused = in_neighbourhoods(filter, queue);
-  if (axes.size() > 1 || fused.cost == 0) return fused;
-  const int axis = axes.empty() ? 0 : axes[0];
-  return std::ranges::min({fused, by_sliding(filter, axis, queue), in_lines(filter, axis, queue),
-                           in_merged_runs(filter, axis, queue)},
-                          {}, &AveragePass::cost);
+  AveragePass best = in_neighbourhoods(filter, queue);
+  if (axes.size() <= 1 && best.cost > 0) {
+    const int axis = axes.empty() ? 0 : axes[0];
+    best = std::ranges::min({best, by_sliding(filter, axis, queue), in_lines(filter, axis, queue),
+                             in_merged_runs(filter, axis, queue)},
+                            {}, &AveragePass::cost);
+  }
+  return in_bricks_or(std::move(best), filter, queue);
 }
 
 }  // namespace smemkit

@@ -1,5 +1,6 @@
 #include "engines/cascade/cuda.hpp"
 
+#include <cmath>
 #include <limits>
 #include <memory>
 
@@ -8,6 +9,7 @@
 #include "engines/cascade/encoding.hpp"
 #include "engines/cascade/marching.hpp"
 #include "engines/cascade/schedule.hpp"
+#include "engines/common/arithmetic.hpp"
 #include "engines/common/cheaper.hpp"
 #include "engines/neighbourhood/merged_taps.hpp"
 #include "engines/neighbourhood/runs_plan.hpp"
@@ -107,6 +109,19 @@ Trip direct_trip(const Cascade& cascade, const Stage& stage, const Queue& queue)
   return {std::numeric_limits<float>::max(), prepare};
 }
 
+/// The bytes that a copy moves in a stencil's time, as fitted to an H100. A trip's own cost leaves
+/// out that the idle warps of a narrow strip hide no latency.
+double cost_in_bytes(const Trip& trip, const Filter& filter, const GpuLimits& gpu) {
+  constexpr double kSlowdown = 1.2;
+  constexpr double kIdlingPower = 0.6;
+  constexpr double kMostIdling = 2;
+  const int64_t cols = filter.out.extents[0];
+  const double spread =
+      static_cast<double>(round_up(cols, kMostStripResults)) / static_cast<double>(cols);
+  const double idling = std::min(std::pow(spread, kIdlingPower), kMostIdling);
+  return kSlowdown * idling * trip.cost * kBytesPerCycle * gpu.sm_count;
+}
+
 void run_cascade(const Problem& problem, Stream stream) {
   const Cascade cascade = cascade_of(problem);
   const Queue queue{problem.out.device(), stream};
@@ -137,12 +152,15 @@ void run_on_gpu(const Problem& problem, Stream stream) {
 }
 
 bool try_stencil(const Filter& filter, std::span<const double> weights, const PerAxis& weight_steps,
-                 bool may_use_tiles, const Queue& queue) {
+                 bool may_use_tiles, const std::function<bool(double)>& queue_if_cheaper,
+                 const Queue& queue) {
   const Cascade cascade{filter, {}, {{filter.window, filter.before, weights, weight_steps}}};
   const std::optional<Trip> trip =
       trip_on_chip(cascade, {cascade.stages.data()}, Columns::kFastestAxis, queue, may_use_tiles);
-  if (trip) trip->prepare()(filter);
-  return trip.has_value();
+  if (!trip) return false;
+  if (!queue_if_cheaper(cost_in_bytes(*trip, filter, gpu_limits(queue.device))))
+    trip->prepare()(filter);
+  return true;
 }
 
 }  // namespace smemkit::cascade

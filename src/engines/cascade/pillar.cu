@@ -74,6 +74,7 @@ __global__ void __launch_bounds__(kPillarThreads, pillars_per_sm(kReach))
   const int first = leg.planes.begin - program.arrays.planes.before;
   const int end = leg.planes.end + kReach;
   // A thread that waits for its elements comes late, when others have brought them into the cache.
+  // It loads the first planes twice.
   const int ahead = pinned(loader.waits() ? 1 : kAhead);
 #pragma unroll 1
   for (int plane = first; plane < first + kAhead; ++plane) {

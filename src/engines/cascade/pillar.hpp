@@ -23,7 +23,7 @@ constexpr int pillar_pitch(int cell_bytes) { return pillar_cols(cell_bytes) + 2 
 /// The bits of a cell, in its first bytes. For keys, any but 0 marks a tap.
 using PillarWeight = uint64_t;
 
-/// A sum or a min, of a separable filter or a star.
+/// A sum, a min or a max, of a separable filter or a star.
 struct PillarProgram {
   MarchedArrays arrays;
   /// How far the kernel looks along each axis.

@@ -17,7 +17,6 @@ inline constexpr int kAbsent = -1;
 // What the planners of tiles, strips and pillars share. Their costs are cycles of an H100's SM.
 inline constexpr double kBytesPerCycle = 11.6;
 inline constexpr double kLaunchCycles = 6000;
-inline constexpr int kReservedSharedBytes = 1024;
 
 /// No trip costs less.
 double copy_cost(const Filter& filter, const GpuLimits& gpu);

@@ -148,6 +148,12 @@ bool try_config(const Filter& filter, const WeightAt& weight_at, double divisor,
   const int64_t col_tiles = ceil_div(cols, C::kCols);
   if (5 * rows * cols < 4 * row_tiles * C::kRows * col_tiles * C::kCols) return false;
 
+  // For halves, the other kernels are faster unless few tiles lie at an edge, and windows span rows
+  // and columns.
+  constexpr int64_t kManyTiles = 12;
+  if (sizeof(T) == 2 && C::kUp > 0 && (col_tiles < kManyTiles || filter.window[0] == 1))
+    return false;
+
   const int64_t window_rows = along(filter.window, 1, 1);
   const int64_t top = C::kUp - along(filter.before, 1, 0);
   const int64_t left = C::kLeft - filter.before[0];

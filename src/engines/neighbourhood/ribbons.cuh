@@ -10,15 +10,6 @@ namespace smemkit {
 
 inline constexpr int kConstantLine = INT32_MIN;
 
-template <class Acc, class In>
-__device__ __forceinline__ Acc converted(In element) {
-  if constexpr (std::is_integral_v<In>) {
-    return static_cast<Acc>(afresh(int{element}));  // Narrower integers convert slowly.
-  } else {
-    return static_cast<Acc>(element);
-  }
-}
-
 /// Written as predicated instructions, because the compiler's own version copies each sum first.
 template <int kCount, class T>
 __device__ __forceinline__ void add_weighted_if(uint32_t adds, T (&sums)[kCount], T weight,

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <type_traits>
 
+#include "engines/common/element_batch.cuh"
 #include "operators/scaled_sum.hpp"
 #include "smemkit/device/async_copy.cuh"
 
@@ -42,6 +43,15 @@ __device__ __forceinline__ void store_pack(T* to, const Pack<T, kCount>& pack) {
 #pragma unroll
   for (unsigned k = 0; k < sizeof(words) / sizeof(Word); ++k)
     __stwb(reinterpret_cast<Word*>(to) + k, words[k]);
+}
+
+template <class Acc, class In>
+__device__ __forceinline__ Acc converted(In element) {
+  if constexpr (std::is_integral_v<In>) {
+    return static_cast<Acc>(afresh(int{element}));  // Narrower integers convert slowly.
+  } else {
+    return static_cast<Acc>(element);
+  }
 }
 
 /// Adds `weight` x `values` to `sums`, unless the weight is zero. Written as predicated

@@ -177,6 +177,8 @@ bool try_volume_filter(const Filter& filter, const WeightAt& weight_at, double d
   if (filter.windowed_rank() != 3 || !filter.has_radius_one() ||
       !filter.is_aligned_and_of_one_type())
     return false;
+  // For halves, the other kernels are twice as fast where one of the axes has no window.
+  if (size_of(filter.out.dtype) == 2 && filter.windowed_axes().size() < 3) return false;
   switch (filter.out.dtype) {
     case DType::kFloat16:
       return try_type<__half>(filter, weight_at, divisor, queue);

@@ -64,8 +64,9 @@ double estimate_cost(const SlidePlan& plan, const GpuLimits& limits) {
 
   // Few blocks or few threads overlap their loads and their arithmetic less well.
   const int most_threads = is_light_state(layout.state_bytes) ? 1024 : 512;
-  const int resident = std::clamp(limits.shared_bytes_per_sm / (block.shared_bytes() + 1024), 1,
-                                  most_threads / shape.threads);
+  const int resident =
+      std::clamp(limits.shared_bytes_per_sm / (block.shared_bytes() + kReservedSharedBytes), 1,
+                 most_threads / shape.threads);
   const double stalls = 1.3 + 180.0 / (resident * shape.threads);
   const double arithmetic = stalls * block.instructions() * 8 / 78;
   const double waits = gaps.length > 0 ? 1.1 + 0.009 * gaps.nodes_in_gap() : 1;

@@ -370,6 +370,8 @@ const Path kPaths[] = {
                            {.axes = {0, 1}, .origin = {1, -1}, .mode = mode, .cval = 0.5});
      },
      true},
+    // Smaller arrays do not get bricks.
+    plain("stencil_bricks", [] { return stencil_case(array(kF16, {9, 28001, 12}), weights({22})); }),
     {"stencil_direct",
      [](Mode mode) {
        Operand on_device = weights({190, 190});

@@ -195,6 +195,39 @@ Case draw_stencil(Random& random) {
   return stencil_case(any_operand(random, random.real_dtype(), shape), std::move(weights), options);
 }
 
+/// A stencil or a moving average of up to 27 taps, on a dense array with axes of any length.
+Case draw_small_dense_window(Random& random) {
+  const Dims lengths = random.one_of<Dims>({{random.between(2, 25)},
+                                            {3, 3},
+                                            {5, 5},
+                                            {3, 3, 3},
+                                            {random.between(2, 5), random.between(2, 5)},
+                                            {random.between(2, 3), 3, random.between(2, 3)}});
+  const auto rank = static_cast<int>(random.between(lengths.size(), 5));
+  Dims shape;
+  int64_t left = most_elements();
+  for (int axis = 1; axis < rank; left /= shape[axis++ - 1])
+    shape.push_back(random.up_to(std::min<int64_t>(left, 150)));
+  shape.push_back(random.between((left + 1) / 2, left));
+  std::swap(shape[rank - 1], shape[static_cast<int>(random.between(0, rank - 1))]);
+  Operand in = any_operand(random,
+                           random.one_of({DType::kFloat16, DType::kBFloat16, DType::kFloat32,
+                                          DType::kUInt8, DType::kInt16}),
+                           shape);
+  in.layout = {.shift = random.between(0, 3), .guard_bytes = 0};
+  const Dims axes = some_axes(random, rank, lengths.size());
+  if (random.chance(0.25)) {
+    MovingAverageOptions options{.window = lengths, .axes = axes};
+    draw_boundary(random, lengths, options);
+    return moving_average_case(std::move(in), options);
+  }
+  StencilOptions options{.axes = axes};
+  draw_boundary(random, lengths, options);
+  Operand weights = draw_weights(random, lengths, 1);
+  weights.on_host = true;
+  return stencil_case(std::move(in), std::move(weights), options);
+}
+
 /// A moving average or a stencil, with a boundary for each axis, another result type or a source.
 Case draw_varied(Random& random) {
   const int axes = random.one_of({1, 2, 2, 2, 3, 3});
@@ -267,6 +300,8 @@ std::span<const CaseSource> case_sources() {
       {"rank", draw_rank},
       {"varied", draw_varied},
       {"image", draw_image_filter},
+      {"chunks", draw_reduce_of_chunks},
+      {"dense_window", draw_small_dense_window},
   };
   return kSources;
 }
