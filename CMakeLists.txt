@@ -37,6 +37,8 @@ if(SMEMKIT_MANYLINUX)
 endif()
 
 add_subdirectory(src/support)
+# Ninja starts files in this order, and this one is too long to leave for a last, lone core.
+add_subdirectory(src/cli)
 if(SMEMKIT_BUILD_LIBRARY)
   add_subdirectory(src/backend)
   add_subdirectory(src/ops)
@@ -47,7 +49,6 @@ endif()
 if(SMEMKIT_BUILD_CHECKER)
   add_subdirectory(src/check)
 endif()
-add_subdirectory(src/cli)
 
 include(cmake/Install.cmake)
 include(cmake/Package.cmake)

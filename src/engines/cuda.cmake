@@ -68,7 +68,7 @@ target_link_libraries(smemkit_cuda PUBLIC smemkit_backend)
 # Line tables cost no speed, and let the checker and profilers name source lines.
 target_compile_options(smemkit_cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
 target_link_libraries(smemkit PRIVATE smemkit_cuda smemkit_planners)
-smemkit_compile_together(smemkit_planners "common/|permute/")
+smemkit_compile_together(smemkit_planners "cpp$")
 smemkit_compile_together(smemkit_cuda "cpp$" neighbourhood/brick_search.cpp) # Tests replace it.
 smemkit_compile_together(smemkit_cuda "elementwise|permute[.]|skewed|runs[.]|join")
 smemkit_compile_together(smemkit_cuda "box_kernel|plane[.]|volume")

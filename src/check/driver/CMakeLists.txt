@@ -29,7 +29,7 @@ target_compile_definitions(smemkit_check_driver PRIVATE
   SMEMKIT_BUILD_NVCC="${CUDAToolkit_NVCC_EXECUTABLE}"
   SMEMKIT_CHECK_RUNTIME_SUBDIR="${SMEMKIT_CHECK_RUNTIME_SUBDIR}")
 # Its time goes on waiting for other programs, so more would only slow the build.
-target_compile_options(smemkit_check_driver PRIVATE -Og)
+target_compile_options(smemkit_check_driver PRIVATE -O0)
 smemkit_compile_together(smemkit_check_driver "cpp$")
 
 add_library(smemkit_check_follower MODULE preload/follower.cpp preload/opener.cpp)

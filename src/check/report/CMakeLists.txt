@@ -44,5 +44,5 @@ target_link_libraries(smemkit_check_report
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json ${SMEMKIT_UTF8PROC_LIBRARY})
 target_compile_definitions(smemkit_check_report PRIVATE SMEMKIT_VERSION="${PROJECT_VERSION}")
 # The JSON library's templates are slow to optimise.
-target_compile_options(smemkit_check_report PRIVATE -O1)
+target_compile_options(smemkit_check_report PRIVATE -Og)
 smemkit_compile_together(smemkit_check_report "cpp$")

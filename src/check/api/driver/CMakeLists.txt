@@ -70,6 +70,6 @@ target_include_directories(smemkit_check_driver_api SYSTEM PRIVATE ${CUDAToolkit
 target_include_directories(smemkit_check_driver_api PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(smemkit_check_driver_api PRIVATE smemkit_check_device ${CMAKE_DL_LIBS})
 # Little time is spent here, so more would only slow the build.
-target_compile_options(smemkit_check_driver_api PRIVATE -O1)
+target_compile_options(smemkit_check_driver_api PRIVATE -Og)
 smemkit_compile_together(smemkit_check_driver_api "cpp$")
 target_link_libraries(smemkit_check_cudart PRIVATE smemkit_check_driver_api)
