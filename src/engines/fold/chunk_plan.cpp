@@ -10,7 +10,6 @@
 namespace smemkit {
 namespace {
 
-constexpr int kChunkBytes = 16;
 // A warp's load should cover whole lines of the cache.
 constexpr int kLeastNeighbours = 8;
 
@@ -19,7 +18,7 @@ bool lies_in_chunks(const void* data, const Axes& axes, int array, int per_chunk
   const auto steps_by_chunks = [&](const Axis& axis) {
     return axis.strides[array] % per_chunk == 0;
   };
-  return !axes.empty() && reinterpret_cast<uintptr_t>(data) % kChunkBytes == 0 &&
+  return !axes.empty() && reinterpret_cast<uintptr_t>(data) % kFoldChunkBytes == 0 &&
          axes.back().strides[array] == 1 && axes.back().extent % per_chunk == 0 &&
          std::all_of(axes.begin(), axes.end() - 1, steps_by_chunks);
 }
@@ -61,7 +60,7 @@ std::optional<ChannelPass> plan_channel_pass(const FoldProblem& problem, const A
   const auto addresses =
       reinterpret_cast<uintptr_t>(problem.in) | reinterpret_cast<uintptr_t>(problem.out);
   if (problem.reads_states || problem.writes_states || problem.op.in != problem.op.out ||
-      addresses % kChunkBytes != 0 || axes.size() != 2)
+      addresses % kFoldChunkBytes != 0 || axes.size() != 2)
     return std::nullopt;
   const Axis& results = axes[0];
   const Axis& line = axes[1];
@@ -70,7 +69,7 @@ std::optional<ChannelPass> plan_channel_pass(const FoldProblem& problem, const A
       results.strides[FoldProblem::kOut] != 1)
     return std::nullopt;
   const auto per_block =
-      static_cast<int64_t>(kChannelThreads * kChunkBytes / size_of(problem.op.in));
+      static_cast<int64_t>(kChannelThreads * kFoldChunkBytes / size_of(problem.op.in));
   return ChannelPass{problem.in,     problem.out,
                      problem.op.in,  static_cast<int>(line.extent),
                      results.extent, ceil_div(results.extent, per_block)};
@@ -79,7 +78,7 @@ std::optional<ChannelPass> plan_channel_pass(const FoldProblem& problem, const A
 std::optional<ChunkPass> plan_chunk_pass(const FoldProblem& problem, int state_bytes, int sm_count,
                                          Axes& axes) {
   const auto element_bytes = static_cast<int>(size_of(problem.op.in));
-  const int per_chunk = kChunkBytes / element_bytes;
+  const int per_chunk = kFoldChunkBytes / element_bytes;
   if (!is_floating(problem.op.in) ||
       !lies_in_chunks(problem.in, axes, FoldProblem::kIn, per_chunk) || is_finished(axes) ||
       size_of(axes) == 0 || axes.back().extent < kLeastNeighbours * per_chunk)
@@ -102,7 +101,7 @@ std::optional<ChunkPass> plan_chunk_pass(const FoldProblem& problem, int state_b
   if (!pass.keeps_last_axis && 1 << pass.team_log2 < kLeastNeighbours) return std::nullopt;
 
   pass.bundle_groups = Divisor(ceil_div(pass.bundles, kFoldThreads >> pass.team_log2));
-  const int bytes_per_state = pass.keeps_last_axis ? element_bytes : kChunkBytes;
+  const int bytes_per_state = pass.keeps_last_axis ? element_bytes : kFoldChunkBytes;
   pass.chunks_per_part = chunks_per_part(pass, kLeastShrinking * state_bytes / bytes_per_state,
                                          sm_count * kChunkFoldBlocksPerSm);
   const int64_t parts = ceil_div(pass.length, pass.chunks_per_part);

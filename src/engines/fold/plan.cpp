@@ -101,16 +101,16 @@ void plan_teams(ElementPass& pass) {
 }
 
 void plan_margins(ElementPass& pass) {
-  constexpr int kChunkBytes = 16;
   StagedMatrix& in = pass.in;
-  const bool is_ragged = (reinterpret_cast<uintptr_t>(in.data) | in.pitch_bytes) % kChunkBytes != 0;
+  const bool is_ragged =
+      (reinterpret_cast<uintptr_t>(in.data) | in.pitch_bytes) % kFoldChunkBytes != 0;
   if (in.kind != StagedMatrix::Kind::kRows || !is_ragged || pass.strips.value() < 3 ||
       in.element_bytes > 2)
     return;
-  pass.margin_cols = kChunkBytes / in.element_bytes;
-  in.set_shared_pitch(in.shared_pitch_bytes + 2 * kChunkBytes);
+  pass.margin_cols = kFoldChunkBytes / in.element_bytes;
+  in.set_shared_pitch(in.shared_pitch_bytes + 2 * kFoldChunkBytes);
   in.chunks_per_row = SmallDivisor(chunks_covering(
-      in.tile_cols.value() * in.element_bytes + 2 * kChunkBytes, kChunkBytes, true));
+      in.tile_cols.value() * in.element_bytes + 2 * kFoldChunkBytes, kFoldChunkBytes, true));
 }
 
 /// `kept` are the axes of the results.

@@ -9,6 +9,7 @@
 // merge the states.
 namespace smemkit {
 
+inline constexpr int kFoldChunkBytes = 16;
 inline constexpr int kFoldThreads = 128;
 inline constexpr int kFoldBlocksPerSm = 6;
 inline constexpr int kShortLinesPerThread = 4;
