@@ -50,4 +50,5 @@ target_include_directories(smemkit_check_analysis SYSTEM PRIVATE ${SMEMKIT_DW_IN
 target_link_libraries(smemkit_check_analysis
   PUBLIC smemkit_check_sim Threads::Threads PRIVATE ${SMEMKIT_DW_LIBRARY})
 smemkit_compile_together(smemkit_check_analysis "^race/")
+smemkit_compile_together(smemkit_check_analysis "^streams/")
 smemkit_compile_together(smemkit_check_analysis "cpp$")
